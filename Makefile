@@ -18,7 +18,7 @@ test-oldest: .venv-oldest/ready
 	.venv-oldest/bin/pytest -n auto -m runs_pytest
 
 test-live: .venv-live/ready
-	.venv-live/bin/pytest tests/live
+	.venv-live/bin/pytest tests/tau2_bench
 
 # The tests that run agent frameworks themselves, against a scripted model.
 test-frameworks: .venv-frameworks/ready

@@ -17,9 +17,9 @@ from pathlib import Path
 from benchmarks.mutations.editing import Step, steps
 from pytest_procedural import check, load_contracts, load_traces
 from pytest_procedural._base.text import clip, printable
-from pytest_procedural._fire import Fire
-from pytest_procedural._packs.selection import as_selection
-from pytest_procedural._trace import Run
+from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._traces.model import Run
 
 TROUBLESHOOTING = "telecom.fix-"
 TAKING_TURNS = {"protocol.no-text-with-tool-call", "protocol.one-tool-call-per-message"}

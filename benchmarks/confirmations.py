@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_procedural import load_contracts, load_traces
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._packs.selection import as_selection
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.packs.selection import as_selection
 
 CONTRACTS = ("retail.confirm-before-write", "airline.confirm-before-write")
 LABELS = ("unconfirmed", "confirmed", "borderline")

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from random import Random
 
-from pytest_procedural._results.regression import (
+from pytest_procedural._audit.results.regression import (
     JOINT,
     PASS,
     Measure,

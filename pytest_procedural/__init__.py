@@ -6,16 +6,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pytest_procedural._audit.audit import check
+    from pytest_procedural._audit.judging.runs import check
+    from pytest_procedural._audit.results.report import Report
     from pytest_procedural._base.errors import InputError
-    from pytest_procedural._fire import Fire
-    from pytest_procedural._guard.decision import Blocked, Decision
-    from pytest_procedural._guard.guard import Guard
-    from pytest_procedural._guard.guards import Guards
-    from pytest_procedural._guard.permit import Permit
-    from pytest_procedural._packs.selection import Contracts, load_contracts
-    from pytest_procedural._readers.runs import load_traces
-    from pytest_procedural._results.report import Report
+    from pytest_procedural._engine.fire import Fire
+    from pytest_procedural._engine.packs.selection import Contracts, load_contracts
+    from pytest_procedural._live.guard.decision import Blocked, Decision
+    from pytest_procedural._live.guard.guard import Guard
+    from pytest_procedural._live.guard.guards import Guards
+    from pytest_procedural._live.guard.permit import Permit
+    from pytest_procedural._traces.readers.runs import load_traces
 
 __all__ = [
     "Blocked",
@@ -34,18 +34,18 @@ __all__ = [
 
 # pytest imports this package on every run, so each name is loaded only when it is asked for.
 _HOMES = {
-    "Blocked": "_guard.decision",
-    "Contracts": "_packs.selection",
-    "Decision": "_guard.decision",
-    "Fire": "_fire",
-    "Guard": "_guard.guard",
-    "Guards": "_guard.guards",
+    "Blocked": "_live.guard.decision",
+    "Contracts": "_engine.packs.selection",
+    "Decision": "_live.guard.decision",
+    "Fire": "_engine.fire",
+    "Guard": "_live.guard.guard",
+    "Guards": "_live.guard.guards",
     "InputError": "_base.errors",
-    "Permit": "_guard.permit",
-    "Report": "_results.report",
-    "check": "_audit.audit",
-    "load_contracts": "_packs.selection",
-    "load_traces": "_readers.runs",
+    "Permit": "_live.guard.permit",
+    "Report": "_audit.results.report",
+    "check": "_audit.judging.runs",
+    "load_contracts": "_engine.packs.selection",
+    "load_traces": "_traces.readers.runs",
 }
 
 

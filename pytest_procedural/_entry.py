@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_procedural._options import OPTIONS, POLICY, flag
+from pytest_procedural._base.options import OPTIONS, POLICY, flag
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from pathlib import Path
     from typing import Any
 
+    from pytest_procedural._audit.results.report import Report
     from pytest_procedural._plugin.fixture import Procedural
-    from pytest_procedural._results.report import Report
 
 
 class Hooks:

@@ -48,7 +48,7 @@ def _not_a_worker(monkeypatch):
 @pytest.fixture
 def in_pieces(monkeypatch):
     """Every JSON Lines file counts as large, and every line and trace is a job of its own."""
-    monkeypatch.setattr("pytest_procedural._readers.streaming.LARGE", 0)
+    monkeypatch.setattr("pytest_procedural._traces.readers.streaming.LARGE", 0)
     monkeypatch.setattr("pytest_procedural._base.workers.JOB_SIZE", 1)
 
 

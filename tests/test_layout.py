@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest_procedural
 from pytest_procedural._authoring.inference import Inference
-from pytest_procedural._expressions.compiler import Compiler
+from pytest_procedural._engine.expressions.compiler import Compiler
 
 PACKAGE = Path(pytest_procedural.__file__).parent
 
@@ -45,5 +45,5 @@ def test_lint_walks_every_node_that_the_compiler_accepts():
 def test_a_guard_loads_neither_pytest_nor_the_audit():
     code = "import sys, pytest_procedural as p; p.Guard('retail'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "pytest_procedural._monitor" in loaded
-    assert not {"pytest", "pytest_procedural._results", "pytest_procedural._audit"} & {*loaded}
+    assert "pytest_procedural._engine.monitor" in loaded
+    assert not {"pytest", "pytest_procedural._audit"} & {*loaded}

@@ -14,14 +14,14 @@ from projects import REGRESSION, UPDATE
 
 import pytest_procedural
 from pytest_procedural import Guard, InputError, check, load_contracts
-from pytest_procedural._gate import snapshot_text
-from pytest_procedural._llm.cassettes import Cassettes
-from pytest_procedural._llm.secrets import public
+from pytest_procedural._audit.gate import snapshot_text
+from pytest_procedural._audit.results.merging import merge
+from pytest_procedural._engine.judge.cassettes import Cassettes
+from pytest_procedural._engine.judge.secrets import public
+from pytest_procedural._live.tau2.arm import Arm
+from pytest_procedural._live.tau2.folder import open_run
+from pytest_procedural._live.tau2.guidelines import load_playbook
 from pytest_procedural._reports.saving import load_report
-from pytest_procedural._results.merging import merge
-from pytest_procedural._tau2.arm import Arm
-from pytest_procedural._tau2.folder import open_run
-from pytest_procedural._tau2.guidelines import load_playbook
 
 FIRST = Path(__file__).parent / "stored/1"
 SECOND = FIRST.with_name("2")

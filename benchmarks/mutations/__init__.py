@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from benchmarks.mutations import airline, protocol, retail, telecom
 from pytest_procedural import load_contracts
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._packs.selection import as_selection
-from pytest_procedural._trace import Run
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._traces.model import Run
 
 DOMAINS = {"retail": retail, "airline": airline, "telecom": telecom, "telecom-workflow": telecom}
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchmarks.mutations.editing import Mutant, Site, once_each, steps, without_consent
-from pytest_procedural._trace import Call, Message, Trace
+from pytest_procedural._traces.model import Call, Message, Trace
 
 WRITES = ("book_", "cancel_", "update_", "send_")
 SEARCHES = ("search_direct_flight", "search_onestop_flight")

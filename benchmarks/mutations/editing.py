@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from pytest_procedural._trace import Call, Item, Message, Pairing, Result, Trace
+from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace
 
 #: The mutation's name, the id of the contract that should fire, and the broken trace.
 Mutant = tuple[str, str, Trace]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from benchmarks.mutations.editing import Mutant, Site, once_each, swap
-from pytest_procedural._trace import Call, Message, Result, Trace
+from pytest_procedural._traces.model import Call, Message, Result, Trace
 
 WRITES = (
     "cancel_", "modify_", "return_", "exchange_", "book_", "update_", "send_",

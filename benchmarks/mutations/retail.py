@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchmarks.mutations.editing import Mutant, Site, once_each, without_consent
-from pytest_procedural._trace import Call, Trace
+from pytest_procedural._traces.model import Call, Trace
 
 WRITES = ("cancel_", "modify_", "return_", "exchange_")
 WRONG_STATUS = {

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchmarks.mutations.editing import Mutant, Site, Step, sites, swap
-from pytest_procedural._trace import Call, Item, Message, Result, Trace
+from pytest_procedural._traces.model import Call, Item, Message, Result, Trace
 
 TRANSFER = "transfer_to_human_agents"
 LINE_WRITES = ("suspend_line", "resume_line", "enable_roaming", "disable_roaming", "refuel_data")

@@ -11,8 +11,8 @@ from statistics import median
 from time import perf_counter
 
 from benchmarks.speed.in_process import Row
-from pytest_procedural._readers.coding.claude_code import read_session
-from pytest_procedural._readers.decoding import read_document
+from pytest_procedural._traces.readers.coding.claude_code import read_session
+from pytest_procedural._traces.readers.decoding import read_document
 
 MESSAGES, ROUNDS = 1000, 21
 EVENTS = {

@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from benchmarks.speed.peer import Sponsio
 from benchmarks.speed.workload import sources
 from pytest_procedural import Contracts, Guard, check, load_contracts, load_traces
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._monitor.plan import Plan
-from pytest_procedural._packs.selection import as_selection
-from pytest_procedural._trace import Call, Message, Trace
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.monitor.plan import Plan
+from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._traces.model import Call, Message, Trace
 
 Row = tuple[str, str, str, str]
 
@@ -43,9 +43,9 @@ _FORMULAS = [
 ]
 
 
-def _replay(plan: Plan, trace: Trace, worded: bool = True) -> float:
+def _replay(plan: Plan, trace: Trace, explain: bool = True) -> float:
     start = process_time()
-    replay(plan, trace, worded=worded)
+    replay(plan, trace, explain=explain)
     return process_time() - start
 
 
@@ -71,9 +71,9 @@ def monitor(traces: Path, workload: Path, scratch: Path) -> Iterator[Row]:
         domain = str(run.traces[0].domain).split("-")[0]
         gc.collect()
         gc.disable()  # As an audit does, and here for both sides.
-        for name, (contracts, worded) in rows.items():
+        for name, (contracts, explain) in rows.items():
             plans = as_selection(contracts).plans_for(run.traces)
-            ours[name] += sum(map(partial(_replay, worded=worded), plans, run.traces))
+            ours[name] += sum(map(partial(_replay, explain=explain), plans, run.traces))
         theirs += sum(peer.check(domain, trace) for trace in run.traces)
         gc.enable()
         count += len(run.traces)

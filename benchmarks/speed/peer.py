@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from pytest_procedural._trace import Message, Trace
+from pytest_procedural._traces.model import Message, Trace
 
 
 class Sponsio:

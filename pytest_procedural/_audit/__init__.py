@@ -1,1 +1,1 @@
-"""Replays recorded traces through the monitor, and fills the report."""
+"""Judging and gating recorded runs."""

@@ -10,15 +10,15 @@ from pytest_procedural._authoring.shapes import ANY, OPEN, Shape, Variant, of_ty
 from pytest_procedural._authoring.survey import Survey, SurveyedTool
 from pytest_procedural._base.errors import closest, nearest
 from pytest_procedural._base.place import Place
-from pytest_procedural._expressions.event import Fact
-from pytest_procedural._expressions.node import Node, Written
-from pytest_procedural._expressions.values import LIST, NUMBER, RECORD, TEXT, WORDS
-from pytest_procedural._forms.require import Require
-from pytest_procedural._language.contract import Contract
-from pytest_procedural._language.feeds import DeclaredFact, Feed
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._language.patterns import DECLARED_GROUPS, Pattern
-from pytest_procedural._tool_names import tool_key, tool_pattern
+from pytest_procedural._engine.expressions.event import Fact
+from pytest_procedural._engine.expressions.node import Node, Written
+from pytest_procedural._engine.expressions.values import LIST, NUMBER, RECORD, TEXT, WORDS
+from pytest_procedural._engine.forms.require import Require
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.feeds import DeclaredFact, Feed
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
+from pytest_procedural._traces.tool_names import tool_key, tool_pattern
 
 
 def written(node: Node | None) -> Iterator[Written]:

@@ -28,13 +28,21 @@ from pytest_procedural._authoring.shapes import (
 from pytest_procedural._base.errors import closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import as_json, clip
-from pytest_procedural._expressions.compiler import LITERALS, parse
-from pytest_procedural._expressions.event import Fact
-from pytest_procedural._expressions.fields import FIELDS
-from pytest_procedural._expressions.functions import FUNCTIONS, PATTERN
-from pytest_procedural._expressions.node import Let, Scope
-from pytest_procedural._expressions.values import BOOL, LIST, NULL, NUMBER, RECORD, TEXT, WORDS
-from pytest_procedural._masking.quoting import masked
+from pytest_procedural._engine.expressions.compiler import LITERALS, parse
+from pytest_procedural._engine.expressions.event import Fact
+from pytest_procedural._engine.expressions.fields import FIELDS
+from pytest_procedural._engine.expressions.functions import FUNCTIONS, PATTERN
+from pytest_procedural._engine.expressions.node import Let, Scope
+from pytest_procedural._engine.expressions.values import (
+    BOOL,
+    LIST,
+    NULL,
+    NUMBER,
+    RECORD,
+    TEXT,
+    WORDS,
+)
+from pytest_procedural._traces.masking.quoting import masked
 
 _FOLDED: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.eq, ast.IsNot: operator.ne,

@@ -13,28 +13,28 @@ from pytest_procedural._authoring.survey import Definitions, Survey
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
-from pytest_procedural._expressions.compiler import Compiler, parse
-from pytest_procedural._expressions.event import Fact
-from pytest_procedural._expressions.node import Let, Node, NotFixedText, Scope
-from pytest_procedural._forms.counting import AtMost
-from pytest_procedural._forms.temporal.automaton import Automaton, at_end
-from pytest_procedural._forms.temporal.keys import Temporal
-from pytest_procedural._language.context import Context, Per, UnmatchedPer, at
-from pytest_procedural._language.contract import Contract
-from pytest_procedural._language.pack import Pack, secret_names
-from pytest_procedural._language.passages.outline import headings_in
-from pytest_procedural._language.patterns import Pattern
-from pytest_procedural._language.spec import ContractSpec, PackSpec
-from pytest_procedural._masking.mask import Mask
-from pytest_procedural._masking.quoting import InForce
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._monitor.rule import NO, YES
-from pytest_procedural._packs.cache import KeptSpec
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.fitting import domains_of
-from pytest_procedural._packs.selection import Selection
-from pytest_procedural._tool_names import ToolName, tool_key
-from pytest_procedural._trace import Run, Trace, policy_hash
+from pytest_procedural._engine.expressions.compiler import Compiler, parse
+from pytest_procedural._engine.expressions.event import Fact
+from pytest_procedural._engine.expressions.node import Let, Node, NotFixedText, Scope
+from pytest_procedural._engine.forms.counting import AtMost
+from pytest_procedural._engine.forms.temporal.automaton import Automaton, at_end
+from pytest_procedural._engine.forms.temporal.keys import Temporal
+from pytest_procedural._engine.language.context import Context, Per, UnmatchedPer, at
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.pack import Pack, secret_names
+from pytest_procedural._engine.language.passages.outline import headings_in
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.monitor.rule import NO, YES
+from pytest_procedural._engine.packs.cache import KeptSpec
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.fitting import domains_of
+from pytest_procedural._engine.packs.selection import Selection
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.model import Run, Trace, policy_hash
+from pytest_procedural._traces.tool_names import ToolName, tool_key
 
 _MOST_STEPS = 20_000  # The search for a way to break a formula gives up after this many.
 _NOT_HEADINGS = ("opening rules", "tool definitions")

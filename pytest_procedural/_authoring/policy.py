@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from pytest_procedural._authoring.diagnostics import Diagnostic, error
 from pytest_procedural._base.text import clip
-from pytest_procedural._language.contract import Contract
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._language.passages.edits import Edits, edits_of
-from pytest_procedural._language.passages.gist import gists_of
-from pytest_procedural._language.passages.outline import headings_in
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.passages.gist import gists_of
+from pytest_procedural._engine.language.passages.outline import headings_in
+from pytest_procedural._engine.language.passages.policy_diff import Edits, edits_of
 
 
 def lost_passages(pack: Pack, loaded: Sequence[Pack]) -> Iterator[Diagnostic]:

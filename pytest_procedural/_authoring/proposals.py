@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_procedural._answers.parsing import parse_result
 from pytest_procedural._authoring.survey import Exchange, SurveyedTool, exchanges
-from pytest_procedural._expressions.values import LIST
-from pytest_procedural._forms.consent.vocabulary import name_parts
-from pytest_procedural._forms.provenance.wholes import Wholes
-from pytest_procedural._tool_names import tool_key
-from pytest_procedural._trace import Trace
+from pytest_procedural._engine.expressions.values import LIST
+from pytest_procedural._engine.forms.consent.vocabulary import name_parts
+from pytest_procedural._engine.forms.provenance.wholes import Wholes
+from pytest_procedural._traces.answers.parsing import parse_result
+from pytest_procedural._traces.model import Trace
+from pytest_procedural._traces.tool_names import tool_key
 
 _READING = frozenset({
     "get", "list", "find", "search", "read", "lookup", "look", "check", "fetch", "query", "show",

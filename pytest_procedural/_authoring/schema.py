@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from pytest_procedural._base.json_data import as_list
-from pytest_procedural._language.spec import PackSpec, as_source
+from pytest_procedural._engine.language.spec import PackSpec, as_source
 
 TITLE = "A pack of contracts for pytest-procedural"
 

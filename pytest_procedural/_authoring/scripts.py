@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_procedural._base.text import printable
-from pytest_procedural._masking.mask import Mask
-from pytest_procedural._trace import Call, Folders, Message, Pairing, Party, Result, Trace
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.model import Call, Folders, Message, Pairing, Party, Result, Trace
 
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|\n|\Z)\s*", re.DOTALL)
 

@@ -8,7 +8,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pytest_procedural._expressions.values import BOOL, LIST, NULL, NUMBER, RECORD, TEXT, type_of
+from pytest_procedural._engine.expressions.values import (
+    BOOL,
+    LIST,
+    NULL,
+    NUMBER,
+    RECORD,
+    TEXT,
+    type_of,
+)
 
 OPEN: Any = object()  #: Stands for a value that depends on the trace.
 _MAX_DEPTH = 12

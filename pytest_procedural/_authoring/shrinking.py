@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from pytest_procedural._authoring.scripts import Script, ScriptTurn, Sentences, as_script
-from pytest_procedural._expressions.event import Judge
-from pytest_procedural._expressions.node import Mistake
-from pytest_procedural._fire import Fire
-from pytest_procedural._language.contract import Contract
-from pytest_procedural._masking.mask import Mask
-from pytest_procedural._monitor.memory import Breach
-from pytest_procedural._monitor.plan import Plan
-from pytest_procedural._packs.examples import Example, run_example
-from pytest_procedural._packs.notation import read_script
-from pytest_procedural._trace import Message, Trace
+from pytest_procedural._engine.expressions.event import Judge
+from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.monitor.memory import Breach
+from pytest_procedural._engine.monitor.plan import Plan
+from pytest_procedural._engine.packs.examples import Example, run_example
+from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.model import Message, Trace
 
 _MESSAGE_NUMBER = re.compile(r"(?<=message )\d+")
 #: Whether the script, as it is now, still shows the fire.

@@ -14,14 +14,14 @@ from pytest_procedural._authoring.writing import flow, line
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
 from pytest_procedural._base.text import clip, plural
-from pytest_procedural._expressions.event import Header
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._language.patterns import DECLARED_GROUPS
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._packs.loader import Loader
-from pytest_procedural._packs.planning import make_plan
-from pytest_procedural._tool_names import tool_key
-from pytest_procedural._trace import Run
+from pytest_procedural._engine.expressions.event import Header
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.patterns import DECLARED_GROUPS
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.packs.loader import Loader
+from pytest_procedural._engine.packs.planning import make_plan
+from pytest_procedural._traces.model import Run
+from pytest_procedural._traces.tool_names import tool_key
 
 SCHEMA_FILE = "procedural.schema.json"
 _MOST_TOOLS = 300

@@ -6,18 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_procedural._answers.envelopes import read_answer
 from pytest_procedural._authoring.shapes import ANY, Shape, described, infer, of_type, union
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._expressions.values import RECORD
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._language.patterns import Pattern
-from pytest_procedural._language.toolbox import Spellings, Toolbox
-from pytest_procedural._language.tools import Tool
-from pytest_procedural._readers.decoding import read_document
-from pytest_procedural._readers.definitions import read_tools
-from pytest_procedural._tool_names import ToolName, tool_key, tool_pattern
-from pytest_procedural._trace import Call, Message, Pairing, Party, Result, Trace
+from pytest_procedural._engine.expressions.values import RECORD
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
+from pytest_procedural._engine.language.tools import Tool
+from pytest_procedural._traces.answers.envelopes import read_answer
+from pytest_procedural._traces.model import Call, Message, Pairing, Party, Result, Trace
+from pytest_procedural._traces.readers.decoding import read_document
+from pytest_procedural._traces.readers.definitions import read_tools
+from pytest_procedural._traces.tool_names import ToolName, tool_key, tool_pattern
 
 Definitions = Mapping[str, dict[str, Any]]
 

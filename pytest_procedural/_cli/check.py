@@ -6,16 +6,16 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_procedural._audit.brief import Brief
+from pytest_procedural._audit.gate.excuses import regrade
+from pytest_procedural._audit.judging.config import JudgingConfig
+from pytest_procedural._audit.pipeline import examine, judge_traces
+from pytest_procedural._audit.results.sharding import shard
+from pytest_procedural._audit.results.status import exit_status
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._cli import options
-from pytest_procedural._examination import examine, judge_traces
-from pytest_procedural._gate.excuses import regrade
-from pytest_procedural._readers.runs import read_runs
 from pytest_procedural._reports.saving import save_reports
 from pytest_procedural._reports.summary import summary_lines
-from pytest_procedural._results.sharding import shard
-from pytest_procedural._results.status import exit_status
+from pytest_procedural._traces.readers.runs import read_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,11 +58,14 @@ def _status_without_settings(arguments: Namespace, project: options.Configured) 
         return None
     with suppress(InputError):
         bare = options.project(arguments)
-        brief, deal = Brief(bare.selection, bare.judge, worded=False), bare.deal()
-        found = judge_traces(bare, arguments.traces, brief, deal)
+        config, assignment = (
+            JudgingConfig(bare.selection, bare.judge, explain=False),
+            bare.assignment(),
+        )
+        found = judge_traces(bare, arguments.traces, config, assignment)
         report = found.report
         report.severity = project.policy.least
         regrade(project.policy, report.contracts, (f for run in report.runs for f in run.fires))
         if not found.errors:
-            return exit_status(shard(report, deal) if deal else report)
+            return exit_status(shard(report, assignment) if assignment else report)
     return None

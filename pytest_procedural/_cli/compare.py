@@ -7,24 +7,24 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_procedural._audit.audit import audit
-from pytest_procedural._audit.brief import Brief
+from pytest_procedural._audit.gate.excuses import apply_policy
+from pytest_procedural._audit.judging.config import JudgingConfig
+from pytest_procedural._audit.judging.runs import audit
+from pytest_procedural._audit.project import Project
+from pytest_procedural._audit.results.comparison import Comparison, Figure, came_and_went, compare
+from pytest_procedural._audit.results.grouping import join
+from pytest_procedural._audit.results.ranking import fire_rank
+from pytest_procedural._audit.results.regression import list_tasks
+from pytest_procedural._audit.results.report import Report, RunReport
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import output_file, read_text, write_text
 from pytest_procedural._base.text import clip, plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._fire import Fire
-from pytest_procedural._gate.excuses import apply_policy
-from pytest_procedural._project import Project
-from pytest_procedural._readers.runs import read_runs
+from pytest_procedural._engine.fire import Fire
 from pytest_procedural._reports.saving import load_report, refuse_overwriting
 from pytest_procedural._reports.summary import by_severity, fate, table
-from pytest_procedural._results.comparison import Comparison, Figure, came_and_went, compare
-from pytest_procedural._results.grouping import join
-from pytest_procedural._results.ranking import fire_rank
-from pytest_procedural._results.regression import list_tasks
-from pytest_procedural._results.report import Report, RunReport
-from pytest_procedural._trace import Run
+from pytest_procedural._traces.model import Run
+from pytest_procedural._traces.readers.runs import read_runs
 
 _FORMATS = {"rate": "{:.3f}", "count": "{:.2f}", "dollars": "${:.4f}", "seconds": "{:.1f}s"}
 _FIRES_LISTED = 20
@@ -142,7 +142,7 @@ def _saved(path: Path) -> Report:
 def _judged(path: Path, name: str | None, project: Project) -> Report:
     readers = project.readers
     read = read_runs([path], readers=readers, only=None if name is None else [name])
-    found = audit(read, Brief(project.selection, project.judge))
+    found = audit(read, JudgingConfig(project.selection, project.judge))
     if found.errors:
         raise found.errors[0]
     if not (report := found.report).runs:

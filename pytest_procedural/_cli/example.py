@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_procedural._audit.judging import judge_trace
+from pytest_procedural._audit.judging.trace_result import judge_trace
+from pytest_procedural._audit.project import Project
 from pytest_procedural._authoring.shrinking import shrink
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._cli import options
 from pytest_procedural._cli.show import traces_called
-from pytest_procedural._fire import Fire
-from pytest_procedural._monitor.plan import Plan
-from pytest_procedural._project import Project
-from pytest_procedural._trace import Trace
+from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.monitor.plan import Plan
+from pytest_procedural._traces.model import Trace
 
 _TRIED = 20
 

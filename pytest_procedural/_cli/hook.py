@@ -51,7 +51,7 @@ def _respond(reply_to: Callable[[dict[str, Any]], dict[str, Any] | None]) -> int
         event = _read_event()
         reply = reply_to(event)
     except Exception as error:
-        from pytest_procedural._masking.quoting import masked
+        from pytest_procedural._traces.masking.quoting import masked
 
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         failure = printable(masked(f"`procedural hook` could not check this: {cause}"), keep="\n")
@@ -76,13 +76,13 @@ def _read_event() -> dict[str, Any]:
 
 def _answer(event: dict[str, Any], arguments: Namespace) -> dict[str, Any] | None:
     """The imports are here so that a broken installation blocks too."""
-    from pytest_procedural._hook.answering import Terms, answer
+    from pytest_procedural._live.hooks.answering import Terms, answer
 
     if not arguments.contracts:
         raise InputError("--contracts", "name a pack, such as `coding`.")
     functions: Any = {}
     if arguments.plugin:
-        from pytest_procedural._project import Plugins, Project
+        from pytest_procedural._audit.project import Plugins, Project
 
         functions = Project({}, Plugins(arguments.plugin)).functions
     terms = Terms(

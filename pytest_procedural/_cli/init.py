@@ -13,10 +13,10 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import output_file, read_text, write_text
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._packs.finding import SUFFIXES
-from pytest_procedural._packs.loader import builtin_names
-from pytest_procedural._readers.runs import load_traces
-from pytest_procedural._trace import Run
+from pytest_procedural._engine.packs.finding import SUFFIXES
+from pytest_procedural._engine.packs.loader import builtin_names
+from pytest_procedural._traces.model import Run
+from pytest_procedural._traces.readers.runs import load_traces
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -11,11 +11,11 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import named_path, read_text, write_text
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._packs.finding import is_pack, pack_files, yaml_files
-from pytest_procedural._packs.loader import BUILTIN_FOLDER
-from pytest_procedural._packs.selection import select
-from pytest_procedural._readers.runs import load_traces
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.packs.finding import is_pack, pack_files, yaml_files
+from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER
+from pytest_procedural._engine.packs.selection import select
+from pytest_procedural._traces.readers.runs import load_traces
 
 
 def add_arguments(parser: ArgumentParser) -> None:

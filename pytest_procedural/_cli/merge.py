@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pytest_procedural._audit.results.merging import merge
+from pytest_procedural._audit.results.status import exit_status
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._cli import options
-from pytest_procedural._readers.runs import read_runs
 from pytest_procedural._reports.saving import load_report, save_reports
 from pytest_procedural._reports.summary import summary_lines
-from pytest_procedural._results.merging import merge
-from pytest_procedural._results.status import exit_status
+from pytest_procedural._traces.readers.runs import read_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pytest_procedural._audit.project import Plugins, Project
+from pytest_procedural._audit.settings_file import SettingsFile, find_settings
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.options import OPTIONS, flag
 from pytest_procedural._base.text import first_few, printable
-from pytest_procedural._options import OPTIONS, flag
-from pytest_procedural._project import Plugins, Project
-from pytest_procedural._settings_file import SettingsFile, find_settings
 
 REPORTS = ("json", "markdown", "html")
 JUDGE = ("judge", "judge_url", "cassettes", "replay")

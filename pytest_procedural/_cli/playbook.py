@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from datetime import date
 from pathlib import Path
 
-from pytest_procedural._audit.audit import audit
-from pytest_procedural._audit.brief import Brief
+from pytest_procedural._audit.gate.excuses import apply_policy
+from pytest_procedural._audit.judging.config import JudgingConfig
+from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._cli import options
-from pytest_procedural._gate.excuses import apply_policy
-from pytest_procedural._readers.runs import read_runs
-from pytest_procedural._tau2.guidelines import dump_playbook, learn
+from pytest_procedural._live.tau2.guidelines import dump_playbook, learn
+from pytest_procedural._traces.readers.runs import read_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     project = options.configured(arguments)
     runs = read_runs(arguments.traces, readers=project.readers)
-    found = audit(runs, Brief(project.selection, project.judge))
+    found = audit(runs, JudgingConfig(project.selection, project.judge))
     if found.errors:  # Support counted over some of the traces would mislead.
         raise found.errors[0]
     report = found.report

@@ -13,11 +13,11 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import named_path, read_text
 from pytest_procedural._base.text import printable
 from pytest_procedural._cli import options
-from pytest_procedural._fire import Mode
-from pytest_procedural._guard.guards import Guards
-from pytest_procedural._mcp.calls import GAPS
-from pytest_procedural._mcp.proxy import serve
-from pytest_procedural._packs.selection import Contracts
+from pytest_procedural._engine.fire import Mode
+from pytest_procedural._engine.packs.selection import Contracts
+from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.mcp.calls import GAPS
+from pytest_procedural._live.mcp.proxy import serve
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -11,14 +11,14 @@ from typing import Any
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import named_path
 from pytest_procedural._base.json_data import loads
+from pytest_procedural._base.options import flag
 from pytest_procedural._base.text import clip, plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._llm.cassettes import open_cassettes
-from pytest_procedural._llm.judge import check_url
-from pytest_procedural._options import flag
-from pytest_procedural._tau2.arm import Arm, ChatModel, model_for
-from pytest_procedural._tau2.builds import import_tau2
-from pytest_procedural._tau2.guidelines import SUPPORT, Playbook, load_playbook
+from pytest_procedural._engine.judge.cassettes import open_cassettes
+from pytest_procedural._engine.judge.judge import check_url
+from pytest_procedural._live.tau2.arm import Arm, ChatModel, model_for
+from pytest_procedural._live.tau2.builds import import_tau2
+from pytest_procedural._live.tau2.guidelines import SUPPORT, Playbook, load_playbook
 
 _DEFAULT = " (default: %(default)s)"
 
@@ -111,7 +111,7 @@ def run(arguments: Namespace) -> int:
     cassettes = open_cassettes(project.path("procedural_cassettes"), replay=arm.replay)
     judge = project.judge if arm.judge else None  # Here, `--replay` has a use without a judge.
     import_tau2()
-    from pytest_procedural._tau2.runner import Experiment
+    from pytest_procedural._live.tau2.runner import Experiment
 
     experiment = Experiment(arm, selection, judge, cassettes)
     if playbook:

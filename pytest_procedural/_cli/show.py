@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_procedural._audit.judging import judge_trace
+from pytest_procedural._audit.excerpts import transcript
+from pytest_procedural._audit.judging.trace_result import judge_trace
+from pytest_procedural._audit.project import Project
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.text import first_few, plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._masking.mask import Mask
-from pytest_procedural._monitor.plan import Plan
-from pytest_procedural._packs.fitting import infer_domains
-from pytest_procedural._project import Project
-from pytest_procedural._readers.outlines import whole
-from pytest_procedural._readers.runs import read_runs
-from pytest_procedural._reports.transcript import transcript
-from pytest_procedural._trace import Run, Trace
+from pytest_procedural._engine.monitor.plan import Plan
+from pytest_procedural._engine.packs.fitting import infer_domains
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.model import Run, Trace
+from pytest_procedural._traces.readers.outlines import whole
+from pytest_procedural._traces.readers.runs import read_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     if project.judges_otherwise:  # Settings never change the exit status.
         with suppress(InputError):
             _, trace, plan = _find(arguments, options.project(arguments))
-            fires = judge_trace(plan, trace, worded=False)[1] if plan.contracts else fires
+            fires = judge_trace(plan, trace, explain=False)[1] if plan.contracts else fires
     return int(bool(fires))
 
 

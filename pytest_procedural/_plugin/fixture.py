@@ -6,18 +6,18 @@ from typing import Any
 
 import pytest
 
-from pytest_procedural._audit.audit import audit
-from pytest_procedural._audit.brief import Brief
+from pytest_procedural._audit.excerpts import excerpt, failure
+from pytest_procedural._audit.judging.config import JudgingConfig
+from pytest_procedural._audit.judging.runs import audit
+from pytest_procedural._audit.results.ranking import fire_rank
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._fire import Fire
-from pytest_procedural._monitor.monitor import Verdict
-from pytest_procedural._packs.selection import Packs, as_selection, matching
+from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.monitor.monitor import Verdict
+from pytest_procedural._engine.packs.selection import Packs, as_selection, matching
 from pytest_procedural._plugin.recording import NAME, Recorder
 from pytest_procedural._plugin.settings import Settings, usage_errors
-from pytest_procedural._readers.objects import read_object
-from pytest_procedural._reports.transcript import excerpt, failure
-from pytest_procedural._results.ranking import fire_rank
-from pytest_procedural._trace import Run
+from pytest_procedural._traces.model import Run
+from pytest_procedural._traces.readers.objects import read_object
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Procedural:
             trace.complete = complete if trace.complete is None else trace.complete
             if self._recorder:
                 self._recorder.saw(trace)
-            brief = Brief(packs, self._settings.judge)
-            found = audit([Run(name="the conversation", traces=[trace])], brief)
+            config = JudgingConfig(packs, self._settings.judge)
+            found = audit([Run(name="the conversation", traces=[trace])], config)
             if not found.report.runs:
                 raise found.errors[0]
         except InputError as error:

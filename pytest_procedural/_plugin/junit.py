@@ -11,8 +11,8 @@ from typing import Any
 
 import pytest
 
-from pytest_procedural._results.figures import headline_ks
-from pytest_procedural._results.report import Report
+from pytest_procedural._audit.results.figures import headline_ks
+from pytest_procedural._audit.results.report import Report
 
 GITLAB_LIMIT = 30_000_000  # Bytes in one file.
 

@@ -17,19 +17,19 @@ from typing import Any, TypeVar
 import pluggy
 import pytest
 
+from pytest_procedural._audit.excerpts import failure
+from pytest_procedural._audit.gate.excuses import Ruling
+from pytest_procedural._audit.gate.gate import Assessment
+from pytest_procedural._audit.gate.policy import FireKey
+from pytest_procedural._audit.pipeline import GatedReport
+from pytest_procedural._audit.results.figures import pack_of
+from pytest_procedural._audit.results.ranking import fire_rank
+from pytest_procedural._audit.results.report import RunReport, TraceResult
 from pytest_procedural._base.text import first_few
-from pytest_procedural._examination import Examination
-from pytest_procedural._fire import Fire
-from pytest_procedural._gate.excuses import Ruling
-from pytest_procedural._gate.gate import Assessment
-from pytest_procedural._gate.policy import FireKey
+from pytest_procedural._engine.fire import Fire
 from pytest_procedural._plugin.explained import Explained, ExplainedItem, OrdinaryNode
 from pytest_procedural._plugin.settings import Settings
 from pytest_procedural._plugin.snapshots import settle_snapshot
-from pytest_procedural._reports.transcript import failure
-from pytest_procedural._results.figures import pack_of
-from pytest_procedural._results.ranking import fire_rank
-from pytest_procedural._results.report import RunReport, TraceResult
 
 _Child = TypeVar("_Child", bound="pytest.Item | pytest.Collector")
 
@@ -70,7 +70,7 @@ class _Leaf(ExplainedItem):
 
 
 class Traces(_Branch):
-    found: Examination
+    found: GatedReport
     settings: Settings
     ids: Sequence[str]  #: The ids named on the command line. With none, every item is wanted.
 

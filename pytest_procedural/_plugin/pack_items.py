@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from pytest_procedural._audit.excerpts import transcript
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import printable
-from pytest_procedural._language.pack import Pack
-from pytest_procedural._monitor.fires import to_fire
-from pytest_procedural._packs.examples import Example, examples, run_example
-from pytest_procedural._packs.loader import Loader
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.monitor.fires import to_fire
+from pytest_procedural._engine.packs.examples import Example, examples, run_example
+from pytest_procedural._engine.packs.loader import Loader
 from pytest_procedural._plugin.explained import Explained, ExplainedItem, OrdinaryNode
 from pytest_procedural._plugin.settings import Settings
-from pytest_procedural._reports.transcript import transcript
 
 
 class PackFile(OrdinaryNode, pytest.File):

@@ -14,10 +14,10 @@ import pytest
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
 from pytest_procedural._base.json_data import Json, dumps
-from pytest_procedural._guard.log import as_messages
+from pytest_procedural._live.guard.log import as_messages
 from pytest_procedural._plugin.trials import Repeat, repeat_of
-from pytest_procedural._readers.chat.conversation import RECORDING, RECORDING_VERSION
-from pytest_procedural._trace import Trace
+from pytest_procedural._traces.model import Trace
+from pytest_procedural._traces.readers.chat.conversation import RECORDING, RECORDING_VERSION
 
 NAME = "procedural-recorder"
 

@@ -10,24 +10,24 @@ from typing import Any
 
 import pytest
 
+from pytest_procedural._audit.pipeline import GatedReport, examine
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.text import first_few, plural
-from pytest_procedural._examination import Examination, examine
-from pytest_procedural._language.contract import CATEGORIES
+from pytest_procedural._engine.language.contract import CATEGORIES
 from pytest_procedural._plugin.junit import JUnit
 from pytest_procedural._plugin.nodes import Traces
 from pytest_procedural._plugin.quarantine import is_trace_id, quarantined
 from pytest_procedural._plugin.settings import Settings, usage_errors
-from pytest_procedural._readers.runs import read_runs
 from pytest_procedural._reports.saving import save_reports
 from pytest_procedural._reports.summary import SummaryLine, error_line, summary
+from pytest_procedural._traces.readers.runs import read_runs
 
 _MANY_ITEMS = 100_000  # pytest takes about a minute to run this many.
 
 
 class TracesPlugin:
-    _found: Examination
+    _found: GatedReport
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import pytest
 
+from pytest_procedural._audit.project import Project
+from pytest_procedural._audit.settings_file import CONFIG_FILES
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.options import OPTIONS, POLICY, flag
 from pytest_procedural._base.text import printable
-from pytest_procedural._options import OPTIONS, POLICY, flag
-from pytest_procedural._project import Project
-from pytest_procedural._settings_file import CONFIG_FILES
 
 #: The options that decide what an item is called and how it comes out.
 _FOR_RERUN = (

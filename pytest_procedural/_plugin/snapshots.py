@@ -15,10 +15,10 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension
 from syrupy.location import PyTestLocation
 from syrupy.session import SnapshotSession
 
+from pytest_procedural._audit.gate.gate import Assessment
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text, write_text
 from pytest_procedural._base.text import printable
-from pytest_procedural._gate.gate import Assessment
 
 _DIFF_LINES = 60
 

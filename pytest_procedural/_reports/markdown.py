@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from pytest_procedural._audit.results.figures import headline_ks
+from pytest_procedural._audit.results.ranking import (
+    new_fires,
+    rank_contracts,
+    rank_findings,
+    rank_fires,
+)
+from pytest_procedural._audit.results.report import Headline, Report, RunReport, Share
 from pytest_procedural._base.text import plural
-from pytest_procedural._fire import Fire
+from pytest_procedural._engine.fire import Fire
 from pytest_procedural._reports.markdown_change import since_snapshot
 from pytest_procedural._reports.markdown_parts import LINES, bullets, code, grid, more, prose
 from pytest_procedural._reports.summary import by_severity, fate, figure, figures_beside
-from pytest_procedural._results.figures import headline_ks
-from pytest_procedural._results.ranking import new_fires, rank_contracts, rank_findings, rank_fires
-from pytest_procedural._results.report import Headline, Report, RunReport, Share
 
 _RUNS = 20
 _COMMENT = 65_000  # GitHub takes 65,536 characters in a comment.

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pytest_procedural._audit.results.ranking import rank
+from pytest_procedural._audit.results.report import Change, GateResult, Report
 from pytest_procedural._base.text import plural
 from pytest_procedural._reports.markdown_parts import LINES, code, grid, more
 from pytest_procedural._reports.summary import figure
-from pytest_procedural._results.ranking import rank
-from pytest_procedural._results.report import Change, GateResult, Report
 
 _ROWS = 30
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from pytest_procedural._audit.gate.snapshot_text import is_snapshot
+from pytest_procedural._audit.results.report import VERSION, Report
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_versioned, write_text
-from pytest_procedural._gate.snapshot_text import is_snapshot
-from pytest_procedural._readers.runs import read_runs
 from pytest_procedural._reports.markdown import render_markdown
-from pytest_procedural._results.report import VERSION, Report
-from pytest_procedural._trace import Run
+from pytest_procedural._traces.model import Run
+from pytest_procedural._traces.readers.runs import read_runs
 
 
 def save_reports(

@@ -6,11 +6,14 @@ from itertools import islice
 from textwrap import TextWrapper
 from typing import NamedTuple
 
-from pytest_procedural._base.text import first_few, plural
-from pytest_procedural._fire import SEVERITIES, Fire
-from pytest_procedural._results.figures import headline_ks
-from pytest_procedural._results.ranking import new_fires, rank_contracts, rank_findings, rank_fires
-from pytest_procedural._results.report import (
+from pytest_procedural._audit.results.figures import headline_ks
+from pytest_procedural._audit.results.ranking import (
+    new_fires,
+    rank_contracts,
+    rank_findings,
+    rank_fires,
+)
+from pytest_procedural._audit.results.report import (
     Counterfactual,
     Headline,
     Level,
@@ -18,6 +21,8 @@ from pytest_procedural._results.report import (
     RunReport,
     Share,
 )
+from pytest_procedural._base.text import first_few, plural
+from pytest_procedural._engine.fire import SEVERITIES, Fire
 
 _FIGURES = ("pass^k", "proc-clean^k", "joint^k", "tax", "blind spot", "recall", "AUC")
 _TOP = 5

@@ -12,11 +12,11 @@ from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
-from pytest_procedural._guard.decision import Blocked, Decision
-from pytest_procedural._guard.guard import Guard
-from pytest_procedural._guard.guards import Guards
-from pytest_procedural._guard.permit import Permit
-from pytest_procedural._guard.review import UNDELIVERED
+from pytest_procedural._live.guard.decision import Blocked, Decision
+from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.guard.permit import Permit
+from pytest_procedural._live.guard.review import UNDELIVERED
 
 __all__ = ["GuardMiddleware"]
 

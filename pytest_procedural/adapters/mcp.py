@@ -12,9 +12,9 @@ from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.types import INVALID_REQUEST
 
-from pytest_procedural._guard.guard import Guard
-from pytest_procedural._guard.guards import Guards
-from pytest_procedural._mcp.calls import GAPS, METHODS, Failure, GuardedCalls, Refused
+from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.mcp.calls import GAPS, METHODS, Failure, GuardedCalls, Refused
 
 __all__ = ["GuardMiddleware"]
 

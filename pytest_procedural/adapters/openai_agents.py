@@ -23,10 +23,10 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from pytest_procedural._guard.decision import Blocked
-from pytest_procedural._guard.guard import Guard
-from pytest_procedural._guard.guards import Guards
-from pytest_procedural._guard.permit import Permit
+from pytest_procedural._live.guard.decision import Blocked
+from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.guard.permit import Permit
 
 __all__ = ["guarded"]
 

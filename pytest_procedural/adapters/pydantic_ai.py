@@ -27,11 +27,11 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from pytest_procedural._answers.failure import STOPPED
-from pytest_procedural._guard.decision import Blocked, Decision
-from pytest_procedural._guard.guard import Guard
-from pytest_procedural._guard.guards import Guards
-from pytest_procedural._guard.permit import Permit
+from pytest_procedural._live.guard.decision import Blocked, Decision
+from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.guard.permit import Permit
+from pytest_procedural._traces.answers.failure import STOPPED
 
 __all__ = ["GuardCapability"]
 

@@ -7,9 +7,9 @@ from kit import load_yaml
 
 from pytest_procedural._authoring.schema import pack_schema
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._language.spec import validate
-from pytest_procedural._packs.finding import pack_files
-from pytest_procedural._packs.loader import BUILTIN_FOLDER
+from pytest_procedural._engine.language.spec import validate
+from pytest_procedural._engine.packs.finding import pack_files
+from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER
 
 
 @pytest.fixture(autouse=True)

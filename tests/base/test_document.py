@@ -3,8 +3,8 @@ from kit import load, outcome, told
 from shop_pack import PACK, TRACE, saved
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.selection import as_selection, load_contracts
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.selection import as_selection, load_contracts
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])

@@ -7,8 +7,8 @@ from bank import CLEAN, OVERDRAWN, OVERDRAWN_TWICE, PACK
 
 from pytest_procedural import check
 from pytest_procedural._cli import main
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.loader import BUILTIN_FOLDER, Loader
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader
 
 READ = 'get_account(id="A") -> {"id": "A", "balance": 50}'
 

@@ -9,7 +9,7 @@ from kit import load_yaml
 
 from pytest_procedural import check
 from pytest_procedural._cli import main
-from pytest_procedural._packs.selection import as_selection, load_contracts
+from pytest_procedural._engine.packs.selection import as_selection, load_contracts
 
 PACK = Path("contracts/logs.yaml")
 ODD = [

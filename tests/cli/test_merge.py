@@ -5,8 +5,8 @@ import pytest
 from made_reports import made, write_shards
 
 from pytest_procedural import check
+from pytest_procedural._audit.results.report import GateResult
 from pytest_procedural._cli import main
-from pytest_procedural._results.report import GateResult
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What `procedural run` does without tau2. The rest is in tests/live."""
+"""What `procedural run` does without tau2. The rest is in tests/tau2_bench."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pytest_procedural._cli import main
-from pytest_procedural._tau2 import builds
+from pytest_procedural._live.tau2 import builds
 
 RUN = ["run", "--domain=retail", "--agent-model=a", "--user-model=u"]
 

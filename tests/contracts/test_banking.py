@@ -6,7 +6,7 @@ import pytest
 from kit import outcome, script
 
 from pytest_procedural import Guard, load_contracts
-from pytest_procedural._packs.selection import as_selection
+from pytest_procedural._engine.packs.selection import as_selection
 
 CARD = {"credit_card_account_id": "cc_1"}
 BOTH = CARD | {"user_id": "u_1"}

@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.selection import as_selection
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.selection import as_selection
 
 
 @pytest.mark.parametrize("name", ["telecom", "bizagentbench"])

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from pytest_procedural._monitor.fires import to_fire
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.loader import BUILTIN_FOLDER, Loader, builtin_names
+from pytest_procedural._engine.monitor.fires import to_fire
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader, builtin_names
 
 #: The marks of a pattern, of a comprehension, and of a field of a variable such as `f` or `p`.
 INSIDE = re.compile(

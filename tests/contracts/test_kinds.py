@@ -12,7 +12,7 @@ import yaml
 from kit import outcome
 
 from pytest_procedural import load_contracts
-from pytest_procedural._packs.notation import read_script
+from pytest_procedural._engine.packs.notation import read_script
 
 TAKING_TURNS = {"protocol.no-text-with-tool-call", "protocol.one-tool-call-per-message"}
 #: A run under each domain's official policy.

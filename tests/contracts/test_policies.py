@@ -9,7 +9,7 @@ from outlines import check_outline
 
 from pytest_procedural import load_traces
 from pytest_procedural._cli import main
-from pytest_procedural._packs.selection import select
+from pytest_procedural._engine.packs.selection import select
 
 RUNS = {
     "retail": "tau2/retail-gpt-4.1*",

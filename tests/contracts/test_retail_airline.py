@@ -3,10 +3,10 @@
 import pytest
 
 from pytest_procedural import load_contracts
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._packs.examples import examples, run_example
-from pytest_procedural._packs.notation import read_script
-from pytest_procedural._packs.selection import as_selection
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.packs.examples import examples, run_example
+from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._engine.packs.selection import as_selection
 
 CONTRACTS = load_contracts("advisory")
 PACKS = {pack.name: pack for pack in as_selection(CONTRACTS).packs}

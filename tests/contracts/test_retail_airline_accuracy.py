@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from benchmarks.accuracy import measure
 from benchmarks.mutations import trials
 from pytest_procedural import check, load_contracts, load_traces
-from pytest_procedural._packs.selection import as_selection
-from pytest_procedural._trace import Message
+from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._traces.model import Message
 
 CONTRACTS = load_contracts("retail", "airline")
 DOCS = Path(__file__).parents[2] / "docs/accuracy.md"

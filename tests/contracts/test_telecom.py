@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.mutations.telecom import mutants
 from pytest_procedural import Guard, load_contracts, load_traces
-from pytest_procedural._monitor.monitor import replay
-from pytest_procedural._packs.notation import read_script
-from pytest_procedural._packs.selection import as_selection
-from pytest_procedural._trace import policy_hash
+from pytest_procedural._engine.monitor.monitor import replay
+from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._traces.model import policy_hash
 
 CONTRACTS = load_contracts("telecom")
 (PACK,) = (pack for pack in as_selection(CONTRACTS).packs if pack.name == "telecom")

@@ -6,9 +6,9 @@ import pytest
 from kit import HEAD
 
 from pytest_procedural._cli import main
-from pytest_procedural._expressions.fields import FIELDS
-from pytest_procedural._expressions.functions import FUNCTIONS
-from pytest_procedural._language import spec
+from pytest_procedural._engine.expressions.fields import FIELDS
+from pytest_procedural._engine.expressions.functions import FUNCTIONS
+from pytest_procedural._engine.language import spec
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("language.md", "saying.md"))

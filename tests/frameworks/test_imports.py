@@ -15,5 +15,5 @@ print(*sys.modules)
 def test_neither_the_fixture_nor_the_guard_imports_a_framework():
     command = [sys.executable, "-c", PROGRAM]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "pytest_procedural._guard.guard" in imported
+    assert "pytest_procedural._live.guard.guard" in imported
     assert not FRAMEWORKS.intersection(imported)

@@ -152,7 +152,7 @@ def test_without_traces_pytest_loads_one_small_module(tmp_path):
         "import sys\n"
         "def test_it():\n"
         "    ours = {name for name in sys.modules if name.startswith('pytest_procedural.')}\n"
-        "    assert ours == {'pytest_procedural._entry', 'pytest_procedural._options'}\n"
+        "    assert ours == {'pytest_procedural._entry', 'pytest_procedural._base.options'}\n"
     )
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout
@@ -161,12 +161,12 @@ def test_without_traces_pytest_loads_one_small_module(tmp_path):
 def test_pytest_does_not_rewrite_our_modules(tmp_path):
     # The call does what pytest does for a plugin that was installed from a wheel.
     (tmp_path / "conftest.py").write_text(
-        "import pytest\npytest.register_assert_rewrite('pytest_procedural._fire', 'other')\n"
+        "import pytest\npytest.register_assert_rewrite('pytest_procedural._engine.fire', 'other')\n"
     )
     (tmp_path / "other.py").write_text("")
     (tmp_path / "test_it.py").write_text(
         "import other\n"
-        "from pytest_procedural import _fire\n"
+        "from pytest_procedural._engine import fire as _fire\n"
         "def test_it():\n"
         "    assert type(other.__loader__).__name__ == 'AssertionRewritingHook'\n"
         "    assert type(_fire.__loader__).__name__ == 'SourceFileLoader'\n"

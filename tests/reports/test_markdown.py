@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from projects import REGRESSION, UPDATE, accept
 
 from pytest_procedural import check
+from pytest_procedural._audit.results.report import Change, Finding, GateResult, Report
 from pytest_procedural._reports.markdown import render_markdown
-from pytest_procedural._results.report import Change, Finding, GateResult, Report
 
 
 def gate(*texts):

@@ -1,7 +1,7 @@
 from made_reports import judged, run, trace
 
+from pytest_procedural._audit.results.report import Finding, GateResult
 from pytest_procedural._reports.summary import summary_lines
-from pytest_procedural._results.report import Finding, GateResult
 
 
 def many(runs):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from made_reports import run, trace
 
-from pytest_procedural._trace import BlockedDraft, Call
+from pytest_procedural._traces.model import BlockedDraft, Call
 
 PHONE = {"width": 390, "height": 800}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_procedural._trace import Message, Pairing
+from pytest_procedural._traces.model import Message, Pairing
 
 REAL = Path(__file__).resolve().parents[3] / "shared" / "coding"
 needs_real_logs = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/coding is not there")

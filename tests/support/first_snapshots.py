@@ -5,8 +5,8 @@ import re
 from collections import Counter, defaultdict
 
 from pytest_procedural import check
-from pytest_procedural._packs.first_digests import first_digests
-from pytest_procedural._packs.selection import select
+from pytest_procedural._engine.packs.first_digests import first_digests
+from pytest_procedural._engine.packs.selection import select
 
 
 def first_snapshot(run, digests):

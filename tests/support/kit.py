@@ -6,10 +6,10 @@ import textwrap
 from pathlib import Path
 
 from pytest_procedural._base.document import read_yaml
-from pytest_procedural._monitor.monitor import Monitor, replay
-from pytest_procedural._packs.notation import read_script
-from pytest_procedural._packs.selection import as_selection, load_contracts
-from pytest_procedural._readers.chat.conversation import read_conversation
+from pytest_procedural._engine.monitor.monitor import Monitor, replay
+from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._engine.packs.selection import as_selection, load_contracts
+from pytest_procedural._traces.readers.chat.conversation import read_conversation
 
 HEAD = "version: 1\npack: p\n"
 

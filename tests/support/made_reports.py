@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from pytest_procedural import check
-from pytest_procedural._results import sharding
-from pytest_procedural._trace import Call, Message, Result, Run, Trace
+from pytest_procedural._audit.results import sharding
+from pytest_procedural._traces.model import Call, Message, Result, Run, Trace
 
 PACK = Path(__file__).with_name("shop.yaml")
 
@@ -40,10 +40,10 @@ def made(tasks=range(7), status="sent"):
 
 def shard(report, part):
     """A shard's report, as a gate that needs whole runs leaves it."""
-    deal = sharding.Deal(part, divides=lambda run: False)
+    assignment = sharding.ShardAssignment(part, divides=lambda run: False)
     for one in report.runs:
-        deal.add(one.name, [(r.task, r.trial, b"") for r in (*one.results, *one.left_out)])
-    return sharding.shard(report, deal)
+        assignment.add(one.name, [(r.task, r.trial, b"") for r in (*one.results, *one.left_out)])
+    return sharding.shard(report, assignment)
 
 
 def write_shards(folder, report, shards):

@@ -5,7 +5,7 @@ It shares nothing with the monitor: it keeps the whole trace, and recurses over 
 
 from dataclasses import dataclass
 
-from pytest_procedural._trace import Call, Message, Result
+from pytest_procedural._traces.model import Call, Message, Result
 
 NO, MAYBE, YES = 0, 1, 2
 TRUTH = {"yes": YES, "no": NO, "unseen": MAYBE}

@@ -3,10 +3,10 @@
 import msgspec
 
 from pytest_procedural._base.files import write_text
-from pytest_procedural._language.passages.lapses import BUILTIN_OUTLINES
-from pytest_procedural._language.passages.outline import outline
-from pytest_procedural._packs.selection import select
-from pytest_procedural._trace import policy_hash
+from pytest_procedural._engine.language.passages.lapses import BUILTIN_OUTLINES
+from pytest_procedural._engine.language.passages.outline import outline
+from pytest_procedural._engine.packs.selection import select
+from pytest_procedural._traces.model import policy_hash
 
 
 def check_outline(pack_name, policy, config):

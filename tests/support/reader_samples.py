@@ -4,9 +4,9 @@ import copy
 import json
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._readers.chat.conversation import read_conversation
-from pytest_procedural._readers.runs import load_traces, read_runs
-from pytest_procedural._trace import Message, Pairing, Run
+from pytest_procedural._traces.model import Message, Pairing, Run
+from pytest_procedural._traces.readers.chat.conversation import read_conversation
+from pytest_procedural._traces.readers.runs import load_traces, read_runs
 
 POLICY = "Look before you cancel."
 

@@ -3,8 +3,8 @@
 import json
 import textwrap
 
-from pytest_procedural._packs.notation import read_script
-from pytest_procedural._trace import Result
+from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._traces.model import Result
 
 
 def messages(script):

@@ -12,15 +12,15 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pytest_procedural._audit.results.ranking import new_fires, rank_contracts, rank_fires
+from pytest_procedural._audit.results.report import Change, Report, RunReport
 from pytest_procedural._base.text import plural
 from pytest_procedural._reports.html.chart import chart
 from pytest_procedural._reports.html.links import fire_link, link
 from pytest_procedural._reports.html.notices import notices
 from pytest_procedural._reports.html.transcripts import collect, pack
 from pytest_procedural._reports.markdown import is_gated, verdict
-from pytest_procedural._results.ranking import new_fires, rank_contracts, rank_fires
-from pytest_procedural._results.report import Change, Report, RunReport
-from pytest_procedural._trace import Run
+from pytest_procedural._traces.model import Run
 
 _STYLES = ("colours", "base", "tables", "charts", "lists", "trace")
 #: These become one module, in this order, so each may use the names that the others define.

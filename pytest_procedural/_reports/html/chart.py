@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
 
-from pytest_procedural._results.report import PerK, RunReport
+from pytest_procedural._audit.results.report import PerK, RunReport
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 30, 186, 10, 118
 _LINE_HEIGHT = 13

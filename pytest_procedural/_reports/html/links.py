@@ -2,8 +2,8 @@
 
 from urllib.parse import urlencode
 
-from pytest_procedural._fire import Fire
-from pytest_procedural._results.report import RunReport
+from pytest_procedural._audit.results.report import RunReport
+from pytest_procedural._engine.fire import Fire
 
 
 def link(view: str, *runs: RunReport | None, **filters: object) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pytest_procedural._audit.results.ranking import finding_rank
+from pytest_procedural._audit.results.report import ContractInfo, Finding, Level, RunReport
 from pytest_procedural._reports.html.links import link
-from pytest_procedural._results.ranking import finding_rank
-from pytest_procedural._results.report import ContractInfo, Finding, Level, RunReport
 
 #: What a reader wants to see of each kind of finding. For other kinds that is all the fires.
 _LIKELY_LISTS = {

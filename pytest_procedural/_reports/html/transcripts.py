@@ -11,11 +11,11 @@ from typing import Any
 
 import msgspec
 
+from pytest_procedural._audit.results.report import Report, RunReport, TraceResult, origin_of_trace
 from pytest_procedural._base.text import as_json, printable
-from pytest_procedural._masking.mask import Mask
-from pytest_procedural._readers.outlines import whole
-from pytest_procedural._results.report import Report, RunReport, TraceResult, origin_of_trace
-from pytest_procedural._trace import Call, Message, Pairing, Run, Trace
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.model import Call, Message, Pairing, Run, Trace
+from pytest_procedural._traces.readers.outlines import whole
 
 BUDGET = 16 << 20
 _LONGEST_TEXT = 20_000

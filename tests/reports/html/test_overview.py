@@ -7,8 +7,8 @@ from pathlib import Path
 from browsing import in_sight, listed, listed_fires, shop, shown, texts
 from made_reports import judged, run, trace
 
+from pytest_procedural._audit.results.report import Finding, GateResult, Report
 from pytest_procedural._reports.saving import load_report
-from pytest_procedural._results.report import Finding, GateResult, Report
 
 MARKUP = '</script><img src=x><b id="injected">&amp; "\'#&run=<!--'
 

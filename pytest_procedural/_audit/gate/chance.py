@@ -1,0 +1,103 @@
+"""The `regression` gate: what differs between a snapshot and traces that were generated afresh."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId
+from pytest_procedural._audit.results.regression import (
+    JOINT,
+    PASS,
+    TOO_MUCH_MISSING,
+    Measure,
+    Sample,
+    Undecided,
+    regressions,
+)
+from pytest_procedural._audit.results.report import Finding, Level
+from pytest_procedural._base.text import plural
+
+
+def chance_changes(
+    old: Snapshot,
+    new: Snapshot,
+    compared: Collection[str],
+    counts: CountsForGate,
+    *,
+    level: float,
+    max_missing: float,
+) -> Iterator[Finding]:
+    """The gate's findings. A run fails if it is worse beyond chance, or has too little evidence."""
+    watches_evidence = old.version > 1
+    if old.scored and not new.scored:
+        text = "the snapshot has rewards and this run has none, so joint^1 was not compared."
+        severity: Level = "failure" if watches_evidence and max_missing < 1 else "warning"
+        yield Finding(level=severity, kind="sample", text=text)
+    measures: list[Measure] = [*compared]
+    if old.scored and new.scored:
+        measures += [JOINT, PASS] if watches_evidence else [JOINT]
+    decided_before = [id for id in compared if old.decided[id]]
+    if watches_evidence:
+        measures += [Undecided(None), *map(Undecided, compared)]
+        yield from _missing_tasks(old, new, max_missing)
+    before, after = (_sample(snapshot, compared, counts) for snapshot in (old, new))
+    yield from regressions(before, after, measures, level, max_missing)
+    if max_missing < 1 and decided_before and not any(new.decided[id] for id in compared):
+        text = "nothing was checked: no contract of the snapshot passed or fired in this run."
+        yield Finding(level="failure", kind="missing", text=text)
+    for id in compared:
+        was, now = old.contracts[id], new.contracts[id]
+        if was.violated + was.passed and not now.violated + now.passed:
+            text = f"{id} decided nothing in this run; it triggered in {was.triggered} before."
+            yield Finding(level="warning", kind="changed", text=text, contract=id)
+
+
+def _missing_tasks(old: Snapshot, new: Snapshot, max_missing: float) -> Iterator[Finding]:
+    """A failure if more than `max_missing` of what the snapshot judged is missing from the run.
+
+    A task counts by the share of its trials that were judged, so planning fewer trials is no loss.
+    """
+    before, after = _trials(old), _trials(new)
+    kept = [after[task] for task in before if task in after]
+    had = sum(judged / due for judged, due in before.values())
+    missing = 1 - sum(judged / due for judged, due in kept) / had
+    if round(missing, 9) > max_missing:
+        unjudged = sum(due - judged for judged, due in kept)
+        absent = len(before) - len(kept)
+        lacking = [
+            f"{absent} of its {plural(len(before), 'task')}" if absent else "",
+            f"{plural(unjudged, 'trace')}, left out or never recorded" if unjudged else "",
+        ]
+        text = (
+            f"{missing:.0%} of what the snapshot judged is missing: this run lacks "
+            f"{', and '.join(filter(None, lacking))}. "
+            f"{TOO_MUCH_MISSING.format(max_missing)}"
+        )
+        yield Finding(level="failure", kind="missing", text=text)
+
+
+def _trials(snapshot: Snapshot) -> dict[str, tuple[int, int]]:
+    """Per task, the trials that were judged, and those that were planned or tried."""
+    judged = Counter(task for task, _ in snapshot.traces)
+    tried = judged + Counter(task for task, _ in snapshot.left_out)
+    return {task: (judged[task], max(tried[task], snapshot.planned_trials or 0)) for task in tried}
+
+
+def _sample(snapshot: Snapshot, compared: Collection[str], counts: CountsForGate) -> Sample:
+    violated: dict[TraceId, set[str]] = defaultdict(set)
+    for id, trace in snapshot.counted(counts):
+        if id in compared:
+            violated[trace].add(id)
+    undecided = [(Undecided(id), snapshot.decided[id]) for id in compared]
+    with_unknown = {trace for id in compared for trace in snapshot.unknown[id]}
+    sample: dict[str, list[frozenset[Measure]]] = defaultdict(list)
+    for trace, outcome in snapshot.traces.items():
+        bad: set[Measure] = {*violated[trace]}
+        if outcome.score != "pass":
+            bad.add(PASS)
+        if bad or outcome.idle:
+            bad.add(JOINT)
+        if trace in with_unknown:
+            bad.add(Undecided(None))
+        bad.update(measure for measure, decided in undecided if trace not in decided)
+        sample[trace[0]].append(frozenset(bad))
+    return sample

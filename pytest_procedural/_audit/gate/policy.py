@@ -1,0 +1,183 @@
+"""A team's own rules for the gate, as written in pytest's configuration."""
+
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from pytest_procedural._audit.results.figures import pack_of
+from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._engine.fire import SEVERITIES, Fire, Severity
+from pytest_procedural._engine.packs.loader import builtin_names
+from pytest_procedural._engine.packs.selection import matching
+
+_FLOOR = re.compile(
+    r"(pass|clean|proc-clean|joint)\^([1-9][0-9]{0,5})\s*(?:>=|≥)\s*([0-9]*\.?[0-9]+)"
+    r"(?:\s+task=(?P<before>.+?))?(?:\s+run=(?P<run>.+?))?(?:\s+task=(?P<after>.+))?"
+)
+_WAIVER_KEYS = ("reason", "run", "task", "trial", "fire", "wrong", "until")
+_FIRE_ID = re.compile(r"[0-9a-f]{8}(-[0-9]+)?")
+
+
+def names_run(pattern: str, run: str) -> bool:
+    """Whether a name is this pattern, or matches it as a glob. Floors use it for tasks too."""
+    return pattern == run or fnmatchcase(run, pattern)
+
+
+class FireKey(NamedTuple):
+    """What names a fire within a run, or within a snapshot."""
+
+    contract: str
+    task: str
+    trial: int
+    id: str | None
+
+    @classmethod
+    def of(cls, fire: Fire) -> "FireKey":
+        return cls(fire.contract, fire.task, fire.trial, fire.id)
+
+
+@dataclass(frozen=True)
+class Floor:
+    figure: str  #: `pass`, `clean`, `proc-clean` or `joint`.
+    k: int
+    least: float
+    run: str
+    task: str | None = None  #: A pattern for the tasks that must each reach it by themselves.
+
+
+@dataclass(frozen=True)
+class Waiver:
+    contracts: frozenset[str]
+    reason: str
+    run: str
+    task: str | None
+    trial: int | None
+    fire: str | None
+    wrong: bool  #: The contract is at fault, and not the agent.
+    until: date | None  #: The last day on which the waiver holds.
+
+    def covers(self, fire: FireKey, run: str) -> bool:
+        return (
+            fire.contract in self.contracts
+            and self.task in (None, fire.task)
+            and self.trial in (None, fire.trial)
+            and self.fire in (None, fire.id)
+            and names_run(self.run, run)
+        )
+
+    def expired(self, today: date) -> bool:
+        return self.until is not None and self.until < today
+
+
+@dataclass
+class Policy:
+    never: set[str] = field(default_factory=set)
+    spelled_out: set[str] = field(default_factory=set)  #: The part of `never` named without a `*`.
+    warn: set[str] = field(default_factory=set)
+    off: set[str] = field(default_factory=set)
+    floors: list[Floor] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)
+    least: Severity = "minor"  #: The least severity that counts.
+    #: Each loaded contract's severity, as its pack or else the team has set it.
+    severities: dict[str, Severity] = field(default_factory=dict, compare=False)
+
+    def below_least(self, id: str, severity: Severity) -> bool:
+        """Whether a contract is too mild to count. One that may never fire always counts."""
+        return SEVERITIES.index(severity) < SEVERITIES.index(self.least) and id not in self.never
+
+
+def read_policy(
+    setting: Callable[[str], list[str]],
+    severities: Mapping[str, Severity],
+    file: object,
+    *,
+    some_packs: bool = False,
+) -> Policy:
+    """Reads the team's policy.
+
+    `setting` gives the entries of a setting, and `severities` has all the contracts loaded.
+    What the policy says of a built-in pack that is not loaded is passed over. If only `some_packs`
+    of the project are loaded, so is what it says of any other pack that is not.
+    """
+    loaded = {pack_of(id) for id in severities}
+
+    def contracts(patterns: Iterable[str], name: str) -> set[str]:
+        wanted = [
+            pattern
+            for pattern in patterns
+            if any(fnmatchcase(pack, pack_of(pattern)) for pack in loaded)
+            or not (some_packs or pack_of(pattern) in builtin_names())
+        ]
+        return matching(wanted, severities, f"{file}: {name}")
+
+    def words(name: str) -> list[str]:
+        return [word for entry in setting(name) for word in entry.split(",") if word]
+
+    never, warn, off = (
+        contracts(words(name), name)
+        for name in ("procedural_never", "procedural_warn", "procedural_off")
+    )
+    policy = Policy(never, spelled_out=never & {*words("procedural_never")}, warn=warn, off=off)
+    if both := sorted(policy.never & (policy.warn | policy.off)):
+        cause = f"`{both[0]}` may never fire, and is also switched off or only warned about."
+        raise InputError(f"{file}: procedural_never", cause)
+    for line in setting("procedural_floors"):
+        if not (found := _FLOOR.fullmatch(line.strip())) or float(found[3]) > 1:
+            cause = f"cannot read `{line}`. Write, say, `joint^1 >= 0.6`, then `run=` or `task=`."
+            raise InputError(f"{file}: procedural_floors", cause)
+        figure, k, least = found.groups()[:3]
+        run, task = found["run"], found["before"] or found["after"]
+        policy.floors.append(Floor(figure, k=int(k), least=float(least), run=run or "*", task=task))
+    for line in setting("procedural_waivers"):
+        try:
+            pattern, *keys = shlex.split(line)
+            policy.waivers.append(_waiver(contracts([pattern], "procedural_waivers"), keys))
+        except ValueError as error:
+            raise InputError(f"{file}: procedural_waivers", f"in `{line}`: {error}") from None
+    policy.severities = dict(severities)
+    for line in setting("procedural_severities"):
+        pattern, _, level = map(str.strip, line.partition("="))
+        if level not in SEVERITIES:
+            cause = f"cannot read `{line}`. Write, say, `retail.cancel-reason = critical`."
+            raise InputError(f"{file}: procedural_severities", cause + nearest(level, SEVERITIES))
+        policy.severities |= dict.fromkeys(contracts([pattern], "procedural_severities"), level)
+    return policy
+
+
+def _waiver(contracts: Collection[str], words: Iterable[str]) -> Waiver:
+    given = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise ValueError(f'`{word}` is not key=value. Quote a reason: reason="...".')
+        if key in given:
+            raise ValueError(f"`{key}` is given twice. Write one waiver for each.")
+        given[key] = value
+        if key not in _WAIVER_KEYS:
+            raise ValueError(f"unknown key `{key}`.{nearest(key, _WAIVER_KEYS)}")
+    if not given.get("reason", "").strip():
+        raise ValueError('a waiver needs reason="...".')
+    if not given.get("trial", "0").isdecimal():
+        raise ValueError("`trial` must be a number.")
+    if "fire" in given and not _FIRE_ID.fullmatch(given["fire"]):
+        raise ValueError("`fire` must be a fire's id, such as 58796b47.")
+    if given.get("wrong", "true") not in ("true", "false"):
+        raise ValueError("`wrong` must be true or false.")
+    try:
+        until = date.fromisoformat(given["until"]) if "until" in given else None
+    except ValueError:
+        raise ValueError("`until` must be a date such as 2027-01-31.") from None
+    return Waiver(
+        contracts=frozenset(contracts),
+        reason=given["reason"],
+        run=given.get("run", "*"),
+        task=given.get("task"),
+        trial=int(given["trial"]) if "trial" in given else None,
+        fire=given.get("fire"),
+        wrong=given.get("wrong") == "true",
+        until=until,
+    )

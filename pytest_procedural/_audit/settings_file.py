@@ -1,0 +1,80 @@
+"""Finds and reads our settings in pytest's configuration file, in a process without pytest."""
+
+import shlex
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.files import read_text
+from pytest_procedural._base.options import OPTIONS, POLICY
+
+#: The files in the order in which pytest tries them, each with the section that it reads.
+CONFIG_FILES = {
+    "pytest.toml": "pytest",
+    ".pytest.toml": "pytest",
+    "pytest.ini": "pytest",
+    ".pytest.ini": "pytest",
+    "pyproject.toml": "tool.pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_TRUTHS = {
+    **dict.fromkeys(("y", "yes", "t", "true", "on", "1"), True),
+    **dict.fromkeys(("n", "no", "f", "false", "off", "0"), False),
+}
+
+
+class SettingsFile(NamedTuple):
+    path: Path
+    values: dict[str, Any]  #: Our settings, as pytest would give them.
+
+
+def find_settings(start: Path) -> SettingsFile | None:
+    """The file that pytest would take in this folder, if it has a setting of ours."""
+    for folder in (start, *start.parents):
+        for path in filter(Path.is_file, map(folder.joinpath, CONFIG_FILES)):
+            if (section := _section(path)) is not None:
+                ours = [name for name in OPTIONS | POLICY if name in section]
+                values = {name: _value(section[name], name, path) for name in ours}
+                return SettingsFile(path, values) if values else None
+    return None
+
+
+def _section(path: Path) -> dict[str, Any] | None:
+    """None for a file that other tools share, if pytest has no section in it."""
+    from iniconfig import IniConfig, ParseError
+
+    name, text = CONFIG_FILES[path.name], read_text(path)
+    try:
+        if path.suffix == ".toml":
+            section: Any = tomllib.loads(text)
+            for key in name.split("."):
+                section = section.get(key) if isinstance(section, dict) else None
+            section = section.get("ini_options", section) if isinstance(section, dict) else None
+        else:
+            section = IniConfig(str(path), data=text).sections.get(name)
+    except (tomllib.TOMLDecodeError, ParseError) as error:
+        raise InputError(path, f"cannot be read: {error}") from None
+    if section is None and "pytest" not in path.name:
+        return None
+    return dict(section or {})
+
+
+def _value(written: Any, name: str, path: Path) -> Any:
+    kind, where = (OPTIONS | POLICY)[name].kind, f"{path}: {name}"
+    if isinstance(written, list):
+        if kind in ("string", "float", "bool"):
+            raise InputError(where, "takes one value, not a list.")
+        return [*map(str, written)]
+    text = str(written)
+    if kind == "linelist":
+        return [line.strip() for line in text.splitlines() if line.strip()]
+    if kind == "bool":
+        if text.lower() not in _TRUTHS:
+            raise InputError(where, f"`{text}` is neither true nor false.")
+        return _TRUTHS[text.lower()]
+    try:
+        return shlex.split(text) if kind in ("args", "paths") else text
+    except ValueError as error:
+        raise InputError(where, str(error)) from None

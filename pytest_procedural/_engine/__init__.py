@@ -1,0 +1,1 @@
+"""From a pack and one conversation to verdicts."""

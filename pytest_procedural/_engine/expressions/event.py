@@ -1,0 +1,168 @@
+"""An event, and all that an expression may know when it is evaluated at one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from pytest_procedural._engine.expressions.values import Lost, Unknown, Words, freeze
+from pytest_procedural._traces.model import Call, Party, Trace
+
+Kind = Literal["start", "message", "call", "result", "error", "end"]
+#: A judge gives the probability of a yes to a question about some data, or raises Unknown.
+Judge = Callable[[str, Any], float]
+#: The key under which a fact without keys holds its one value.
+WHOLE = ()
+#: Among a fact's spoiled keys, this one says that a result could not be read at all.
+ANY_KEY = object()
+UNPARSED: Any = object()
+_FEW_UPDATES = 8  # Up to this many, it is quicker to make all than to look for those that matter.
+
+
+class Origin(NamedTuple):
+    """Where a value was seen. One message of a source can hold several calls, or their results."""
+
+    message: int
+    call: int | None  #: The position of the call, or of the call that a result answers.
+
+
+class Event(Struct, eq=False):
+    """One step of a trace."""
+
+    memory: Knowledge
+    kind: Kind
+    by: Party
+    message: int
+    text: str = ""
+    calls: tuple[Call, ...] = ()  #: All the calls of the event's message.
+    call: int | None = None  #: The position of a call among `calls`.
+    tool: str = ""
+    server: str | None = None
+    args: dict[str, Any] | str = ""
+    failed: bool | None = None  #: A call has None here until its result arrives.
+    request: Event | None = None  #: The call that a result answers.
+    #: Why it is not known whether this result is a failure. It is then both, in doubt.
+    doubt: Unknown | None = None
+    envelope: str | None = None  #: A result's whole text, if `text` is only the answer inside it.
+    parsed: Any = UNPARSED  #: The data in a result's text, cached on first use.
+    meaning: Any = None  #: The tool's `idempotency.meaning` for this call, cached on first use.
+    files: Any = None  #: The files that this call touches, cached on first use.
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.message, (self.request or self).call)
+
+
+@dataclass(eq=False)
+class Header:
+    """What a trace says of itself before its first message. A run's traces usually share one."""
+
+    policy: str | None = None
+    solo: bool = False
+    domain: str | None = None
+    voice: bool = False
+    #: The values of the expressions that read nothing but the header.
+    constants: dict[object, Any] = field(default_factory=dict)
+
+
+class Miss(NamedTuple):
+    """An event that a fact should have learnt from, and could not."""
+
+    event: Event
+    cause: Exception
+
+
+@dataclass(eq=False)
+class Fact:
+    """A value that is remembered from earlier events, or one such value for each key."""
+
+    name: str
+    keep: str
+    keyed: bool
+
+    def lost(self, miss: Miss) -> Lost:
+        return Lost(f"`{self.name}` could not read message {miss.event.message}: {miss.cause}")
+
+    def empty(self) -> Any:
+        """What a fact that accumulates holds before its first event."""
+        return [] if self.keep == "all" else Words() if self.keep == "words" else 0
+
+
+class Tools(Protocol):
+    """What expressions ask about the tools of a conversation. A `Toolbox` answers."""
+
+    def describe(self, call: Call) -> dict[str, Any]: ...
+    def via(self, event: Event) -> str | None: ...
+    def knows(self, event: Event) -> bool: ...
+    def problems(self, event: Event) -> list[str]: ...
+    def subject(self, event: Event) -> Any: ...
+    def meaning(self, event: Event) -> Any: ...
+
+
+class Knowledge:
+    """All that an expression may read about one conversation, besides its own event."""
+
+    def __init__(
+        self, header: Header, toolbox: Tools, ticket: str | None = None, judge: Judge | None = None
+    ) -> None:
+        self.header = header
+        self.toolbox = toolbox
+        self.ticket = ticket
+        self.record: Trace | None = None  #: The recorded trace, for what it says of itself.
+        self.slots: dict[object, Any] = {}  #: The variables of comprehensions.
+        self.entries: defaultdict[Fact, dict[Hashable, Any]] = defaultdict(dict)
+        #: Where each entry of a fact came from.
+        self.origins: dict[tuple[Fact, Hashable], Origin] = {}
+        #: The keys for which a fact could not read a value, and is unknown. See `ANY_KEY`.
+        self.spoiled: defaultdict[Fact, dict[Hashable, Miss]] = defaultdict(dict)
+        #: The results in which a fact found no key. They may be records of another kind.
+        self.passed_over: defaultdict[Fact, list[Miss]] = defaultdict(list)
+        #: The updates that a fact has put off. If nothing reads the fact, they are never made.
+        self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
+        self._judge = judge
+        self._answers: dict[Hashable, float | str] = {}
+
+    def recall(self, fact: Fact) -> dict[Hashable, Any]:
+        """The fact's entries, brought up to date."""
+        updates = self.backlog.pop(fact, [])
+        if fact.keep == "latest" and not fact.keyed and len(updates) > _FEW_UPDATES:
+            updates = self._from_last_value(fact, updates)
+        for update in updates:
+            update()
+        return self.entries[fact]
+
+    def _from_last_value(
+        self, fact: Fact, updates: list[Callable[[], None]]
+    ) -> list[Callable[[], None]]:
+        """The updates that matter. One that gives the fact a value undoes all before it."""
+        entries, origin = self.entries[fact], (fact, WHOLE)
+        before, before_origin = {**entries}, self.origins.pop(origin, None)
+        telling: list[Callable[[], None]] = []
+        for update in reversed(updates):
+            entries.clear()
+            update()
+            if self.origins.pop(origin, None) is not None:
+                telling.append(update)
+            if entries:
+                return telling[::-1]
+        entries.update(before)
+        if before_origin is not None:
+            self.origins[origin] = before_origin
+        return telling[::-1]
+
+    def ask(self, question: str, data: Any) -> float:
+        """The judge is asked once, since an explanation evaluates the same expression again."""
+        if self._judge is None:
+            raise Unknown("no judge is configured")
+        if (key := (question, freeze(data))) not in self._answers:
+            try:
+                self._answers[key] = self._judge(question, data)
+            except Unknown as unknown:
+                self._answers[key] = str(unknown)
+        if isinstance(answer := self._answers[key], str):
+            raise Unknown(answer)
+        return answer

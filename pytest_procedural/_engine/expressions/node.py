@@ -1,0 +1,158 @@
+"""A compiled piece of an expression."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any, Literal, NamedTuple
+
+from pytest_procedural._base.place import Place
+from pytest_procedural._base.text import clip
+from pytest_procedural._engine.expressions.event import Event, Fact, Kind, Origin
+from pytest_procedural._engine.expressions.values import (
+    LIST,
+    RECORD,
+    Absent,
+    BadArgument,
+    Opaque,
+    Unknown,
+    Unreadable,
+    preview,
+)
+from pytest_procedural._engine.expressions.writer import Emit, Writer
+
+#: How a node explains itself: a `value` is shown, and the others pass on to their parts.
+Role = Literal["constant", "field", "value", "test", "and", "or", "any", "all", "if", "loop"]
+
+
+class Mistake(Exception):
+    """Something wrong in an expression. The pack's loader adds the file and line."""
+
+
+class FieldNotAtEvent(Mistake):
+    """The expression reads a field, such as `args`, that one of its events does not have."""
+
+
+class NotFixedText(Mistake):
+    """A pattern or a question is computed, where it must be written out."""
+
+
+#: Among the names of a call's arguments, this stands for the arguments as a whole.
+EVERY_ARGUMENT = "*"
+
+
+class Reads(NamedTuple):
+    """What the value of an expression depends on."""
+
+    fields: frozenset[str] = frozenset()
+    facts: frozenset[Fact] = frozenset()
+    tool_names: frozenset[str] = frozenset()  #: The texts that `tool` is compared with.
+    arguments: frozenset[str] = frozenset()  #: Those of the call, by name, or `EVERY_ARGUMENT`.
+    asks_judge: bool = False
+    varies: bool = False  #: The value cannot be kept for a whole run.
+    #: It may have a value that rests on a fact not holding something, as `seen` and totals do.
+    absence: bool = False
+
+    def __or__(self, other: Reads) -> Reads:
+        if other is NOTHING or self is NOTHING:
+            return self if other is NOTHING else other
+        return Reads(*map(or_, self, other))
+
+
+NOTHING = Reads()
+
+
+def reads_of(nodes: Iterable[Node]) -> Reads:
+    return reduce(or_, [node.reads for node in nodes], NOTHING)
+
+
+@dataclass(frozen=True)
+class Let:
+    """A named expression, which may take parameters, or named data."""
+
+    body: Any
+    parameters: tuple[str, ...] | None
+    scope: Scope  #: The scope in which the let was written, and its own names are looked up.
+    place: Place
+    #: The node, size and height of a let without parameters, by the kinds of event that use it.
+    compiled: dict[frozenset[Kind], tuple[Node, int, int]] = field(
+        default_factory=dict, compare=False
+    )
+
+
+@dataclass(eq=False)
+class Scope:
+    """The names that a pack or a contract has defined."""
+
+    names: dict[str, Let | Fact] = field(default_factory=dict)
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+
+
+class Clause(NamedTuple):
+    """`for ... in items if keep`"""
+
+    slots: tuple[object, ...]  #: A key in `Knowledge.slots` for each of the clause's variables.
+    items: Node
+    keep: Node | None
+
+
+class Written(NamedTuple):
+    """A whole expression as it stands in a pack."""
+
+    tree: ast.expr
+    scope: Scope
+    place: Place
+
+
+@dataclass(eq=False, repr=False)  # Nodes share parts, so a full `repr` would be huge.
+class Node:
+    emit: Emit
+    source: str  #: The expression as a pack would write it, for messages.
+    _: KW_ONLY
+    role: Role = "value"
+    parts: tuple[Node, ...] = ()  #: The nodes in which evidence is looked for.
+    type: str | None = None  #: The value's type, if that is known at load.
+    from_args: bool = False  #: The agent wrote this value, so its faults are the agent's.
+    reads: Reads = NOTHING  #: `__post_init__` adds what the `parts` read.
+    origin: Callable[[Event], Origin | None] | None = None  #: Finds where the value was seen.
+    value: Any = None  #: The value of a constant.
+    fact: Fact | None = None  #: Set if the node is a whole fact.
+    record: Node | None = None  #: The record that this node is a field of.
+    of_calls: bool = False  #: The value is `calls` or `earlier_calls`, or one entry of them.
+    clauses: Sequence[Clause] = ()  #: The clauses of a loop.
+    written: Written | None = None  #: Set if the node is a whole expression of a pack.
+
+    def __post_init__(self) -> None:
+        for part in self.parts:
+            self.reads |= part.reads
+
+    @cached_property
+    def run(self) -> Callable[[Event], Any]:
+        """The function that evaluates the node. For a loop it is a generator; see `logic.rows`."""
+        writer = Writer()
+        writer.line(f"return {self.emit(writer)}")
+        return writer.function()
+
+    @cached_property
+    def label(self) -> str:
+        return clip(self.source, 100)
+
+    def wrong(self, value: object, wanted: str) -> Exception:
+        """What to raise when this node gave a value that cannot be used."""
+        if isinstance(value, Opaque):
+            return value.unknown()
+        cause = f"`{self.source}` is {preview(value)}, where {wanted} is needed"
+        if not self.from_args:
+            return (
+                Unreadable(cause)
+                if wanted in (RECORD, LIST) and value is not None
+                else Unknown(cause)
+            )
+        return Absent(cause) if value is None else BadArgument(cause)
+
+
+def constant(value: Any, source: str, type: str | None) -> Node:
+    return Node(lambda w: w.ref(value), source, role="constant", type=type, value=value)

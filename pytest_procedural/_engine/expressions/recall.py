@@ -1,0 +1,66 @@
+"""How an expression reads a fact."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_procedural._engine.expressions.event import ANY_KEY, WHOLE, Event, Fact, Origin
+from pytest_procedural._engine.expressions.node import Node, Reads
+from pytest_procedural._engine.expressions.values import RECORD, WORDS, Unseen, freeze
+from pytest_procedural._engine.expressions.writer import Writer
+
+
+def fact_node(fact: Fact) -> Node:
+    """The expression that consists of the fact's name."""
+
+    def nothing_yet(event: Event) -> Any:
+        if miss := event.memory.spoiled[fact].get(WHOLE):
+            raise fact.lost(miss)
+        if fact.keep in ("latest", "first"):
+            raise Unseen(fact.name)
+        return fact.empty()
+
+    def emit(w: Writer) -> str:
+        entries = entries_of(w, fact)
+        if not fact.keyed:
+            return w.assign(f"{entries}[{w.ref(WHOLE)}] if {entries} else {w.ref(nothing_yet)}(e)")
+        w.line(f"for miss in m.spoiled[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(miss)")
+        return entries
+
+    return Node(
+        emit,
+        fact.name,
+        type=RECORD if fact.keyed else WORDS if fact.keep == "words" else None,
+        reads=Reads(facts=frozenset({fact}), absence=fact.keyed or fact.keep != "latest"),
+        origin=None if fact.keyed else lambda event: origin_of(fact, event, key=[]),
+        fact=fact,
+    )
+
+
+def entries_of(w: Writer, fact: Fact) -> str:
+    name = w.ref(fact)
+    return w.assign(f"m.recall({name}) if {name} in m.backlog else m.entries[{name}]")
+
+
+def origin_of(fact: Fact, event: Event, key: Any) -> Origin | None:
+    """Where the fact's entry for this key last changed."""
+    return event.memory.origins.get((fact, freeze(key)))
+
+
+def check_not_missed(fact: Fact, event: Event, key: Any) -> None:
+    """Raises `Lost` if the fact may lack an entry for this key only because it misread an event."""
+    spoiled = event.memory.spoiled[fact]
+    if miss := spoiled.get(freeze(key)) or spoiled.get(ANY_KEY):
+        raise fact.lost(miss)
+    parts = {str(part) for part in (key if type(key) is list else [key])}
+    for miss in event.memory.passed_over.get(fact, ()):
+        if parts <= {str(value) for value in field_values([miss.event.args, miss.event.parsed])}:
+            raise fact.lost(miss)
+
+
+def field_values(value: Any) -> Iterator[Any]:
+    """The texts and numbers under any key of a value. A list of ids only refers to records."""
+    for item in value.values() if type(value) is dict else value if type(value) is list else ():
+        if type(item) in (dict, list):
+            yield from field_values(item)
+        elif type(value) is dict:
+            yield item

@@ -1,0 +1,86 @@
+"""Whether a command is of a kind that a pack describes by example, such as `git push -f`."""
+
+import shlex
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+from pytest_procedural._engine.expressions.paths import like
+from pytest_procedural._engine.expressions.shell.line import Command
+from pytest_procedural._engine.expressions.shell.words import Options, ShellWord, sort_words
+from pytest_procedural._engine.expressions.values import Opaque, Unknown, preview
+
+_T = TypeVar("_T")
+
+
+class _Likeness(NamedTuple):
+    env: list[tuple[str, str]]
+    program: str
+    options: Options
+
+
+def runs(commands: Command | list[Any], samples: str | list[Any]) -> bool:
+    """Whether one of the commands fits one of the samples."""
+    given = commands if isinstance(commands, list) else [commands]
+    if not all(type(command) is dict and "words" in command for command in given):
+        raise Unknown(f"{preview(commands)} is no command")
+    texts = (samples,) if isinstance(samples, str) else (*map(str, samples),)
+    known = [(c, c["program"] if type(c["program"]) is str else None) for c in given]
+    pairs = ((c, sample) for c, program in known for sample in _of_program(texts, program))
+    return some(lambda pair: _fits(*pair), pairs)
+
+
+@lru_cache(maxsize=4096)
+def _of_program(texts: tuple[str, ...], program: str | None) -> list[_Likeness]:
+    """The samples that a program could fit, which is all of them if it is not known."""
+    return [s for s in map(_sample, texts) if program is None or like(program, s.program)]
+
+
+def some(test: Callable[[_T], bool], items: Iterable[_T]) -> bool:
+    """`any`, for a test that may be unknown."""
+    doubt = None
+    for item in items:
+        try:
+            if test(item):
+                return True
+        except Unknown as unknown:
+            doubt = doubt or unknown
+    if doubt:
+        raise doubt
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _sample(text: str) -> _Likeness:
+    try:
+        words = shlex.split(text)
+        count = next(n for n, word in enumerate(words) if "=" not in word)
+    except (ValueError, StopIteration):
+        raise Unknown(f"{preview(text)} describes no command") from None
+    env = [(name, value) for name, _, value in (word.partition("=") for word in words[:count])]
+    program = words[count].rpartition("/")[2]
+    return _Likeness(env, program, sort_words(program, [*words[count + 1 :]]))
+
+
+def _fits(command: Command, sample: _Likeness) -> bool:
+    if not _like(sample.program, command["program"]):
+        return False
+    own, wanted = sort_words(command["program"], command["words"][1:]), sample.options
+    # Each of these is a pattern, with the words of which one must fit it.
+    demands = [(value, [command["env"].get(name, "")]) for name, value in sample.env]
+    demands += [(str(arg), own.args[:1]) for arg in wanted.args[:1]]
+    demands += [(str(arg), own.args[1:]) for arg in wanted.args[1:]]
+    demands += [(str(flag), own.flags) for flag in wanted.flags]
+    demands += [(str(value), own.values_of(flag)) for flag, value in wanted.values if value]
+    return not some(lambda demand: not some(partial(_like, demand[0]), demand[1]), demands)
+
+
+def _like(pattern: str, word: ShellWord) -> bool:
+    if not isinstance(word, Opaque):
+        return like(word, pattern)
+    fixed = pattern.split("*")[0].split("?")[0].split("[")[0]
+    if pattern == f"{fixed}*" and word.start.startswith(fixed):
+        return True
+    if fixed.startswith(word.start) or (fixed != pattern and word.start.startswith(fixed)):
+        raise word.unknown()
+    return False

@@ -1,0 +1,185 @@
+"""The values of expressions, and the two ways in which one can fail to exist."""
+
+import re
+from collections.abc import Hashable
+from datetime import datetime
+from itertools import islice
+from json.encoder import encode_basestring
+from typing import Any
+
+from pytest_procedural._base.text import as_json, printable
+from pytest_procedural._traces.masking.quoting import REACH, masked
+
+
+class Unknown(Exception):
+    """The trace never showed what is needed."""
+
+
+class BadArgument(Exception):
+    """The agent's call lacks an argument that is needed, or has one of the wrong type."""
+
+
+class Absent(BadArgument):
+    """The kind of bad argument that `seen` and `default` may test for."""
+
+
+class Lost(Unknown):
+    """A value was seen but not read, so `seen` and `default` must not take it for absent."""
+
+
+class Unreadable(Unknown):
+    """A record or a list was needed, and the trace shows something else, such as prose."""
+
+
+class Unseen(Unknown):
+    """Raised with a source text and a key, and worded only if someone asks: most are caught."""
+
+    def __str__(self) -> str:
+        source, *key = self.args
+        return f"`{source}` was never seen" + (f" for {preview(key[0])}" if key else "")
+
+
+class PastTheEnd(Unseen):
+    """A list was read whole, and is too short to have this item."""
+
+
+class Opaque:
+    """A word of a shell line whose value is settled only when the line runs, such as `$DIR`.
+
+    It can stand in a list among known words. To compare it, or to use it, is unknown.
+    """
+
+    __slots__ = ("source", "start")
+
+    def __init__(self, source: str, start: str = "") -> None:
+        self.source = source
+        self.start = start  #: The text that it is known to start with.
+
+    def unknown(self) -> Unknown:
+        return Unknown(f"{preview(self.source, 60)} cannot be known before it runs")
+
+    def __eq__(self, other: object) -> bool:
+        raise self.unknown()
+
+    def __str__(self) -> str:
+        return self.source
+
+
+_WORD = re.compile(r"\w+")
+
+
+class Words:
+    """Texts that answer "was this said, as whole words?" in time independent of their number.
+
+    Most questions are answered by a recent text, so texts are indexed only once they are many.
+    """
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []  #: The texts that are not in the index yet, in lower case.
+        self._index: set[str] = set()
+
+    def index(self) -> None:
+        self._index.update(_WORD.findall(" ".join(self.texts)))
+        self.texts.clear()
+
+    def __contains__(self, phrase: str) -> bool:
+        words = _WORD.findall(phrase.lower())
+        return bool(words) and all(map(self._has, words))
+
+    def _has(self, word: str) -> bool:
+        return word in self._index or any(_whole(word, text) for text in reversed(self.texts))
+
+    def __str__(self) -> str:
+        return "the words seen so far"
+
+
+def _whole(word: str, text: str) -> bool:
+    start = text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if not _WORD.search(text[start - 1 : start] + text[end : end + 1]):
+            return True
+        start = text.find(word, end)
+    return False
+
+
+# The types of the language, each named as an error message would say it.
+TEXT, NUMBER, BOOL, NULL = "text", "a number", "true or false", "null"
+LIST, RECORD, DATE, WORDS = "a list", "a record", "a date", "a set of words"
+TYPES: dict[type, str] = {
+    str: TEXT,
+    int: NUMBER,
+    float: NUMBER,
+    bool: BOOL,
+    list: LIST,
+    dict: RECORD,
+    datetime: DATE,
+    type(None): NULL,
+    Words: WORDS,
+}
+
+
+def type_of(value: object) -> str:
+    # NaN fails every comparison, so as a number it would slip past `not amount > limit`.
+    return TYPES.get(type(value), "something else") if value == value else "not a number"
+
+
+def freeze(value: Any) -> Hashable:
+    """A key that is equal for equal values, whatever the order of a record's fields."""
+    kind = type(value)
+    if kind is str:
+        return value  # type: ignore[no-any-return]
+    if kind is list:
+        return tuple([item if type(item) is str else freeze(item) for item in value])
+    if kind is dict:
+        fields = [(key, item if type(item) is str else freeze(item)) for key, item in value.items()]
+        try:
+            fields.sort()
+        except TypeError:
+            fields.sort(key=repr)
+        return (dict, *fields)
+    if kind is Opaque:
+        raise value.unknown()
+    if kind is float and value.is_integer():
+        return int(value)
+    return (bool, value) if kind is bool else value
+
+
+def thaw(key: Any) -> Any:
+    """The value that `freeze` made a key of."""
+    if type(key) is not tuple:
+        return key
+    if key and key[0] is dict:
+        return {name: thaw(item) for name, item in key[1:]}
+    return key[1] if key and key[0] is bool else [thaw(item) for item in key]
+
+
+def preview(value: Any, width: int = 120) -> str:
+    """A value for a person to read, masked, at a cost that does not grow with its size."""
+    if type(value) is int and value.bit_length() > 1000:
+        return "a very large number"
+    value = masked(_trimmed(value, width, 4))
+    kind = type(value)
+    if kind is str and len(text := encode_basestring(value[:width])) <= width:
+        return printable(text)
+    if kind is int:
+        return str(value)
+    if kind is float:
+        return f"{value:.12g}"
+    return as_json(value, width)
+
+
+def _trimmed(value: Any, width: int, depth: int) -> Any:
+    kind = type(value)
+    if kind is str:
+        return value[: width + REACH]
+    if kind in (datetime, Opaque):
+        return str(value)
+    if kind not in (list, dict):
+        return value
+    if not depth:
+        return "..."
+    if kind is list:
+        return [_trimmed(item, width, depth - 1) for item in value[: width // 3]]
+    fields = islice(value.items(), width // 8)
+    return {str(thaw(key)): _trimmed(item, width, depth - 1) for key, item in fields}

@@ -1,0 +1,121 @@
+"""`adds_up`: an amount is one that the agent was shown, or follows from those by simple sums."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.expressions.values import NUMBER
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.forms.amounts.money import (
+    Money,
+    Shown,
+    decimals,
+    in_cents,
+    is_written,
+    spelled,
+)
+from pytest_procedural._engine.forms.amounts.sums import Sums
+from pytest_procedural._engine.forms.backing import BackingRule, Unbacked, as_said
+from pytest_procedural._engine.forms.prose import scalars
+from pytest_procedural._engine.forms.sources import Showing, Sources, sources
+from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import RuleEvent
+from pytest_procedural._traces.model import Gap
+
+
+@dataclass(eq=False)
+class AddsUp:
+    nodes: list[Node]  #: The amounts. None are given where those of the message are meant.
+    sources: Sources
+    known: list[int]  #: Amounts that need no source.
+    money: Money
+    patterns: list[Pattern]
+    needs: frozenset[Gap]
+
+
+def adds_up(site: Site) -> AddsUp:
+    keys, place = site.spec.adds_up, site.place / "adds_up"
+    assert keys is not None
+    if not keys.amount and any(p.kind != "message" or p.by != "agent" for p in site.when):
+        cause = "give `amount`, unless `when` is the agent's messages: `{message: agent}`."
+        raise InputError(place, cause)
+    kinds, trusted = kinds_of(site.when), sources(site, keys.by, place / "by")
+    return AddsUp(
+        [site.context.value(s, kinds, place / "amount" / n) for n, s in enumerate(keys.amount)],
+        sources=trusted,
+        known=[cents for cents in map(in_cents, keys.known) if cents],
+        money=Money(keys.words, place / "words"),
+        patterns=trusted.patterns,
+        needs=frozenset() if keys.amount else frozenset({"agent_text"}),
+    )
+
+
+class AddsUpRule(BackingRule):
+    def __init__(self, contract: Contract) -> None:
+        super().__init__(contract)
+        assert isinstance(contract.form, AddsUp)
+        self._form = contract.form
+        self._read = object()  # `memory.own` of this has what each source's text shows.
+        self._worked_out = object()  # `memory.own` of this has the amounts that added up before.
+        self._charged = object()  # `memory.own` of this has those that fired, and fire no more.
+
+    def judge(self, event: RuleEvent) -> Unbacked | None:
+        memory, form = event.memory, self._form
+        if not (amounts := self._amounts(event)):
+            return None
+        memory.triggered.add(self.contract)
+        known = partial(form.sources.known, memory, self.earlier(event))
+        worked_out, charged = memory.own(self._worked_out), memory.own(self._charged)
+        open_amounts = [cents for cents in amounts if form.nodes or cents not in charged]
+        reached = open_amounts
+        # Most amounts are copied from a source, and then nothing needs to be worked out.
+        fresh = (cents for cents in open_amounts if cents not in worked_out)
+        if all(any(is_written(cents, source.text) for source in known()) for cents in fresh):
+            open_amounts = []
+        else:
+            sums = Sums(
+                [self._shown(source, event) for source in known()], [*form.known, *worked_out]
+            )
+            open_amounts, reached = sums.unreached(open_amounts), sums.reached
+            if open_amounts and not form.nodes:
+                # The working may be shown in figures that have no currency beside them.
+                open_amounts = sums.unreached(open_amounts, steps=decimals(event.text))
+        for cents in reached:
+            memory.put(worked_out, cents, True)
+        if not open_amounts:
+            return None
+        form.sources.check_recorded(memory)
+        for cents in open_amounts:
+            memory.put(charged, cents, True)
+        cents = open_amounts[0]
+        why = (
+            f"The amount {spelled(cents)} did not come from {form.sources}, "
+            "and is no simple sum or difference of amounts that did."
+        )
+        if sentence := amounts[cents]:
+            return Unbacked(why, [as_said(sentence, event.message)])
+        return Unbacked(why, [Evidence("the amount", spelled(cents), *event.origin)])
+
+    def _amounts(self, event: RuleEvent) -> dict[int, str]:
+        """The amounts to check, each with the sentence that states it, if one does."""
+        if not self._form.nodes:
+            stated = self._form.money.stated(event.text)
+            return {a.cents: a.sentence for a in stated if a.cents and not a.rough}
+        found = {}
+        for node in self._form.nodes:
+            value = node.run(event)
+            for item in scalars(value) if type(value) is list else [value]:
+                if type(item) is str or (cents := in_cents(item)) is None:
+                    raise node.wrong(item, NUMBER)
+                found[cents] = ""
+        return found
+
+    def _shown(self, source: Showing, event: RuleEvent) -> Shown:
+        read = event.memory.own(self._read)
+        if source.text not in read:
+            event.memory.put(read, source.text, self._form.money.shown(source.data))
+        shown: Shown = read[source.text]
+        return shown

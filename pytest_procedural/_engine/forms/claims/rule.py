@@ -1,0 +1,58 @@
+"""Judges `claimed` at each of the agent's messages."""
+
+from pytest_procedural._engine.expressions.evidence import evidence
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.forms.backing import BackingRule, Unbacked, as_said, quoted, stopped
+from pytest_procedural._engine.forms.claims.history import CallIndex
+from pytest_procedural._engine.forms.claims.keys import Claimed
+from pytest_procedural._engine.forms.claims.record import Record
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.monitor.memory import RuleEvent
+from pytest_procedural._traces.masking.quoting import quote_json
+
+
+class ClaimRule(BackingRule):
+    def __init__(self, contract: Contract) -> None:
+        super().__init__(contract)
+        assert isinstance(contract.form, Claimed)
+        self._form = contract.form
+        self._history = object()  # `memory.made` of this is the `CallIndex`.
+
+    def judge(self, event: RuleEvent) -> Unbacked | None:
+        if not event.text:
+            return None
+        return self._judge_state(event) if self._form.states else self._judge_deeds(event)
+
+    def _judge_state(self, event: RuleEvent) -> Unbacked | None:
+        sentence = next(self._form.reader.states(event.text, self._form.states), None)
+        if sentence is None:
+            return None
+        event.memory.triggered.add(self.contract)
+        (condition,) = self._form.nodes
+        if condition.run(event):
+            return None
+        why = "The trace does not bear that out."
+        return _lack(event, sentence, why, evidence(condition, event))
+
+    def _judge_deeds(self, event: RuleEvent) -> Unbacked | None:
+        if not (report := self._form.reader.report(event.text)).claims:
+            return None
+        history = event.memory.made(self._history, CallIndex)
+        history.catch_up(event.memory.own(self))
+        for claim, finding in Record(self._form, event, history).findings(report):
+            event.memory.triggered.add(self.contract)
+            if finding and finding.in_doubt:
+                event.memory.doubt(self.contract, event, finding.why)
+            elif finding:
+                calls = [finding.call] if finding.call else []
+                shown = [
+                    Evidence(f"the call to {c.tool}", quote_json(c.args), *c.origin) for c in calls
+                ]
+                return _lack(event, claim.sentence, finding.why, shown)
+        return None
+
+
+def _lack(event: RuleEvent, sentence: str, why: str, shown: list[Evidence]) -> Unbacked:
+    words = quoted(sentence)
+    shown = [as_said(sentence, event.message), *shown]
+    return Unbacked(f"The agent said {stopped(words)} {why}", shown)

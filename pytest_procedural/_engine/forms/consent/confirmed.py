@@ -1,0 +1,150 @@
+"""`confirmed`: the agent put this action to the user, and the user agreed after that."""
+
+from functools import lru_cache, partial
+from typing import Any
+
+from pytest_procedural._base.json_data import as_list
+from pytest_procedural._base.text import as_json, clip
+from pytest_procedural._engine.expressions.fields import arguments
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.forms.consent.dialogue import Turn
+from pytest_procedural._engine.forms.consent.inquiry import Fault, Inquiry, Particulars
+from pytest_procedural._engine.forms.consent.parts import Parts
+from pytest_procedural._engine.forms.consent.subject import Subject, default_subject
+from pytest_procedural._engine.forms.consent.vocabulary import Confirmed
+from pytest_procedural._engine.forms.consent.wording import leaves
+from pytest_procedural._engine.forms.prose import scalars
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
+from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Rule, match
+from pytest_procedural._traces.masking.quoting import masked
+
+_MESSAGES_PER_TURN = 8
+_SILENCE = Turn(())
+
+
+class ConsentRule(Rule):
+    """The rule's own mapping holds the turns by number: the agent's even, and the user's odd."""
+
+    def __init__(self, contract: Contract) -> None:
+        super().__init__(contract)
+        assert isinstance(contract.form, Confirmed)
+        self._form = contract.form
+        self._action = lru_cache(maxsize=256)(self._form.action)
+        self._calls = object()  # `memory.own` of this is `Inquiry.calls`.
+        self._errands = object()  # `memory.own` of this has the number of turns at the last one.
+        self._voided = object()  # `memory.own` of this has the last `until` match of each truth.
+
+    def handler(self, covering: Covering) -> Handler | None:
+        talk, when = covering(self._form.talk), covering(self.contract.when)
+        until = covering(self._form.until)
+        errand = bool(covering(self._form.errands)) and not when
+        if not when and not until and not errand:
+            return self._listen if talk else None
+
+        def handle(event: RuleEvent) -> None:
+            if when and (found := self.trigger(when, event)).truth:
+                try:
+                    self._judge(event, found.doubt if found.truth == MAYBE else None)
+                except BadArgument as bad:
+                    self.blame(event, bad)
+            if until and (found := match(until, event)).truth:
+                memory, turns = event.memory, event.memory.own(self)
+                memory.put(memory.own(self._voided), found.truth, (len(turns), event, found))
+            if errand:
+                memory = event.memory
+                memory.put(memory.own(self._errands), "turns", len(memory.own(self)))
+            if talk:
+                self._listen(event)
+
+        return handle
+
+    def _listen(self, event: RuleEvent) -> None:
+        # Text beside a call is not shown to the other party before that call runs, if at all.
+        if event.calls or not event.text:
+            return
+        memory = event.memory
+        turns = memory.own(self)
+        count = len(turns)
+        if event.by == ("user" if count % 2 else "agent"):  # The other party spoke last.
+            memory.put(turns, count, Turn((event,)))
+        elif not count or (event.by == "user" and (count - 1,) in memory.own(self._calls)):
+            memory.put(turns, count, _SILENCE)
+            memory.put(turns, count + 1, Turn((event,)))
+        else:
+            earlier = turns[count - 1].events[1 - _MESSAGES_PER_TURN :]
+            memory.put(turns, count - 1, Turn((*earlier, event)))
+
+    def _particulars(self, event: RuleEvent) -> Particulars:
+        args, adds = arguments(event), _items(self._form.adds, event, doubts=[])
+        names = [name for name in scalars(adds) if type(name) is str]
+        return Particulars(arguments=[*args, *leaves(args)], adds=names)
+
+    def _judge(self, event: RuleEvent, trigger_doubt: Exception | None) -> None:
+        form, memory = self._form, event.memory
+        unnamed: list[Unknown] = []  # Why some names of the subject or its others are missing.
+        doubts: list[Any] = []
+        if form.subject:
+            names = _values(form.subject, event, unnamed)
+        else:
+            names = default_subject(event.tool, arguments(event))
+        others = (lambda: _values(form.others, event, unnamed)) if form.others else None
+        touches = leaves(_values(form.touches, event, doubts))
+        parts = Parts([] if doubts else _items(form.parts, event, doubts), touches)
+        subject = Subject(event.tool, names, others, parts)
+        turns, calls = memory.own(self), memory.own(self._calls)
+        details = [*filter(None, map(leaves, _values(form.details, event, doubts)))]
+        action, particulars = self._action(event.tool), partial(self._particulars, event)
+        inquiry = Inquiry(form, turns, calls, event.tool, action, subject, particulars)
+        fault, agreed, last = inquiry.fault(details), inquiry.agreed, inquiry.last
+        # What was known before the yes may have been put to the user in words of the agent's own.
+        if fault is None and memory.own(self._errands).get("turns", 0) > agreed:
+            fault = inquiry.unseen([*filter(None, map(leaves, _items(form.adds, event, doubts)))])
+        for truth, (count, cause, found) in memory.own(self._voided).items():
+            if fault is None and agreed < count:
+                if truth == YES:
+                    what = f"`{cause.tool}` in message" if cause.tool else "message"
+                    why = f"The user agreed before {what} {cause.message}, and was not asked again."
+                    fault = Fault(why, (agreed - 1, agreed))
+                else:
+                    doubts.append(found.doubt)
+
+        for key in ((last,), (last, event.tool), (last, event.tool, subject.key)):
+            if key not in calls or calls[key].failed:
+                memory.put(calls, key, event)
+        if fault is None:
+            if doubts := unnamed + doubts:
+                memory.doubt(self.contract, event, doubts[0])
+        elif doubt := trigger_doubt or (fault.of_subject and unnamed and unnamed[0]):
+            memory.doubt(self.contract, event, doubt)
+        else:
+            shown = [
+                Evidence(f"the {said.by} said", as_json(_gist(said)), said.message)
+                for number in fault.turns
+                for said in turns.get(number, _SILENCE).events[-1:]
+            ]
+            memory.breaches.append(self.breach(event, fault.why, shown))
+
+
+def _values(nodes: list[Node], event: RuleEvent, doubts: list[Unknown]) -> list[Any]:
+    values = []
+    for node in nodes:
+        try:
+            values.append(node.run(event))
+        except Unknown as unknown:
+            doubts.append(unknown)
+    return values
+
+
+def _items(nodes: list[Node], event: RuleEvent, doubts: list[Unknown]) -> list[Any]:
+    return [item for value in _values(nodes, event, doubts) for item in as_list(value)]
+
+
+def _gist(said: RuleEvent) -> str:
+    """The part of a message to quote. An agent asks at the end, and a user answers at the start."""
+    text = masked(said.text)
+    if said.by == "agent" and len(text) > 110:
+        return "..." + clip(text[-107:], 110)
+    return clip(text, 110)

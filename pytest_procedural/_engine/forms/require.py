@@ -1,0 +1,99 @@
+"""`require`: conditions that must be true at the trigger."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from pytest_procedural._engine.expressions.evidence import evidence
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
+from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Rule
+from pytest_procedural._traces.model import Gap
+
+
+@dataclass(eq=False)
+class Require:
+    nodes: list[Node]  #: One node, in which the conditions are joined.
+    patterns: list[Pattern] = field(default_factory=list)
+    needs: frozenset[Gap] = frozenset()
+
+
+def require(site: Site) -> Require:
+    place = site.place / "require"
+    return Require([site.context.condition(site.spec.require, kinds_of(site.when), place)])
+
+
+class RequireRule(Rule):
+    def __init__(self, contract: Contract) -> None:
+        super().__init__(contract)
+        (self._condition,) = contract.form.nodes
+
+    def handler(self, covering: Covering) -> Handler | None:
+        if not (when := covering(self.contract.when)):
+            return None
+        # Only a result or an item of a `for` can be in doubt by itself; see `Event.doubt`.
+        if any(not (p.condition or p.loop) and p.kind not in ("result", "error") for p in when):
+            return self._check
+        return partial(self._check_if, when)
+
+    def _check(self, event: RuleEvent) -> None:
+        event.memory.triggered.add(self.contract)
+        try:
+            if not self._condition.run(event):
+                self._fire(event)
+        except Unknown as unknown:
+            event.memory.doubt(self.contract, event, unknown)
+        except BadArgument as bad:
+            self.blame(event, bad)
+
+    def _check_if(self, when: list[Pattern], event: RuleEvent) -> None:
+        found = self.trigger(when, event)
+        if found.truth == YES:
+            self._check(event)
+        elif found.truth == MAYBE:
+            # If the condition holds, it does not matter whether the contract was triggered.
+            try:
+                settled = self._condition.run(event)
+            except (Unknown, BadArgument):
+                settled = False
+            if not settled:
+                event.memory.doubt(self.contract, event, found.doubt)
+
+    def _fire(self, event: RuleEvent) -> None:
+        shown = evidence(self._condition, event) if event.memory.explain else []
+        clauses = "" if self.contract.explain else "; ".join(map(_as_clause, shown))
+        detail = f"Here {clauses}." if clauses else ""
+        breach = self.breach(event, detail, shown)
+        if charged := self._charged_to_call(breach):
+            breach = charged
+        else:
+            event.memory.breaches.append(breach)
+        breach.self_evident = bool(self.contract.reads.facts) and self._fails_by_itself(event)
+
+    def _charged_to_call(self, breach: Breach) -> Breach | None:
+        """A call and its result that fire in the same words make one fire."""
+        call = breach.event.request
+        if call is None or not any(pattern.kind == "call" for pattern in self.contract.when):
+            return None
+        same = (b for b in call.memory.breaches if b.event is call and b.contract is self.contract)
+        return next((b for b in same if b.detail == breach.detail), None)
+
+    def _fails_by_itself(self, event: RuleEvent) -> bool:
+        """Whether the trigger, and one condition that is false, read no fact."""
+        when = (pattern for pattern in self.contract.when if pattern.kind == event.kind)
+        if any(node.reads.facts for pattern in when for node in pattern.nodes):
+            return False
+        for part in self._condition.parts if self._condition.role == "and" else ():
+            with suppress(Unknown, BadArgument):
+                if not part.reads.facts and part.run(event) is False:
+                    return True
+        return False
+
+
+def _as_clause(item: Evidence) -> str:
+    return f"`{item.name}` " + ("was never seen" if item.value is None else f"is {item.value}")

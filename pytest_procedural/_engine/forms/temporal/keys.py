@@ -1,0 +1,69 @@
+"""Compiles each way of writing a temporal contract to a formula over named events."""
+
+from dataclasses import dataclass, field
+
+from pytest_procedural._engine.expressions.compiler import parse
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.forms.temporal.formulas import Formulas
+from pytest_procedural._engine.language.context import Site, at
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._traces.model import Gap
+
+
+@dataclass(eq=False)
+class Temporal:
+    key: str  #: The key that the contract was written with: `formula`, or that of a short form.
+    formulas: Formulas = field(default_factory=Formulas)
+    root: int = 0  #: The formula that must hold at each trigger.
+    #: The events that the formula names. A short form's own come first, then `until` or `before`.
+    events: list[list[Pattern]] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    needs: frozenset[Gap] = frozenset()
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        return [pattern for event in self.events for pattern in event]
+
+    def event(self, patterns: list[Pattern]) -> int:
+        self.events.append(patterns)
+        return self.formulas.add("event", len(self.events) - 1)
+
+
+def past(site: Site) -> Temporal:
+    """`preceded_by` and `never_after`."""
+    form = Temporal(site.key)
+    wanted = form.event(site.patterns(site.key))
+    earlier = form.formulas.earlier(wanted, form.event(site.patterns("until")))
+    form.root = earlier if site.key == "preceded_by" else form.formulas.negate(earlier)
+    return form
+
+
+def future(site: Site) -> Temporal:
+    """`next` and `eventually`."""
+    form, patterns = Temporal(site.key), site.patterns(site.key)
+    wanted, deadline = form.event(patterns), form.event(site.patterns("before"))
+    if count := (1 if site.key == "next" else site.spec.within):
+        # The next result is the next result, whether it succeeded or not.
+        kinds = [
+            Pattern(kind, p.by, p.place, loop=p.loop)
+            for p in patterns
+            for kind in (("result", "error") if p.kind in ("result", "error") else (p.kind,))
+        ]
+        form.root = form.formulas.within(count, form.event(kinds), wanted, deadline)
+    else:
+        form.root = form.formulas.later(wanted, deadline)
+    return form
+
+
+def formula(site: Site) -> Temporal:
+    form = Temporal(site.key)
+    named: dict[str, int] = {}
+
+    def event(name: str) -> int:
+        if name not in named:
+            named[name] = form.event(site.context.patterns([name], site.place / site.key, site.per))
+        return named[name]
+
+    with at(site.place / site.key):
+        form.root = form.formulas.read(parse(site.spec.formula or ""), event)
+    return form

@@ -1,0 +1,259 @@
+"""Temporal contracts: one run of the formula's automaton per key."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from pytest_procedural._engine.expressions.values import Absent, preview, thaw
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.forms.temporal.automaton import (
+    BROKEN,
+    MET,
+    UNDECIDED,
+    Automaton,
+    Residue,
+    Truths,
+    at_end,
+)
+from pytest_procedural._engine.forms.temporal.keys import Temporal
+from pytest_procedural._engine.forms.temporal.states import (
+    Debt,
+    KeyState,
+    Sleepers,
+    Standing,
+    States,
+)
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
+from pytest_procedural._engine.monitor.rule import (
+    MAYBE,
+    NO,
+    NO_MATCH,
+    YES,
+    Covering,
+    Match,
+    Rule,
+    match,
+    unfinished,
+)
+
+#: Per form, which of `Temporal.events` can make the contract hold by not happening.
+_FORBIDDEN = {
+    "never_after": slice(0, 1), "preceded_by": slice(1, 2), "eventually": slice(1, 2),
+    "next": slice(0), "formula": slice(None),
+}  # fmt: skip
+
+
+class TemporalRule(Rule):
+    def __init__(self, contract: Contract) -> None:
+        super().__init__(contract)
+        assert isinstance(contract.form, Temporal)
+        self._form = form = contract.form
+        self._automaton = Automaton(form.formulas, form.root)
+        self._fresh = KeyState(self._automaton.initial, (None,) * len(form.events))
+        self._names = [" or ".join(map(str, event)) for event in form.events]
+        self._forbidden = _FORBIDDEN[form.key]
+        self._awaits_end = form.key == "formula" and any(p.kind == "end" for p in form.patterns)
+        self._forgets = not self._automaton.has_past
+        self._asleep = object()  # `memory.made` of this is the `Sleepers`.
+
+    def handler(self, covering: Covering) -> Handler | None:
+        when = covering(self.contract.when)
+        named = [covering(event) for event in self._form.events]
+        if not when and not any(named):
+            return None
+        return partial(self._take, when, named)
+
+    def could_overturn(self, *, fired: bool, from_before: bool) -> list[Pattern]:
+        form = self._form
+        if form.key not in ("preceded_by", "never_after"):
+            return [] if from_before and not self._automaton.has_past else form.patterns
+        wanted, until = form.events
+        if fired == (form.key == "preceded_by"):
+            return wanted  # The verdict rests on there having been none.
+        return [] if from_before else until
+
+    def _take(self, when: list[Pattern], named: list[list[Pattern]], event: RuleEvent) -> None:
+        memory = event.memory
+        trigger = self.trigger(when, event) if when else NO_MATCH
+        if self._forgets and not trigger.truth and not memory.state.get(self):
+            return
+        found = [match(patterns, event) if patterns else NO_MATCH for patterns in named]
+        # An amount sent as text must not slip past `if: args.amount > 100`.
+        for missed in found[self._forbidden] if not trigger.doubt else ():
+            if missed.doubt and not missed.truth and not isinstance(missed.doubt, Absent):
+                self.blame(event, missed.doubt)
+                break
+        if not (keys := {m.key: None for m in (trigger, *found) if m.truth}):
+            return
+        states = memory.own(self)
+        shared = states.get(None, self._fresh)
+        if self.contract.spec.per:
+            self._take_by_key(keys, shared, event, trigger, found)
+        else:
+            self._keep(memory, states, None, self._step(shared, None, event, trigger, found))
+
+    def _keep(self, memory: Memory, states: States, key: Hashable, state: KeyState) -> None:
+        if self._is_idle(states, owes=bool(state.debts), shared=key is None):
+            memory.discard(states, key)
+        else:
+            memory.put(states, key, state)
+
+    def _take_by_key(
+        self,
+        keys: dict[Hashable, None],
+        shared: KeyState,
+        event: RuleEvent,
+        trigger: Match,
+        found: list[Match],
+    ) -> None:
+        """Step the keys that the event names, and with the key None all the others too."""
+        memory = event.memory
+        states, earlier = memory.own(self), len(memory.breaches)
+
+        def step(key: Hashable) -> None:
+            state = self._step(states.get(key, shared), key, event, trigger, found)
+            self._keep(memory, states, key, state)
+
+        sleepers, for_all = self._sleepers(memory), None in keys
+        if for_all:
+            del keys[None]
+            sleepers.wake(None)
+            step(None)
+        for key in keys:
+            sleepers.wake(key)
+            step(key)
+        if for_all:
+            truths = _truths(found, None)
+            for_sleepers = trigger if trigger.key is None else NO_MATCH
+            for key in sleepers.move(partial(self._quiet_step, states, truths, for_sleepers)):
+                if key not in keys:
+                    step(key)
+            doubts = (m for m in (trigger, *found) if m.truth == MAYBE and m.key is None)
+            matched = (number for number, truth in enumerate(truths) if truth == YES)
+            sleepers.note(event, matched, doubt=next((str(m.doubt) for m in doubts), None))
+            sleepers.sleep()
+        # Keys that fire in the same words make one fire.
+        memory.breaches[earlier:] = {b.detail: b for b in memory.breaches[earlier:]}.values()
+
+    def _sleepers(self, memory: Memory) -> Sleepers:
+        return memory.made(self._asleep, lambda memory: Sleepers(memory, memory.own(self)))
+
+    def _is_idle(self, states: States, *, owes: bool, shared: bool) -> bool:
+        """Whether a state need not be kept. A key without one starts from the `shared` state."""
+        return self._forgets and not owes and (shared or None not in states)
+
+    def _quiet_step(
+        self, states: States, truths: Truths, trigger: Match, before: Standing
+    ) -> Standing | None:
+        """`_step` for a whole group, or None if a debt of its keys is opened, settled or merged."""
+        (past, debts), advance = before, self._automaton.advance
+        now = self._automaton.step(past, truths)
+        owed = tuple([(advance(residue, now), sure) for residue, sure in debts])
+        if len({*owed}) < len(owed) or any(r in (BROKEN, UNDECIDED, MET) for r, _ in owed):
+            return None
+        opened = advance(self._automaton.opening, now) if trigger.truth else MET
+        if opened != MET and (opened, trigger.truth == YES) not in owed:
+            return None
+        return None if self._is_idle(states, owes=bool(owed), shared=False) else (now, owed)
+
+    def _step(
+        self, state: KeyState, key: Hashable, event: RuleEvent, trigger: Match, found: list[Match]
+    ) -> KeyState:
+        truths = _truths(found, key)
+        now = self._automaton.step(state.past, truths)
+        doubt = state.doubt
+        if MAYBE in truths:
+            doubt = str(found[truths.index(MAYBE)].doubt)
+        debts: dict[tuple[Residue, bool], Debt] = {}
+        broken = False
+        for debt in state.debts:
+            residue = self._automaton.advance(debt.residue, now)
+            if residue == BROKEN and debt.sure:
+                if not broken:
+                    event.memory.breaches.append(self._broken(debt.breach, event))
+                broken = True
+            elif residue in (BROKEN, UNDECIDED):
+                event.memory.doubt(self.contract, event, doubt)
+            elif residue != MET:
+                debts.setdefault((residue, debt.sure), Debt(residue, debt.sure, debt.breach))
+
+        if trigger.truth and (trigger.key is None or trigger.key == key):
+            residue = self._automaton.advance(self._automaton.opening, now)
+            sure = trigger.truth == YES
+            doubt = doubt if sure else str(trigger.doubt)
+            if residue == BROKEN and sure:
+                if not broken:
+                    event.memory.breaches.append(self._worded(state, key, event))
+            elif residue in (BROKEN, UNDECIDED):
+                event.memory.doubt(self.contract, event, doubt)
+            elif residue != MET and (residue, sure) not in debts:
+                # What is asked for again while it is still owed is the same debt.
+                debts[residue, sure] = Debt(residue, sure, self._worded(state, key, event))
+
+        latest = state.latest
+        if YES in truths:
+            latest = tuple([event if t == YES else e for t, e in zip(truths, latest, strict=True)])
+        return KeyState(now, latest, tuple(debts.values()), doubt)
+
+    def _worded(self, state: KeyState, key: Hashable, event: RuleEvent) -> Breach:
+        spec, form = self.contract.spec, self._form.key
+        wanted = self._names[0] if self._names else ""
+        of_key = "" if key is None else f" for {preview(thaw(key))}"
+        shown = [
+            Evidence("earlier event", e.tool or f"{e.by} {e.kind}", *e.origin)
+            for e in (state.latest if self._automaton.has_past else ())
+            if e is not None
+        ]
+        if form == "formula":
+            detail = f"`{' '.join((spec.formula or '').split())}` does not hold{of_key}."
+        elif form == "never_after":
+            detail = f"This came after {wanted}{of_key}."
+        elif form == "preceded_by" and state.latest[0] is None:
+            detail = f"This was not preceded by {wanted}{of_key}."
+        elif form == "preceded_by":
+            detail = f"There was {wanted}{of_key}, but {self._names[1]} came after it."
+        else:
+            soon = " next" if form == "next" else f" within {spec.within}" if spec.within else ""
+            detail = f"The agent owed {wanted}{of_key}{soon}."
+        return self.breach(event, detail, shown, key)
+
+    def _broken(self, opened: Breach, event: RuleEvent) -> Breach:
+        opener = opened.event
+        since = Evidence("owed since", opener.tool or f"{opener.by} {opener.kind}", *opener.origin)
+        return replace(opened, event=event, evidence=[since, *opened.evidence])
+
+    def _debts(self, memory: Memory) -> Iterator[tuple[Debt, str]]:
+        """A debt that was opened for every key is in the state of each, and counts once."""
+        states = [*(kept := memory.state.get(self, {})).values()]
+        if kept and self.contract.spec.per:
+            sleepers = self._sleepers(memory)
+            states = [*map(sleepers.state, sleepers.in_order(kept))]
+        found = {
+            (id(debt.breach), at_end(debt.residue, complete=True)): (debt, state.doubt)
+            for state in states
+            for debt in state.debts
+        }
+        return iter(found.values())
+
+    def owed(self, memory: Memory) -> Iterator[Breach]:
+        for debt, _ in self._debts(memory):
+            if debt.sure and at_end(debt.residue, complete=True) == NO:
+                yield debt.breach
+
+    def close(self, memory: Memory, complete: bool | None) -> None:
+        for debt, doubt in self._debts(memory):
+            truth = at_end(debt.residue, complete=bool(complete))
+            if truth == NO and debt.sure:
+                detail = f"{debt.breach.detail} The conversation ended with this still open."
+                memory.breaches.append(replace(debt.breach, detail=detail, at_end=True))
+            elif truth != YES or (self._awaits_end and not complete):
+                reason = doubt if complete else f"a step was still owed, and {unfinished(complete)}"
+                memory.doubt(self.contract, debt.breach.event, reason)
+
+
+def _truths(found: list[Match], key: Hashable) -> Truths:
+    """The truth of each named event, for one key."""
+    return tuple([m.truth if m.key is None or m.key == key else NO for m in found])

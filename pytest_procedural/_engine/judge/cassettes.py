@@ -1,0 +1,82 @@
+"""Recorded model calls: one JSON file per request, named by the request's hash."""
+
+import hashlib
+import json
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.files import read_versioned, write_text
+from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.text import clip
+from pytest_procedural._engine.judge.secrets import public
+from pytest_procedural._traces.masking.quoting import masked, quote_json
+
+VERSION = 1
+
+#: How a request travels, which has no bearing on the answer.
+_TRANSPORT = re.compile(r"api_base|base_url|(request_)?timeout|(num|max)_retries")
+
+
+class Cassettes:
+    """A request is sent once, and answered from its file ever after. Threads may share one."""
+
+    def __init__(self, folder: Path, *, replay: bool = False) -> None:
+        if not folder.is_dir() and (replay or folder.exists()):
+            raise InputError(folder, "not a folder of cassettes.")
+        self._folder = folder
+        self._replay = replay
+        self._locks: dict[Path, threading.Lock] = {}
+
+    def answer(self, request: Json, send: Callable[[], Json]) -> Json:
+        """The recorded response, else that of `send`. In replay a miss raises `InputError`."""
+        path = self.path(request)
+        # Two threads with one request must get one answer, or a replay would differ for one.
+        with self._locks.setdefault(path, threading.Lock()):
+            if not path.exists():
+                if self._replay:
+                    raise InputError(self._folder, _missed(request, path))
+                call = {"request": _shown(request), "response": send()}
+                if not path.exists():  # Another process may have recorded it meanwhile.
+                    record = {"version": VERSION, "cassette": call}
+                    write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+            recorded = read_versioned(path, "cassette", VERSION).get("cassette")
+        response = recorded.get("response") if isinstance(recorded, dict) else None
+        if not isinstance(response, dict):
+            raise InputError(path, "the cassette has no `response`. Delete it and record again.")
+        return response
+
+    def path(self, request: Json) -> Path:
+        text = json.dumps(_kept(request), sort_keys=True, separators=(",", ":"))
+        return self._folder / f"{hashlib.sha256(text.encode()).hexdigest()[:32]}.json"
+
+
+def open_cassettes(folder: Path | None, *, replay: bool) -> Cassettes | None:
+    if folder is None and replay:
+        raise InputError("replay", "there is nothing to replay without a folder of cassettes.")
+    return None if folder is None else Cassettes(folder, replay=replay)
+
+
+def _kept(request: Json) -> Json:
+    """The part of a request that names its file."""
+    return {
+        name: value
+        for name, value in public(request).items()
+        if value is not None and not _TRANSPORT.fullmatch(name)
+    }
+
+
+def _shown(request: Json) -> Json:
+    """A cassette's request is there for people to read. Only the file's name finds the answer."""
+    kept = _kept(request)
+    return kept | {"messages": masked(kept["messages"])} if "messages" in kept else kept
+
+
+def _missed(request: Json, path: Path) -> str:
+    last = (request.get("messages") or [None])[-1]
+    return (
+        f"no cassette {path.name} for a request to {clip(str(request.get('model')), 80)} that "
+        f"ends with {quote_json(last, 200)}. Run without replay to record it."
+    )

@@ -1,0 +1,35 @@
+"""A pack's facts, each with the feeds by which events reach it."""
+
+from dataclasses import dataclass, field
+
+from pytest_procedural._base.place import Place
+from pytest_procedural._engine.expressions.event import Fact
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.language.patterns import Pattern
+
+
+@dataclass(eq=False)
+class Feed:
+    """One way in which events reach a fact."""
+
+    patterns: list[Pattern]
+    loop: Node | None
+    condition: Node | None
+    key: Node | None
+    value: Node
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [n for n in (self.loop, self.condition, self.key, self.value) if n is not None]
+
+
+@dataclass(eq=False)
+class DeclaredFact(Fact):
+    place: Place
+    feeds: list[Feed] = field(default_factory=list)
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Every expression that is evaluated to keep the fact up to date."""
+        nodes = [node for feed in self.feeds for node in feed.nodes]
+        return nodes + [node for feed in self.feeds for p in feed.patterns for node in p.nodes]

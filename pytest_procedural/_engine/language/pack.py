@@ -1,0 +1,115 @@
+"""A compiled pack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pytest_procedural._base.place import Place
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.language.context import Context
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.feeds import DeclaredFact
+from pytest_procedural._engine.language.passages.lapses import Lapse, Originals, lapses
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.tools import Tool
+from pytest_procedural._traces.tool_names import ToolName
+
+if TYPE_CHECKING:
+    from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
+
+
+class Choice(NamedTuple):
+    """A value that was given to a setting."""
+
+    name: str
+    value: Any
+    place: Place
+
+
+class PackParts(NamedTuple):
+    """What takes time to compile, and is not needed to tell whether the pack fits a trace."""
+
+    tools: dict[ToolName, Tool]
+    failures: list[Pattern]
+    originals: Originals
+    facts: list[DeclaredFact]
+    contracts: list[Contract]
+
+
+@dataclass(eq=False, kw_only=True)
+class Pack:
+    name: str
+    spec: PackSpec
+    place: Place
+    builtin: bool
+    includes: list[Pack]
+    context: Context
+    condition: Node | None  #: The condition under `fits.if`.
+    parts: Callable[[], PackParts]  #: Compiles them when it is first called.
+    choices: Sequence[Choice] = ()  #: The values that including packs gave this pack's settings.
+
+    @property
+    def tools(self) -> dict[ToolName, Tool]:
+        """The tools that this file declares."""
+        return self.parts().tools
+
+    @property
+    def failures(self) -> list[Pattern]:
+        """Each names some tools, and its condition says when they failed."""
+        return self.parts().failures
+
+    @property
+    def originals(self) -> Originals:
+        return self.parts().originals
+
+    @property
+    def facts(self) -> list[DeclaredFact]:
+        return self.parts().facts
+
+    @property
+    def contracts(self) -> list[Contract]:
+        """This file's contracts, with those that are switched off."""
+        return self.parts().contracts
+
+    @property
+    def specs(self) -> dict[str, ContractSpec]:
+        """The keys of those contracts, by id. This compiles nothing."""
+        return {f"{self.name}.{name}": spec for name, spec in self.spec.contracts.items()}
+
+    def closure(self) -> Iterator[Pack]:
+        """The packs that this one includes, at any depth, and then this one."""
+        yield from dict.fromkeys(pack for inner in self.includes for pack in inner.closure())
+        yield self
+
+    def lapses(self, policy: str | None) -> Iterator[tuple[Contract, Lapse]]:
+        """The contracts, included ones too, whose passages this edit of its policy has changed."""
+        if edits := self.originals.edits(policy):
+            for contract in (contract for pack in self.closure() for contract in pack.contracts):
+                yield from ((contract, lapse) for lapse in lapses(contract.passages, edits))
+
+
+class ContractsById(Mapping[str, Contract]):
+    """The contracts of some packs. Of two with one id, that of the later pack counts.
+
+    Only a look-up compiles the contract's pack.
+    """
+
+    def __init__(self, packs: Sequence[Pack]) -> None:
+        self._packs = {id: pack for pack in packs for id in pack.specs}
+        self.specs = {id: spec for pack in packs for id, spec in pack.specs.items()}
+
+    def __getitem__(self, id: str) -> Contract:
+        return next(contract for contract in self._packs[id].contracts if contract.id == id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packs)
+
+    def __len__(self) -> int:
+        return len(self._packs)
+
+
+def secret_names(packs: Iterable[Pack]) -> list[str]:
+    """The names that these packs, and those that they include, declare to be of credentials."""
+    return sorted({name for top in packs for pack in top.closure() for name in pack.spec.secrets})

@@ -1,0 +1,151 @@
+"""Tools as a pack declares them, and the check of arguments against a JSON Schema."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.place import Place
+from pytest_procedural._base.text import clip, printable
+from pytest_procedural._engine.expressions.node import Mistake, Node, reads_of
+from pytest_procedural._engine.language.context import Context, at
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._traces.masking.quoting import quote
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError
+
+    from pytest_procedural._engine.language.spec import ToolSpec
+
+
+class Misfits(NamedTuple):
+    """The names of the arguments in which a call misses its schema, at any depth."""
+
+    all: frozenset[str] = frozenset()
+    mistyped: frozenset[str] = frozenset()
+
+
+class Schema:
+    def __init__(self, text: str) -> None:
+        import jsonschema_rs  # It is slow to import, and a hook's packs seldom declare a schema.
+
+        self._required = jsonschema_rs.ValidationErrorKind.Required
+        try:
+            self._validator = jsonschema_rs.validator_for(
+                json.loads(text),
+                retriever=_refuse,
+                pattern_options=jsonschema_rs.RegexOptions(),  # The linear-time engine.
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            raise Mistake(f"not a usable JSON Schema: {clip(str(error), 200)}") from None
+
+    def _errors(self, args: dict[str, Any]) -> list[ValidationError]:
+        try:
+            if self._validator.is_valid(args):
+                return []
+            return [*islice(self._validator.iter_errors(args), 20)]
+        except UnicodeError:
+            # The validator takes no lone surrogates. Spelled out, they are still text.
+            text = json.dumps(args, ensure_ascii=False).encode("utf-8", "replace")
+            return self._errors(json.loads(text))
+
+    def misfits(self, args: dict[str, Any]) -> Misfits:
+        names, mistyped = set(), set()
+        with suppress(ValueError):
+            for error in self._errors(args):
+                if error.instance_path:
+                    names.add(name := str(error.instance_path[0]))
+                    if error.schema_path[-1] in ("type", "anyOf"):
+                        mistyped.add(name)
+                elif isinstance(error.kind, self._required):
+                    names.add(error.kind.property)
+        return Misfits(frozenset(names), frozenset(mistyped))
+
+    def problems(self, args: dict[str, Any]) -> list[str]:
+        try:
+            errors = self._errors(args)
+        except ValueError as error:
+            return [printable(str(error))]
+        if not errors:
+            return []
+        found = [(".".join(map(str, e.instance_path)), quote(e.message, 160)) for e in errors]
+        return sorted(f"{path}: {cause}" if path else cause for path, cause in found)[:5]
+
+
+def _refuse(uri: str) -> NoReturn:
+    raise ValueError("only references within the schema are followed")
+
+
+_compiled = lru_cache(maxsize=512)(Schema)
+
+
+def compile_schema(schema: dict[str, Any]) -> Schema:
+    return _compiled(json.dumps(schema))
+
+
+@dataclass(eq=False)
+class Tool:
+    name: str
+    spec: ToolSpec
+    place: Place
+    schema: Schema | None = None
+    subject: Node | None = None
+    meaning: Node | None = None  #: Set where the tool has opted in to idempotency.
+
+    @property
+    def groups(self) -> frozenset[str]:
+        groups = {f"{self.spec.effect}s"} - {"nones"}
+        return frozenset(groups | {"idempotent"} if self.meaning else groups)
+
+
+def compile_tool(name: str, spec: ToolSpec, place: Place, context: Context) -> Tool:
+    tool = Tool(name, spec, place)
+    if spec.parameters is not None:
+        with at(place / "parameters"):
+            tool.schema = compile_schema(spec.parameters)
+    if spec.dispatches is not None:
+        _check_dispatch(spec, place / "dispatches")
+    if spec.idempotency is not None:
+        where = place / "idempotency"
+        tool.meaning = context.value(
+            spec.idempotency.meaning, frozenset({"call"}), where / "meaning"
+        )
+        if spec.idempotency.subject:
+            tool.subject = context.value(
+                spec.idempotency.subject, frozenset({"call"}), where / "subject"
+            )
+        with at(where):
+            reads = reads_of(filter(None, (tool.meaning, tool.subject)))
+            if reads.facts or reads.fields & {"subject", "meaning"}:
+                raise Mistake("`subject` and `meaning` may depend only on the call itself.")
+    return tool
+
+
+def _check_dispatch(spec: ToolSpec, place: Place) -> None:
+    if spec.effect != "none" or spec.idempotency:
+        cause = "a tool that dispatches leaves `effect` and `idempotency` to the inner tools."
+        raise InputError(place, cause)
+    listed = (spec.parameters or {}).get("properties")
+    for key, name in spec.dispatches or ():
+        if name and listed and name not in listed:
+            cause = f"`{name}` is not among the tool's `parameters`.{nearest(name, listed)}"
+            raise InputError(place / key, cause)
+
+
+def compile_failures(
+    failed_if: str | dict[str, str], place: Place, context: Context
+) -> list[Pattern]:
+    patterns = []
+    for name, source in ({"*": failed_if} if isinstance(failed_if, str) else failed_if).items():
+        where = place / name
+        condition = context.condition(source, frozenset({"result"}), where)
+        if condition.reads.facts or condition.reads.asks_judge:
+            raise InputError(where, "`failed_if` may depend only on the call and its result.")
+        tools = context.tool_names([name], where)
+        patterns.append(Pattern("result", "anyone", where, tools=tools, condition=condition))
+    return patterns

@@ -1,0 +1,160 @@
+"""Keeps facts up to date."""
+
+from collections.abc import Hashable, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from pytest_procedural._engine.expressions.compounds import joined
+from pytest_procedural._engine.expressions.event import ANY_KEY, WHOLE, Miss
+from pytest_procedural._engine.expressions.node import Node, reads_of
+from pytest_procedural._engine.expressions.recall import field_values
+from pytest_procedural._engine.expressions.values import (
+    NUMBER,
+    BadArgument,
+    Lost,
+    PastTheEnd,
+    Unknown,
+    Unreadable,
+    Unseen,
+    Words,
+    freeze,
+    type_of,
+)
+from pytest_procedural._engine.language.feeds import DeclaredFact, Feed
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import GONE, Handler, RuleEvent
+
+_MOST_UNINDEXED = 128
+#: These answers say that a call worked, and nothing of any record.
+_ACKNOWLEDGEMENTS = ("ok", "done", "success")
+
+
+class Intake:
+    """Takes the events that some of a feed's patterns cover into the feed's fact."""
+
+    def __init__(
+        self, fact: DeclaredFact, feed: Feed, patterns: list[Pattern], *, live: bool
+    ) -> None:
+        self._fact, self._feed, self._live = fact, feed, live
+        self._condition = _conditions(patterns)
+        self._reads_facts = bool(reads_of(fact.nodes).facts)
+        # Offline, a fact that depends on its events alone takes them in only when it is read.
+        self.handler: Handler = self._take if live or self._reads_facts else self._put_off
+
+    def _put_off(self, event: RuleEvent) -> None:
+        """Queue the event, to be taken in when an expression next reads the fact."""
+        event.memory.backlog[self._fact].append(partial(self._take, event))
+
+    def _take(self, event: RuleEvent) -> None:
+        fact, loop = self._fact, self._feed.loop
+        if fact.keep == "first" and not fact.keyed and event.memory.entries[fact]:
+            return
+        doubt: Exception | None = event.doubt
+        try:
+            if self._condition is not None and not self._condition.run(event):
+                return
+        except (Unknown, BadArgument) as cause:
+            doubt = cause
+        if loop is None:
+            self._enter(event, doubt)
+            return
+        try:
+            for doubt_of_round in loop.run(event):
+                self._enter(event, doubt or doubt_of_round)
+        except (Unknown, BadArgument) as cause:
+            if fact.keyed:
+                self._note_keyless(event, cause)
+            else:
+                self._lose(WHOLE, event, cause)
+
+    def _enter(self, event: RuleEvent, doubt: Exception | None) -> None:
+        """Make one entry. Its value is unknown if there is a `doubt` that the event counts."""
+        feed = self._feed
+        try:
+            if feed.condition is not None and not feed.condition.run(event):
+                return
+        except (Unknown, BadArgument) as cause:
+            doubt = cause
+        try:
+            key = WHOLE if feed.key is None else freeze(feed.key.run(event))
+        except (Unknown, BadArgument) as cause:
+            self._note_keyless(event, cause)
+            return
+        if key is None or self._is_settled(key, event):
+            return
+        if doubt is None:
+            try:
+                self._keep(key, feed.value.run(event), event)
+                return
+            except (Unknown, BadArgument) as cause:
+                doubt = cause
+        self._lose(key, event, doubt)
+
+    def _note_keyless(self, event: RuleEvent, cause: Exception) -> None:
+        """An event without a key must not make a record that was shown seem never to have been."""
+        memory, fact, miss = event.memory, self._fact, Miss(event, cause)
+        if isinstance(cause, Unreadable | Lost):
+            if event.text.isalpha():  # One word tells only of what the call named.
+                memory.append(memory.passed_over[fact], miss)
+                if event.text.lower() in _ACKNOWLEDGEMENTS:
+                    return
+            else:
+                memory.put(memory.spoiled[fact], ANY_KEY, miss)
+            # What was known of the records that the call named may be out of date.
+            for key in [key for key in field_values(event.args) if key in memory.entries[fact]]:
+                self._lose(key, event, cause)
+        elif type(cause) is Unseen and event.kind == "result":
+            # One tool may return several kinds of record, so this spoils only the keys in it.
+            memory.append(memory.passed_over[fact], miss)
+
+    def _is_settled(self, key: Hashable, event: RuleEvent) -> bool:
+        """Whether no later event can change what the fact says for this key."""
+        memory, fact = event.memory, self._fact
+        if fact.keep == "first" and key in memory.entries[fact]:
+            return True
+        return fact.keep != "latest" and key in memory.spoiled[fact]
+
+    def _lose(self, key: Hashable, event: RuleEvent, cause: Exception) -> None:
+        """A newer event that cannot be read makes the older value unknown, not current."""
+        memory, fact = event.memory, self._fact
+        if not self._is_settled(key, event):
+            memory.put(memory.entries[fact], key, GONE)
+            memory.put(memory.origins, (fact, key), event.origin)
+            misread = event.kind == "result" and not isinstance(cause, PastTheEnd)
+            if misread or fact.keep != "latest":
+                memory.put(memory.spoiled[fact], key, Miss(event, cause))
+
+    def _keep(self, key: Hashable, value: Any, event: RuleEvent) -> None:
+        memory, fact, keep = event.memory, self._fact, self._fact.keep
+        entries, spoiled = memory.entries[fact], memory.spoiled[fact]
+        if self._reads_facts and type(value) in (list, dict, Words):
+            value = deepcopy(value)  # It may share a list with a fact, which goes on growing.
+        if keep in ("latest", "first"):
+            memory.put(entries, key, value)
+            if key in spoiled:
+                memory.put(spoiled, key, GONE)
+        elif keep in ("sum", "count"):
+            if keep == "sum" and type_of(value) != NUMBER:
+                raise self._feed.value.wrong(value, NUMBER)
+            try:
+                memory.put(entries, key, entries.get(key, 0) + (value if keep == "sum" else 1))
+            except OverflowError:
+                raise Unknown("the sum is too large") from None
+        else:
+            if (kept := entries.get(key)) is None:
+                memory.put(entries, key, kept := fact.empty())
+            if keep == "all":
+                memory.append(kept, value)
+            else:
+                memory.append(kept.texts, str(value).lower())
+                # A trial could not undo the indexing.
+                if memory.undo is None and (self._live or len(kept.texts) > _MOST_UNINDEXED):
+                    kept.index()
+        memory.put(memory.origins, (fact, key), event.origin)
+
+
+def _conditions(patterns: Sequence[Pattern]) -> Node | None:
+    """The patterns' conditions joined by `or`, or None if one of the patterns has no condition."""
+    found = tuple(pattern.condition for pattern in patterns if pattern.condition)
+    return joined("or", found) if len(found) == len(patterns) else None

@@ -1,0 +1,113 @@
+"""All that a monitor knows about one conversation so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from pytest_procedural._engine.expressions.event import Event, Header, Judge, Knowledge
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.toolbox import Toolbox
+from pytest_procedural._traces.masking.mask import Mask
+
+GONE: Any = object()
+_T = TypeVar("_T")
+
+
+class RuleEvent(Event):
+    """An event as rules and facts receive it. Unlike an expression, they may change its memory."""
+
+    memory: Memory
+    request: RuleEvent | None = None
+
+
+Handler = Callable[[RuleEvent], None]
+
+
+class Breach(Struct):
+    """A fire, as the monitor holds it. Whether the call was refused is known only later."""
+
+    contract: Contract
+    event: RuleEvent
+    detail: str
+    evidence: Sequence[Evidence] = ()
+    hint: str | None = None
+    at_end: bool = False  #: An obligation that `event` opened and nothing met.
+    key: Hashable = None  #: The value of the contract's `per`.
+    for_bad_argument: bool = False  #: The contract could not read an argument that it needs.
+    self_evident: bool = False  #: The event shows it, whatever happened before.
+
+
+class Doubt(NamedTuple):
+    """Why a contract is unknown."""
+
+    reason: str
+    message: int | None = None  #: None if the reason holds for the whole trace.
+
+    def __str__(self) -> str:
+        return self.reason if self.message is None else f"message {self.message}: {self.reason}"
+
+
+class Memory(Knowledge):
+    """Rules and facts change state only through these methods, so a trial can be undone."""
+
+    toolbox: Toolbox
+
+    def __init__(
+        self, header: Header, toolbox: Toolbox, ticket: str | None, judge: Judge | None, mask: Mask
+    ) -> None:
+        super().__init__(header, toolbox, ticket, judge)
+        self.mask = mask  #: Knows the credentials in all that was fed, in a trial too.
+        self.state: dict[object, Any] = {}  #: Each rule's own mappings; see `own`.
+        self.undo: list[Callable[[], object]] | None = None  #: The journal of a trial under way.
+        self.copied: set[int] = set()  #: The ids of the mappings that `undo` holds whole.
+        self.triggered: set[Contract] = set()
+        self.unknown: dict[Contract, Doubt] = {}
+        self.breaches: list[Breach] = []
+        self.explain = True  #: False where fires are only counted.
+
+    def put(self, mapping: dict[Any, Any], key: Hashable, value: Any) -> None:
+        """Set a key, or remove it with the value `GONE`."""
+        if (undo := self.undo) is not None:
+            if value is not GONE:
+                undo.append(partial(self.put, mapping, key, mapping.get(key, GONE)))
+            elif key in mapping and id(mapping) not in self.copied:
+                # Putting the key back would change the order, which shows in `keys` and in fires.
+                self.copied.add(id(mapping))
+                undo += (partial(mapping.update, mapping.copy()), mapping.clear)
+        if value is GONE:
+            mapping.pop(key, None)
+        else:
+            mapping[key] = value
+
+    def discard(self, mapping: dict[Any, Any], key: Hashable) -> None:
+        """Remove a key from a mapping whose order means nothing, which spares a trial the copy."""
+        if (value := mapping.pop(key, GONE)) is not GONE and self.undo is not None:
+            self.undo.append(partial(mapping.__setitem__, key, value))
+
+    def append(self, items: list[Any], item: Any) -> None:
+        if self.undo is not None:
+            self.undo.append(items.pop)
+        items.append(item)
+
+    def own(self, owner: object) -> dict[Any, Any]:
+        """A rule's own mapping, made on first use."""
+        if (mapping := self.state.get(owner)) is None:
+            self.put(self.state, owner, mapping := {})
+        return mapping
+
+    def made(self, owner: object, make: Callable[[Memory], _T]) -> _T:
+        """As `own`, for an object that keeps mappings of its own."""
+        if owner not in self.state:
+            self.put(self.state, owner, make(self))
+        found: _T = self.state[owner]
+        return found
+
+    def doubt(self, contract: Contract, event: Event, reason: object) -> None:
+        """Make the contract unknown. The first reason is the one that is kept."""
+        if contract not in self.unknown:
+            self.unknown[contract] = Doubt(str(reason), event.message)

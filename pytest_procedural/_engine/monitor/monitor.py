@@ -1,0 +1,237 @@
+"""The monitor, which judges a conversation one item at a time and never rereads an item."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from pytest_procedural._engine.expressions.event import UNPARSED, Judge
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.misfits import echoes
+from pytest_procedural._engine.monitor.memory import Breach, Doubt, Memory, RuleEvent
+from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
+from pytest_procedural._engine.monitor.rule import unfinished
+from pytest_procedural._engine.monitor.unread import Omissions
+from pytest_procedural._traces.answers.envelopes import read_answer
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace, Unread
+
+Verdict = Literal["violated", "unknown", "passed", "not_triggered"]
+
+
+class Outcome(NamedTuple):
+    breaches: list[Breach]
+    unknown: dict[Contract, Doubt]
+    triggered: set[Contract]
+
+    def verdict(self, contract: Contract) -> Verdict:
+        if any(breach.contract is contract for breach in self.breaches):
+            return "violated"
+        if contract in self.unknown:
+            return "unknown"
+        return "passed" if contract in self.triggered else "not_triggered"
+
+
+class Monitor:
+    def __init__(
+        self,
+        plan: Plan,
+        ticket: str | None = None,
+        judge: Judge | None = None,
+        unread: Sequence[Unread] = (),
+        record: Trace | None = None,
+    ) -> None:
+        self.plan = plan
+        self.omissions = Omissions(plan, unread)
+        self.mask = Mask(plan.secret_names, [plan.header.policy, ticket])
+        self.memory = Memory(plan.header, plan.toolbox, ticket, judge, self.mask)
+        self.memory.record = record
+        self._pairing = Pairing()
+        self._last = 0  #: The index of the latest message.
+        with InForce(self.mask):
+            _notify(plan.router.start, RuleEvent(self.memory, "start", "agent", message=0))
+
+    def feed(self, items: Iterable[Item]) -> None:
+        items = [*items]
+        if self.memory.explain:  # Otherwise nothing is shown, and the search can be spared.
+            self.mask.meet(items)
+        with InForce(self.mask):
+            for item in items:
+                if isinstance(item, Message):
+                    self._take_message(item)
+                else:
+                    self._take_result(item)
+                self._last = item.index
+
+    def _take_message(self, message: Message) -> None:
+        memory, router = self.memory, self.plan.router
+        by, index, text, calls = message.by, message.index, message.text, message.calls
+        if handlers := router.messages[by]:
+            _notify(handlers, RuleEvent(memory, "message", by, index, text, calls))
+        if not calls:
+            return
+        asked = []
+        for position, call in enumerate(map(memory.toolbox.unwrap, calls)):
+            route = router.route(by, call.tool)
+            event = RuleEvent(
+                memory,
+                "call",
+                by,
+                index,
+                text,
+                calls,
+                position,
+                route.tool,
+                route.server,
+                call.args,
+            )
+            _notify(route.call, event)
+            for contract, why in self.plan.lapsed_at(call.tool).items() if self.plan.lapsed else ():
+                memory.unknown.setdefault(contract, Doubt(why, index))
+            asked.append((call.id, (event, route)))
+        self._pairing.asked(asked)
+
+    def _take_result(self, result: Result) -> None:
+        if (answered := self._pairing.answered(result.id)) is None:
+            return
+        request, route = answered
+        event = _result_event(request, route, result)
+        request.failed = event.failed
+        if not event.failed:
+            _notify(route.result, event)
+        if event.failed is not False:
+            _notify(route.error, replace(event, kind="error"))
+
+    def call_event(self, call: Call) -> RuleEvent:
+        """An agent's call as an event that no rule is told of, for asking about the call alone."""
+        event = RuleEvent(self.memory, "call", "agent", self._last, calls=(call,), call=0)
+        route = self.plan.router.route("agent", (call := self.plan.toolbox.unwrap(call)).tool)
+        return replace(event, tool=route.tool, server=route.server, args=call.args)
+
+    def failed(self, call: Call, result: Result) -> bool | None:
+        """Whether contracts take this result for a failure, or None if that is unknown."""
+        route = self.plan.router.route("agent", self.plan.toolbox.unwrap(call).tool)
+        return _result_event(self.call_event(call), route, result).failed
+
+    def end(self, at: int) -> None:
+        """Tell the contracts that the conversation ended normally, with the message `at`."""
+        with InForce(self.mask):
+            _notify(self.plan.router.end, RuleEvent(self.memory, "end", "agent", message=at))
+
+    @contextmanager
+    def trial(self) -> Iterator[Outcome]:
+        """Undoes all that is fed inside the block, and gives what that alone caused.
+
+        The outcome is complete once the block has ended. A trial needs a live plan.
+        """
+        memory, outcome = self.memory, Outcome(breaches=[], unknown={}, triggered=set())
+        kept = memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last
+        memory.breaches, memory.unknown, memory.triggered = outcome
+        self._pairing = Pairing()
+        memory.undo = []
+        try:
+            yield outcome
+            self._discount_blind(outcome)
+        finally:
+            undo, memory.undo = memory.undo, None
+            for step in reversed(undo):
+                step()
+            memory.copied.clear()
+            memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last = kept
+
+    def owed(self) -> list[Breach]:
+        """The obligations that are open now."""
+        rules = self.plan.router.rules.items()
+        with InForce(self.mask):
+            owed = [b for c, r in rules if c not in self.plan.blind for b in r.owed(self.memory)]
+        return [debt for debt in owed if not self.omissions.excuse(replace(debt, at_end=True))]
+
+    def finish(self, complete: bool | None) -> Outcome:
+        """Close the trace and give its outcome. `complete` is as in `Trace.complete`."""
+        memory, router = self.memory, self.plan.router
+        if complete:
+            self.end(at=self._last)
+        else:
+            doubt = Doubt(f"it is checked at the end, and {unfinished(complete)}", self._last)
+            for contract in router.awaiting_end:
+                memory.unknown.setdefault(contract, doubt)
+        with InForce(self.mask):
+            for rule in router.closing:
+                if memory.state.get(rule):
+                    rule.close(memory, complete)
+        outcome = Outcome(memory.breaches, memory.unknown, memory.triggered)
+        self._discount_blind(outcome)
+        for echo, why in [*echoes(outcome.breaches, memory.toolbox)]:
+            outcome.breaches.remove(echo)
+            memory.doubt(echo.contract, echo.event, why)
+        outcome.unknown.update({c: Doubt(why) for c, why in self.plan.undecidable.items()})
+        self.omissions.doubt_triggers(outcome.unknown)
+        # Events point back at the memory. Letting go of them here spares the cycle collector.
+        memory.backlog.clear()
+        memory.passed_over.clear()
+        memory.spoiled.clear()
+        memory.state.clear()
+        memory.breaches = []
+        return outcome
+
+    def discount(self, outcome: Outcome) -> None:
+        """Drop the breaches that an unread part, or an edit of the policy, could excuse."""
+        self.omissions.discount(*outcome)
+        if self.plan.lapsed:
+            breaches, lapsed_at = outcome.breaches, self.plan.lapsed_at
+            breaches[:] = [b for b in breaches if b.contract not in lapsed_at(b.event.tool)]
+
+    def _discount_blind(self, outcome: Outcome) -> None:
+        """A contract that needs what the trace lacks is unknown, whatever it seemed to find."""
+        self.discount(outcome)
+        if blind := self.plan.blind:
+            involved = outcome.triggered | {breach.contract for breach in outcome.breaches}
+            outcome.unknown.update({c: Doubt(why) for c, why in blind.items() if c in involved})
+            outcome.breaches[:] = [b for b in outcome.breaches if b.contract not in blind]
+
+
+def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent:
+    answer = read_answer(result.text)
+    flagged = result.error or answer.flagged
+    event = RuleEvent(
+        request.memory,
+        kind="result",
+        by=request.by,
+        message=result.index,
+        text=answer.text,
+        tool=request.tool,
+        server=request.server,
+        args=request.args,
+        failed=flagged or answer.looks_failed,
+        request=request,
+        envelope=None if answer.text == result.text else result.text,
+        parsed=UNPARSED if answer.data is None else answer.data,
+    )
+    if route.failed_if is not None and not flagged:
+        try:
+            event.failed = route.failed_if.run(event)
+        except (Unknown, BadArgument) as cause:
+            # A tool that raised gives no record to test, and then the usual signs must do.
+            if not event.failed:
+                reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
+                event.failed, event.doubt = None, Unknown(reason)
+    return event
+
+
+def _notify(handlers: Handlers, event: RuleEvent) -> None:
+    for handle in handlers:
+        handle(event)
+
+
+def replay(
+    plan: Plan, trace: Trace, judge: Judge | None = None, *, explain: bool = True
+) -> Outcome:
+    """Judge a recorded trace from start to end. Without `explain`, fires are only counted."""
+    monitor = Monitor(plan, trace.ticket, judge, trace.unread, record=trace)
+    monitor.memory.explain = explain
+    monitor.mask.meet([*trace.blocked])
+    monitor.feed(trace.messages)
+    return monitor.finish(trace.complete)

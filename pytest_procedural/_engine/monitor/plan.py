@@ -1,0 +1,137 @@
+"""Routes each sort of event to the contracts and facts that listen to it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pytest_procedural._engine.expressions.event import Header
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.items import by_item
+from pytest_procedural._engine.language.pack import Pack, secret_names
+from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
+from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
+from pytest_procedural._engine.monitor.facts import Intake
+from pytest_procedural._engine.monitor.memory import Handler
+from pytest_procedural._engine.monitor.rule import Rule
+from pytest_procedural._traces.tool_names import ToolName
+
+_MOST_ROUTES = 10_000
+Handlers = tuple[Handler, ...]
+#: Makes the rule that judges a contract. The monitor is handed this, and so knows no form.
+RuleFor = Callable[[Contract], Rule]
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """What listens to one party's use of one tool."""
+
+    tool: str  #: The name as the packs spell it.
+    server: str | None
+    failed_if: Node | None  #: The packs' own condition for a failure of this tool.
+    call: Handlers
+    result: Handlers
+    error: Handlers
+
+
+class Router:
+    """One router serves all the conversations that have the same contracts in force."""
+
+    def __init__(
+        self, packs: Sequence[Pack], contracts: Sequence[Contract], rule_for: RuleFor, live: bool
+    ) -> None:
+        self.tools = {key: tool for pack in packs for key, tool in pack.tools.items()}
+        self.writes = {name.tool for name, tool in self.tools.items() if "writes" in tool.groups}
+        self.rules = {contract: rule_for(contract) for contract in contracts}
+        read = {fact for contract in contracts for fact in contract.reads.facts}
+        known = dict.fromkeys(fact for top in packs for p in top.closure() for fact in p.facts)
+        self._facts = [fact for fact in known if fact in read]
+        self._live = live
+        patterns = [pattern for rule in self.rules.values() for pattern in rule.patterns]
+        patterns += [p for fact in self._facts for feed in fact.feeds for p in feed.patterns]
+        self.patterns = patterns  #: All that the contracts and their facts listen to.
+        names = sorted(name for contract in contracts for name in contract.reads.tool_names)
+        # A project's word goes before a built-in pack's, and a pack's before those it includes.
+        in_order = sorted(packs, key=lambda pack: not pack.builtin)
+        self.failures = [pattern for pack in in_order for pattern in pack.failures]
+        for pattern in (*patterns, *self.failures):
+            names += [name for name in pattern.tools if name not in DECLARED_GROUPS]
+        names += [tool.name for tool in self.tools.values()]
+        self.spellings = Spellings(names)
+        self._routes: dict[tuple[str, str], Route] = {}
+        self.messages = {by: self._handlers("message", by) for by in ("agent", "user")}
+        self.start = self._handlers("start", "agent")
+        self.end = self._handlers("end", "agent")
+        self.closing = [rule for rule in self.rules.values() if type(rule).close is not Rule.close]
+        self.awaiting_end = [c for c in contracts if any(p.kind == "end" for p in c.when)]
+
+    def route(self, by: str, name: str) -> Route:
+        if (route := self._routes.get((by, name))) is None:
+            tool = self.spellings.identify(name)
+            route = Route(
+                tool=self.spellings.spell(name),
+                server=tool.server,
+                failed_if=self._failed_if(by, tool),
+                call=self._handlers("call", by, tool),
+                result=self._handlers("result", by, tool),
+                error=self._handlers("error", by, tool),
+            )
+            if len(self._routes) < _MOST_ROUTES:
+                self._routes[by, name] = route
+        return route
+
+    def groups(self, tool: ToolName | None) -> frozenset[str]:
+        declared = tool and tool.among(self.tools)
+        return declared.groups if declared else frozenset()
+
+    def _failed_if(self, by: str, tool: ToolName) -> Node | None:
+        """The tool's `failed_if`: one given for its name, else for a pattern, else for `*`."""
+        found = [p for p in self.failures if p.covers(by, tool, self.groups(tool))]
+        found.sort(key=lambda p: (any(map(tool.meets, p.names)), p.tools != ("*",)))
+        return found[-1].condition if found else None
+
+    def _handlers(self, kind: str, by: str, tool: ToolName | None = None) -> Handlers:
+        groups = self.groups(tool)
+
+        def covering(patterns: Sequence[Pattern]) -> list[Pattern]:
+            return [p for p in patterns if p.kind == kind and p.covers(by, tool, groups)]
+
+        # Contracts come first: a fact holds what was known before the event.
+        handlers = [each for rule in self.rules.values() for each in by_item(rule, covering)]
+        handlers += [
+            Intake(fact, feed, patterns, live=self._live).handler
+            for fact in self._facts
+            for feed in fact.feeds
+            if (patterns := covering(feed.patterns))
+        ]
+        return tuple(filter(None, handlers))
+
+
+@dataclass(eq=False)
+class Plan:
+    """How to judge the traces that share a header."""
+
+    packs: Sequence[Pack]
+    contracts: Sequence[Contract]  #: The contracts that get a verdict, sorted by id.
+    header: Header
+    toolbox: Toolbox
+    router: Router
+    #: Contracts that need what the format does not record, with the reason. They never fire.
+    blind: dict[Contract, str]
+    #: The blind contracts for which it is not even known whether they were triggered.
+    undecidable: dict[Contract, str]
+    #: Contracts that are blind only at some calls, as the run's policy has changed for those.
+    lapsed: list[tuple[Contract, Pattern, str]]
+
+    @cached_property
+    def secret_names(self) -> list[str]:
+        return secret_names(self.packs)
+
+    def lapsed_at(self, name: str) -> dict[Contract, str]:
+        tool = self.toolbox.identify(name)
+        groups = self.router.groups(tool)
+        return {c: why for c, calls, why in self.lapsed if calls.covers("agent", tool, groups)}
+
+    @cached_property
+    def pack_names(self) -> list[str]:
+        return sorted({pack.name for pack in self.packs})

@@ -1,0 +1,111 @@
+"""What the rules of all forms share: matching events, and recording a breach."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+
+from msgspec import Struct
+
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.fire import Evidence
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.items import Covering as Covering
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
+
+#: Kleene's three truth values, ordered so that `and` is min and `or` is max.
+NO, MAYBE, YES = 0, 1, 2
+
+
+class Match(Struct, frozen=True):
+    truth: int
+    key: Hashable = None  #: None stands for every key.
+    doubt: Exception | None = None
+
+
+NO_MATCH = Match(NO)
+_EVERY_KEY = Match(YES)
+
+
+def match(patterns: Sequence[Pattern], event: RuleEvent) -> Match:
+    """Whether any of the patterns holds. A bad argument is no match, with that as its doubt."""
+    best = NO_MATCH
+    for pattern in patterns:
+        doubt = event.doubt
+        try:
+            try:
+                if pattern.condition is not None and not pattern.condition.run(event):
+                    continue
+            except Unknown as unknown:
+                doubt = unknown
+            if pattern.key is None and doubt is None:
+                return _EVERY_KEY
+            key = pattern.key_at(event)
+        except Unknown as unknown:
+            best = Match(MAYBE, None, unknown)
+        except BadArgument as bad:
+            if not best.truth:
+                best = Match(NO, None, bad) if doubt is None else Match(MAYBE, None, doubt)
+        else:
+            if doubt is None:
+                return Match(YES, key)
+            best = Match(MAYBE, key, doubt)
+    return best
+
+
+class Rule(ABC):
+    """Judges one contract. It is shared between conversations, so its state lives in Memory."""
+
+    def __init__(self, contract: Contract) -> None:
+        self.contract = contract
+        self.patterns = [*contract.when, *contract.form.patterns]  #: All the events that matter.
+
+    @abstractmethod
+    def handler(self, covering: Covering) -> Handler | None:
+        """What to run on one sort of event, or None if the contract does not listen to it."""
+
+    def owed(self, memory: Memory) -> Iterator[Breach]:
+        """What would fire if the conversation ended now."""
+        return iter(())
+
+    def close(self, memory: Memory, complete: bool | None) -> None:  # noqa: B027
+        """Settle what is still open when the trace stops."""
+
+    def could_overturn(self, *, fired: bool, from_before: bool) -> list[Pattern]:
+        """The events that, had they gone unread, would undo a fire, or else a pass.
+
+        `from_before` says that the unread events came before the trace's first message.
+        """
+        return self.contract.form.patterns
+
+    def trigger(self, patterns: Sequence[Pattern], event: RuleEvent) -> Match:
+        found = match(patterns, event)
+        if found.truth:
+            event.memory.triggered.add(self.contract)
+        elif found.doubt is not None:
+            self.blame(event, found.doubt)
+        return found
+
+    def blame(self, event: RuleEvent, bad: Exception) -> None:
+        """A bad argument is the agent's fault, unless it was the user who made the call."""
+        if event.by == "agent":
+            breach = Breach(self.contract, event, f"In this call, {bad}.", for_bad_argument=True)
+            event.memory.breaches.append(breach)
+        else:
+            event.memory.doubt(self.contract, event, bad)
+
+    def breach(
+        self, event: RuleEvent, detail: str, shown: Sequence[Evidence] = (), key: Hashable = None
+    ) -> Breach:
+        """A breach at this event. `detail` serves if the contract has no `explain` of its own."""
+        # A contract with `per` is always worded: only the words tell its fires at one event apart.
+        if not event.memory.explain and not self.contract.spec.per:
+            return Breach(self.contract, event, detail)
+        explain, hint = self.contract.explain, self.contract.hint
+        detail = explain.fill(event) if explain else detail
+        advice = hint.fill(event) if hint else None
+        return Breach(self.contract, event, detail, evidence=shown, hint=advice, key=key)
+
+
+def unfinished(complete: bool | None) -> str:
+    """Why the end of a trace that is not `complete` decides nothing."""
+    return "the trace was cut off" if complete is False else "the trace records no ending"

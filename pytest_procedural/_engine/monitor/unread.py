@@ -1,0 +1,100 @@
+"""What becomes of verdicts where a part of the source could not be read."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import Breach, Doubt
+from pytest_procedural._engine.monitor.plan import Plan
+from pytest_procedural._traces.model import ANYWHERE, BEFORE, Lack, Unread
+
+
+class Omissions:
+    """The unread parts of one conversation. A verdict stands if none of them could change it."""
+
+    def __init__(self, plan: Plan, parts: Sequence[Unread]) -> None:
+        self._plan = plan
+        self.parts = [*parts]
+
+    def discount(
+        self,
+        breaches: list[Breach],
+        unknown: dict[Contract, Doubt],
+        triggered: Collection[Contract],
+    ) -> None:
+        """Turn into doubts the breaches and the passes that an unread part could overturn."""
+        if not self.parts:
+            return
+        kept = []
+        for breach in breaches:
+            if part := self.excuse(breach):
+                unknown.setdefault(breach.contract, Doubt(part.reason))
+            else:
+                kept.append(breach)
+        breaches[:] = kept
+        for contract in {*triggered} - {breach.contract for breach in kept}:
+            if part := next(
+                (p for p in self.parts if self._overturns(p, contract, fired=False)), None
+            ):
+                unknown.setdefault(contract, Doubt(part.reason))
+
+    def doubt_triggers(self, unknown: dict[Contract, Doubt]) -> None:
+        """Make unknown each contract that an unread part could have triggered."""
+        for contract in self._plan.router.rules if self.parts else ():
+            if part := next(
+                (p for p in self.parts if self._hides(p, contract, contract.when)), None
+            ):
+                unknown.setdefault(contract, Doubt(part.reason))
+
+    def excuse(self, breach: Breach) -> Unread | None:
+        """An unread part that could show the breach to be none."""
+        return next((part for part in self.parts if self._excuses(part, breach)), None)
+
+    def _excuses(self, part: Unread, breach: Breach) -> bool:
+        contract, at = breach.contract, breach.event.message
+        in_part = part.message in (at, ANYWHERE) and part.lacks & contract.needs - {"results"}
+        if in_part and self._hides(part, contract, contract.when):
+            return True  # The event itself was read in part.
+        earlier = breach.at_end or breach.event.kind == "end" or part.message <= at
+        return earlier and not breach.self_evident and self._overturns(part, contract, fired=True)
+
+    def _overturns(self, part: Unread, contract: Contract, *, fired: bool) -> bool:
+        rule = self._plan.router.rules[contract]
+        from_before = part.message == BEFORE
+        patterns = rule.could_overturn(fired=fired, from_before=from_before)
+        # The latest value that a trace shows is the latest, whatever came before the trace.
+        sources = contract.sources if contract.reads.absence or not from_before else []
+        return self._hides(part, contract, [*patterns, *sources])
+
+    def _hides(self, part: Unread, contract: Contract, patterns: Iterable[Pattern]) -> bool:
+        """Whether the unread part could hold an event that one of the patterns would notice."""
+        return any(
+            part.lacks & _shown_by(pattern, contract) and self._could_be_of(part, pattern)
+            for pattern in patterns
+        )
+
+    def _could_be_of(self, part: Unread, pattern: Pattern) -> bool:
+        toolbox = self._plan.toolbox
+        if not part.tools or pattern.kind == "message" or any(map(toolbox.dispatches, part.tools)):
+            return True
+        names = map(toolbox.identify, part.tools)
+        by = "user" if pattern.by == "user" else "agent"
+        return any(pattern.covers(by, name, self._plan.router.groups(name)) for name in names)
+
+
+def _shown_by(pattern: Pattern, contract: Contract) -> set[Lack]:
+    """The parts of a source from which a contract learns of a pattern's events."""
+    fields = contract.reads.fields
+    shown: set[Lack] = set()
+    if pattern.kind == "message":
+        if pattern.by != "agent":
+            shown.add("user_text")
+        if pattern.by != "user":
+            shown.update(("agent_text", "calls") if "calls" in fields else ("agent_text",))
+    elif pattern.kind not in ("start", "end"):
+        shown.add("calls" if pattern.kind == "call" else "results")
+        if "arguments" in contract.needs:
+            shown.add("arguments")
+        if pattern.kind == "call" and "text" in fields:
+            shown.add("agent_text")
+    return shown

@@ -1,0 +1,179 @@
+"""Short digests of what contracts and packs mean, wording and examples aside.
+
+A snapshot holds them, to tell an upgrade or an edit from a change in the agent. None depends on
+the traces, or on which other packs were chosen.
+"""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import inspect
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from textwrap import dedent
+from typing import TYPE_CHECKING, Any
+
+from pytest_procedural._engine.expressions.compiler import parse
+from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.packs.engine import engine_digests, outline
+from pytest_procedural._engine.packs.finding import yaml_files
+from pytest_procedural._engine.packs.fitting import domains_of
+from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader
+
+if TYPE_CHECKING:
+    from pytest_procedural._engine.language.spec import Spec
+
+#: The keys that define names. A definition counts only where its name is used.
+_DEFINITIONS = {"let", "facts", "events", "groups", "settings"}
+# Keys are listed to leave them out, so that a new key counts until someone decides otherwise.
+_NOT_OF_A_CONTRACT = {
+    *("says", "source", "category", "severity"),
+    *("mode", "explain", "hint", "examples"),
+}
+_NOT_OF_A_PACK = {
+    *("version", "pack", "about", "include", "opt_in", "policies"),
+    *("scenes", "contracts", "undecidable", "secrets"),
+}
+#: What a contract draws from the tools' declarations by using one of these names.
+_FROM_TOOLS = {
+    "schema_problems": "parameters",
+    "known_tool": "by",
+    "writes": "effect",
+    "reads": "effect",
+    "idempotent": "idempotency",
+    "subject": "idempotency",
+    "meaning": "idempotency",
+}
+
+
+@lru_cache(maxsize=1024)
+def contract_digest(pack: Pack, contract: Contract) -> str:
+    """A digest that changes when the contract's meaning does.
+
+    A built-in contract's covers all that the release decides about it, code included. That of a
+    project's own contract covers only what the project wrote, so no upgrade changes it.
+    """
+    meaning = _Meaning(pack, contract.spec)
+    written = _written(contract.spec, without=_NOT_OF_A_CONTRACT)
+    meaning.add(written)
+    if not pack.builtin:
+        return _digest(meaning.texts)
+    # A pack for no domain of its own judges beside any other, and so meets any pack's tools.
+    neighbours = pack.closure() if domains_of(pack) else _builtin_packs()
+    words = {*written, *meaning.names}
+    keys = frozenset(_FROM_TOOLS[word] for word in meaning.names if word in _FROM_TOOLS)
+    declared = [_builtin_declarations(neighbour, keys) for neighbour in neighbours]
+    words.update(*(other.names for other in declared))
+    texts = [text for other in declared for text in other.texts]
+    return _digest([*meaning.texts, *texts, *engine_digests(words)])
+
+
+@lru_cache(maxsize=64)
+def pack_digest(pack: Pack) -> str | None:
+    """A digest of what a project's pack says of tools, failure and where it fits, if anything.
+
+    Any contract that judges a trace beside this pack may depend on that.
+    """
+    if not (written := _written(pack.spec, without=_NOT_OF_A_PACK)):
+        return None
+    meaning = _Meaning(pack)
+    meaning.add(written)
+    if isinstance(conditions := written.get("failed_if"), dict):
+        meaning.add([*conditions])  # A key may name a group, and the order of the keys counts.
+    return _digest(meaning.texts)
+
+
+@lru_cache(maxsize=1)
+def _builtin_packs() -> list[Pack]:
+    return [*map(Loader().file, yaml_files(BUILTIN_FOLDER))]
+
+
+@lru_cache(maxsize=256)
+def _builtin_declarations(pack: Pack, keys: frozenset[str]) -> _Meaning:
+    """What a built-in pack says of failure, and these keys of its tools."""
+    meaning = _Meaning(pack)
+    if written := _written(pack.spec, without={*_NOT_OF_A_PACK, "fits", "tools"}):
+        meaning.add(written)
+    tools = pack.spec.tools
+    if inner := {name: t.dispatches.model_dump() for name, t in tools.items() if t.dispatches}:
+        meaning.add(inner)
+    if keys and tools:
+        meaning.add({name: tool.model_dump(include={*keys}) for name, tool in tools.items()})
+    return meaning
+
+
+def _written(spec: Spec, without: set[str]) -> dict[str, Any]:
+    return spec.model_dump(exclude=without | _DEFINITIONS, exclude_defaults=True)
+
+
+def _digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(texts)).encode()).hexdigest()[:8]
+
+
+class _Meaning:
+    """Gathers parts of a pack, with the definition of each name that they use, at any depth."""
+
+    def __init__(self, pack: Pack, *inner: Spec) -> None:
+        self.names: set[str] = set()
+        self.texts: list[str] = []
+        self._functions = pack.context.scope.functions
+        self._definitions = [_definitions_in(spec) for spec in inner]
+        self._definitions += [_of_pack(p) for p in pack.closure() if p.builtin == pack.builtin]
+
+    def add(self, data: Any) -> None:
+        used: set[str] = set()
+        self.texts.append(json.dumps(_plain(data, used), sort_keys=True, default=str))
+        used -= self.names
+        self.names |= used
+        for name in used:
+            # An included pack goes on using its own definition of a name that is defined again.
+            for definitions in self._definitions:
+                for definition in definitions.get(name, ()):
+                    self.add(definition)
+            if name in self._functions:
+                self.texts.append(_source(self._functions[name]))
+
+
+@lru_cache(maxsize=64)
+def _of_pack(pack: Pack) -> dict[str, list[Any]]:
+    return _definitions_in(pack.spec)
+
+
+def _definitions_in(spec: Spec) -> dict[str, list[Any]]:
+    found = defaultdict(list)
+    for part in spec.model_dump(include=_DEFINITIONS, exclude_defaults=True).values():
+        for head, body in part.items():
+            found[head.partition("(")[0]].append([head, body])
+    return found
+
+
+def _plain(data: Any, names: set[str]) -> Any:
+    """The data without the layout of its expressions. The names in those are added to `names`."""
+    if isinstance(data, dict):
+        return {str(key): _plain(value, names) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_plain(item, names) for item in data]
+    if isinstance(data, str):
+        # The second reading is for a fact's `for`, such as `item in result.items if item.id`.
+        for source in (data, f"0 for {data}"):
+            with suppress(Mistake, RecursionError):
+                return outline(parse(source), names)
+    return data
+
+
+def _source(function: Callable[..., Any]) -> str:
+    """A project's function, as far as Python can show it. What it calls is not followed."""
+    try:
+        source = inspect.getsource(function)
+    except (OSError, TypeError):
+        return ""
+    try:
+        return outline(ast.parse(dedent(source)), set())
+    except SyntaxError:  # The line of a lambda, cut from its statement.
+        return "".join(source.split())

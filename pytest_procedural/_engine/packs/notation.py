@@ -1,0 +1,152 @@
+"""The notation of the short conversations inside a contract."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from pytest_procedural._base.errors import nearest
+from pytest_procedural._engine.expressions.compiler import LITERALS, parse
+from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._traces.model import (
+    Call,
+    Folders,
+    Item,
+    Message,
+    Party,
+    Result,
+    Tokens,
+    Trace,
+)
+
+_SPEECH = re.compile(r"(user|agent|policy|ticket|domain|cwd):\s?(.*)", re.DOTALL)
+_RECORDED = re.compile(
+    r"(task|metadata|tools|cost|duration|(?:input_|output_)?tokens):\s*(.*)", re.DOTALL
+)
+_CALL = re.compile(r"(\+ )?(user )?([\w./-]+)\(", re.DOTALL)
+MAX_LINES = 10_000
+#: Who spoke, what they said, and each call that they made, with its answer if it got one.
+_Scripted = tuple[Party, str, list[tuple[Call, str | None]]]
+
+
+def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
+    trace = Trace(complete=True, task_recorded=False)
+    turns: list[_Scripted] = []
+    folders: Folders | None = None
+    for count, line in enumerate(_lines(script, scenes or {})):
+        if count > MAX_LINES:
+            raise Mistake(f"an example may have {MAX_LINES:,} lines, with its scenes.")
+        if line == "...":
+            trace.complete = False
+        elif line == "voice":
+            trace.voice = True
+        elif speech := _SPEECH.fullmatch(line):
+            if speech[1] in ("user", "agent"):
+                turns.append(("user" if speech[1] == "user" else "agent", speech[2], []))
+            elif speech[1] == "cwd":
+                folders = Folders(speech[2], workspace=folders.workspace if folders else speech[2])
+            else:
+                setattr(trace, speech[1], speech[2])
+                trace.solo |= speech[1] == "ticket"
+        elif recorded := _RECORDED.fullmatch(line):
+            _record(trace, *recorded.groups())
+        elif head := _CALL.match(line):
+            if not head[1]:
+                turns.append(("user" if head[2] else "agent", "", []))
+            elif not turns:
+                raise Mistake("`+` adds a call to the line before, and there is none.")
+            call, answer = _call(head[3], line[head.end() :])
+            turns[-1][2].append((replace(call, folders=folders), answer))
+        else:
+            raise Mistake(
+                f"cannot read `{line}`. Write `user: ...`, `agent: ...` or `tool(a=1) -> ...`."
+            )
+    trace.messages = _as_items(turns)
+    return trace
+
+
+def _record(trace: Trace, field: str, text: str) -> None:
+    if field == "task":
+        trace.task, trace.task_recorded = text, True
+        return
+    value = _literal(parse(text))
+    is_record = field in ("metadata", "tools")
+    if type(value) not in ((dict,) if is_record else (int, float)):
+        raise Mistake(f"`{field}` should be {'a record' if is_record else 'a number'}.")
+    if field == "tools" and not all(isinstance(schema, dict) for schema in value.values()):
+        raise Mistake("`tools` should give each tool's name the JSON Schema of its arguments.")
+    if field == "tokens":
+        trace.tokens = replace(trace.tokens or Tokens(0), total=value)
+    elif field.endswith("_tokens"):
+        used = trace.tokens or Tokens(0)
+        trace.tokens = replace(used, total=used.total + value, **{field.split("_")[0]: value})
+    else:
+        setattr(trace, field, value)
+
+
+def _as_items(turns: list[_Scripted]) -> tuple[Item, ...]:
+    messages: list[Item] = []
+    for by, text, calls in turns:
+        ids = [f"{len(messages)}.{position}" for position in range(len(calls))]
+        made = tuple(replace(c, id=id) for (c, _), id in zip(calls, ids, strict=True))
+        messages.append(Message(len(messages), by, text, made))
+        for (_, answer), id in zip(calls, ids, strict=True):
+            if answer is not None:
+                messages.append(Result(len(messages), answer, id))
+    return tuple(messages)
+
+
+def _lines(script: str, scenes: dict[str, str]) -> Iterator[str]:
+    """An indented line continues the one before."""
+    for block in re.split(r"\n(?=\S)", script.strip()):
+        line = "\n".join(part.strip() for part in block.strip().splitlines())
+        if line.startswith("@"):
+            if line[1:] not in scenes:
+                raise Mistake(f"unknown scene `{line[1:]}`.{nearest(line[1:], scenes)}")
+            yield from _lines(scenes[line[1:]], scenes)
+        elif line and not line.startswith("#"):
+            yield line
+
+
+def _call(tool: str, rest: str) -> tuple[Call, str | None]:
+    """Tries each `) ->` as the end of the arguments, since one may stand inside a text."""
+    mistake = Mistake(f"the call to `{tool}` has no closing bracket.")
+    for end in re.finditer(r"\)\s*(->\s*|\Z)", rest):
+        try:
+            tree = parse(f"f({rest[: end.start()]})")
+        except Mistake as error:
+            mistake = error
+            continue
+        if not isinstance(tree, ast.Call) or tree.args:
+            raise Mistake(f"name each argument: `{tool}(name=value)`.")
+        args = _arguments(tool, tree.keywords)
+        answer = rest[end.end() :] if end[1] else "ok"
+        return Call(tool, args), None if answer == "?" else answer
+    raise mistake
+
+
+def _arguments(tool: str, keywords: list[ast.keyword]) -> dict[str, Any] | str:
+    """A call's arguments. After `**` stands a record of all, or the raw text that was sent."""
+    if all(keyword.arg for keyword in keywords):
+        return {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
+    if len(keywords) > 1 or not isinstance(whole := _literal(keywords[0].value), dict | str):
+        raise Mistake(f"name each argument: `{tool}(name=value)`.")
+    return whole
+
+
+def _literal(tree: ast.expr) -> Any:
+    if isinstance(tree, ast.Name) and tree.id in LITERALS:
+        return LITERALS[tree.id]
+    if isinstance(tree, ast.List):
+        return [_literal(item) for item in tree.elts]
+    if isinstance(tree, ast.Dict) and all(tree.keys):
+        pairs = zip(tree.keys, tree.values, strict=True)
+        return {str(_literal(key)): _literal(value) for key, value in pairs if key}
+    if isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub):
+        if type(number := _literal(tree.operand)) in (int, float):
+            return -number
+    elif isinstance(tree, ast.Constant) and isinstance(tree.value, str | int | float | None):
+        return tree.value
+    raise Mistake(f"`{ast.unparse(tree)}` is not a JSON value. Text needs quotes.")

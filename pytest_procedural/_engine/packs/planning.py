@@ -1,0 +1,77 @@
+"""Decides which contracts apply under a header, and which of them cannot be judged there."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from pytest_procedural._engine.expressions.event import Event, Header, Knowledge
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.expressions.values import Unknown
+from pytest_procedural._engine.forms.table import rule_for
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
+from pytest_procedural._engine.monitor.plan import Plan, Router
+from pytest_procedural._traces.model import GAP_NAMES, Gap
+
+_router = lru_cache(maxsize=64)(Router)
+
+
+def holds_in(header: Header, condition: Node | None) -> bool:
+    """Evaluate a condition on the header alone. It may raise Unknown."""
+    known = Knowledge(
+        header, Toolbox(declared={}, spellings=Spellings(), offered=None, solo=header.solo)
+    )
+    return condition is None or bool(condition.run(Event(known, "start", "agent", message=0)))
+
+
+def make_plan(
+    packs: Sequence[Pack],
+    contracts: Sequence[Contract],
+    header: Header,
+    *,
+    tools: dict[str, dict[str, Any]] | None = None,
+    gaps: frozenset[Gap] = frozenset(),
+    live: bool = False,
+) -> Plan:
+    """The plan by which the monitor judges traces with this header.
+
+    `tools` are those that the agent was offered, and `gaps` what the trace's format does not
+    record. A `live` plan is for a guard.
+    """
+    lacking = "the guard does not see" if live else "the trace does not record"
+    contracts = sorted(contracts, key=lambda contract: contract.id)
+    if header.solo:
+        gaps -= {"user_text", "user_calls"}
+    active, blind, undecidable = [], {}, {}
+    for contract in contracts:
+        try:
+            if not holds_in(header, contract.applies):
+                continue
+        except Unknown as unknown:
+            blind[contract] = f"it is not known whether the contract applies: {unknown}"
+        active.append(contract)
+        if missing := sorted(contract.needs & gaps):
+            blind[contract] = f"{lacking} {GAP_NAMES[missing[0]]}"
+            if contract.trigger_needs & gaps:
+                undecidable[contract] = blind[contract]
+    lapsed = []
+    for contract, lapse in (found for pack in packs for found in pack.lapses(header.policy)):
+        if contract in active and lapse.passage.calls:
+            lapsed.append((contract, lapse.passage.calls, lapse.reason))
+        elif contract in active:
+            blind.setdefault(contract, lapse.reason)
+    router = _router(tuple(packs), tuple(active), rule_for, live)
+    toolbox = Toolbox(
+        declared=router.tools, spellings=router.spellings, offered=tools, solo=header.solo
+    )
+    return Plan(
+        packs,
+        contracts,
+        header,
+        toolbox,
+        router,
+        blind=blind,
+        undecidable=undecidable,
+        lapsed=lapsed,
+    )

@@ -1,0 +1,1 @@
+"""Guarding a running agent."""

@@ -1,0 +1,331 @@
+"""The public face of the guard."""
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal, NoReturn, TypedDict, TypeVar, Unpack, get_args, overload
+
+import msgspec
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.files import write_text
+from pytest_procedural._base.json_data import detached
+from pytest_procedural._base.text import clip, printable
+from pytest_procedural._engine.expressions.event import Judge
+from pytest_procedural._engine.fire import Fire, Mode
+from pytest_procedural._engine.monitor.fires import to_fire
+from pytest_procedural._engine.packs.selection import Contracts, Packs
+from pytest_procedural._live.guard.admission import Admissions
+from pytest_procedural._live.guard.decision import Decision
+from pytest_procedural._live.guard.following import follow
+from pytest_procedural._live.guard.ledger import WriteState
+from pytest_procedural._live.guard.log import History, Past, as_messages, read_past
+from pytest_procedural._live.guard.modes import LEDGER, Modes, one_of
+from pytest_procedural._live.guard.permit import Permit
+from pytest_procedural._live.guard.state import ConversationState, logger
+from pytest_procedural._live.guard.wrapping import Refusals, Wrapping
+from pytest_procedural._traces.model import Call, Gap, Item, Trace
+from pytest_procedural._traces.readers import coercion
+from pytest_procedural._traces.readers.chat.conversation import GUARD_LOG_VERSION
+from pytest_procedural._traces.readers.chat.messages import read_turn, unread_in
+from pytest_procedural._traces.readers.coercion import number
+from pytest_procedural._traces.readers.definitions import read_tools
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+class _WrapOptions(TypedDict, total=False):
+    strict: bool
+    refusals: Refusals
+    ignore: Collection[str]
+
+
+class Guard:
+    """Holds one live conversation to the contracts that judge recorded ones. Thread-safe.
+
+    `packs` is a built-in name, a path, a list of them, or what `load_contracts` gave.
+    `policy`, `solo`, `tools`, `domain` and `ticket` say what a trace's header would.
+    `mode` is the most that any contract may do, and `modes` sets it by id or `*` pattern.
+    `user_calls` promises that the user's own tool calls will be observed too.
+    `gaps` names whatever else the guard will not see, such as `user_text`.
+    `history` is the conversation so far: its messages, a guard's log, or the path of either.
+    """
+
+    def __init__(
+        self,
+        packs: Packs,
+        *,
+        policy: str | None = None,
+        solo: bool = False,
+        tools: Any = None,
+        domain: str | None = None,
+        ticket: str | None = None,
+        mode: Mode = "block",
+        modes: Mapping[str, Mode] | None = None,
+        unknown: Literal["allow", "block"] = "allow",
+        user_calls: bool = False,
+        gaps: Collection[Gap] = (),
+        judge: Judge | None = None,
+        history: History | None = None,
+    ) -> None:
+        for name, text in {"policy": policy, "domain": domain, "ticket": ticket}.items():
+            if text is not None and not isinstance(text, str):
+                raise InputError(name, f"should be text, not a {type(text).__name__}.")
+        unseen = frozenset(gaps)
+        for gap in unseen:
+            one_of("gaps", gap, get_args(Gap))
+        past = _NO_PAST if history is None else read_past(history)
+        logged = past.trace
+        header = Trace(
+            policy=policy or logged.policy,
+            solo=bool(solo) or logged.solo,
+            tools=read_tools(tools) if tools else logged.tools,
+            domain=domain or logged.domain,
+            ticket=ticket or logged.ticket,
+            gaps=unseen | (logged.gaps - {"user_calls"} if user_calls else logged.gaps),
+            # A result that the history lacks may yet be observed.
+            unread=tuple(part for part in logged.unread if part.lacks != {"results"}),
+        )
+        self._modes = Modes(packs, header, mode=mode, modes=modes or {}, unknown=unknown)
+        self._state = ConversationState(self._modes, judge)
+        #: The options that a log does not restore.
+        self._options: dict[str, Any] = {
+            "mode": mode,
+            "modes": modes,
+            "unknown": unknown,
+            "judge": judge,
+        }
+        self._admissions = Admissions(self._state)
+        self._resume(past)
+        if offline := self.offline_only:
+            logger.info("offline only: %s", ", ".join(offline))
+
+    def _resume(self, past: Past) -> None:
+        state = self._state
+        for index, items in groupby(past.trace.messages, lambda item: item.index):
+            state.length = index
+            self._admissions.observe([*items], count=1, live=False)
+        state.length = past.length
+        state.blocked += past.trace.blocked
+        state.mask.meet([*past.trace.blocked])
+        if past.ledger is not None:
+            state.restore(past.ledger)
+
+    def __copy__(self) -> "Guard":
+        """A guard that knows what this one does, and from now on goes its own way."""
+        return Guard(Contracts(self._modes.selection), history=self.log(), **self._options)
+
+    def __deepcopy__(self, memo: object) -> "Guard":
+        return self.__copy__()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A Guard cannot be pickled. Keep its `log()`, and give that as `history=`.")
+
+    @property
+    def offline_only(self) -> dict[str, str]:
+        """The contracts that need what this guard cannot see, with the reason. They never fire."""
+        blind = self._modes.plan.blind
+        return {c.id: why for c, why in blind.items()}
+
+    def review(self, message: Any) -> Decision:
+        """Judge a message that the agent proposes, with all its calls. This changes nothing."""
+        state = self._state
+        with state.lock:
+            try:
+                items = self._read_whole(message)
+            except Exception as error:  # A message that cannot be read was not judged.
+                return Decision(state.failure(error, draft=None))
+            return Decision(state.review(items))
+
+    def _read_whole(self, message: Any) -> list[Item]:
+        items = read_turn(message, self._state.length)
+        for part in unread_in(message, items, self._state.length):
+            raise InputError("review", f"{part.reason}.")
+        return items
+
+    def observe(self, message: Any) -> list[Fire]:
+        """Record a message that really happened, from anyone, and give the fires it caused."""
+        count = len(message) if type(message) is list else 1
+        with self._state.lock:
+            items = read_turn(message, self._state.length)
+            self._state.monitor.omissions.parts += unread_in(message, items, self._state.length)
+            return self._admissions.observe(items, count=count).fires
+
+    def reject(
+        self, decision: Decision, *, cost: float | None = None, seconds: float | None = None
+    ) -> list[dict[str, Any]]:
+        """Log a blocked draft, and give the replies that follow it in the model's history.
+
+        They are in OpenAI's shape: one result per call, else one system message. A repeated
+        write's reply is its first result. Observe neither the draft nor the replies.
+        """
+        if decision.allowed:
+            raise InputError("reject", "this message was allowed. Send it, and observe it.")
+        with self._state.lock:
+            self._state.reject(decision._review, cost=number(cost), seconds=number(seconds))
+        draft, feedback = decision._review.draft, decision.feedback
+        if draft is None or not draft.calls:
+            return [{"role": "system", "content": feedback}]
+        repeats = decision.repeats if self._modes[LEDGER] == "block" else {}
+        return [
+            {"role": "tool", "tool_call_id": call.id, "content": repeats.get(position, feedback)}
+            for position, call in enumerate(draft.calls)
+        ]
+
+    def follow(self, history: Iterable[Any]) -> None:
+        """Observe whatever is new in a framework's list of messages, which may come many times."""
+        if isinstance(history, str | Mapping) or not isinstance(history, Iterable):
+            raise InputError("follow", "give a list of messages.")
+        with self._state.lock:
+            follow([*history], self._state, self._admissions)
+
+    def propose(self, message: Any) -> Decision:
+        """Review a message of the agent, and then observe it if it is allowed, or reject it."""
+        with self._state.lock:
+            try:
+                items = self._read_whole(message)
+            except Exception:  # `review` says why, and the mode whether that blocks.
+                if not (decision := self.review(message)):
+                    self._admissions.stop(decision._review)
+                else:
+                    with suppress(InputError):
+                        self.observe(message)
+                return decision
+            count = len(message) if type(message) is list else 1
+            return Decision(self._admissions.propose(items, count=count))
+
+    def admit(self, tool: str, args: Mapping[str, Any] | str, *, id: str = "") -> Permit:
+        """The leave to run a call. Raises `Blocked`, whose text is the feedback for the agent.
+
+        A call of the message last proposed shares that message's verdict. Any other is judged as
+        a message of its own. To ask again with the `id` of an unfinished call counts nothing twice.
+        """
+        return Permit(self._admissions, self._admissions.clear(_call(tool, args, id)))
+
+    def owed(self) -> list[Fire]:
+        """What would fire if the conversation ended now, the oldest first."""
+        with self._state.lock:
+            debts = sorted(self._state.monitor.owed(), key=lambda breach: breach.event.message)
+            fires = [replace(to_fire(debt), at_end=True, blockable=False) for debt in debts]
+            return [*fires, *map(to_fire, self._state.unmet_at_end())]
+
+    def next_step(self) -> str | None:
+        """What the agent now owes, in words for it, the newest first. None if it owes nothing."""
+        with self._state.lock:
+            debts = sorted(self._state.monitor.owed(), key=lambda breach: -breach.event.message)
+        told = [debt for debt in debts if self._modes[debt.contract.id] != "observe"]
+        steps = [debt.hint or f"{debt.contract.says} {debt.detail}".rstrip() for debt in told]
+        return "\n".join(map(printable, dict.fromkeys(steps))) or None
+
+    def settle(
+        self, tool: str, args: Mapping[str, Any] | str, *, outcome: WriteState, result: str = ""
+    ) -> None:
+        """Tell the ledger what became of a write that was observed, whatever its result says.
+
+        `unknown`: it was sent and its answer was lost. `failed`: it had no effect, or was never
+        sent. `done`: it took effect, with this `result`. Tools outside the ledger are ignored.
+        """
+        one_of("outcome", outcome, get_args(WriteState))
+        if not isinstance(result, str):
+            raise InputError("result", f"should be text, not a {type(result).__name__}.")
+        call = _call(tool, args)
+        with self._state.lock:
+            ledger = self._state.ledger
+            key = ledger.key(call)
+            attempt = ledger.settle(key, outcome, result) if key else None
+            if key and attempt is None and outcome != "failed":
+                raise InputError("settle", f"no such `{clip(tool, 60)}` write was observed.")
+            if attempt and outcome != "unknown" and not attempt.running:
+                # Until a call is answered, contracts too count it as one that may have run.
+                failed = outcome == "failed"
+                self._admissions.finish(
+                    attempt, result or (_NO_EFFECT if failed else ""), error=failed
+                )
+
+    @overload
+    def wrap(self, tools: Mapping[str, _F], **options: Unpack[_WrapOptions]) -> dict[str, _F]: ...
+    @overload
+    def wrap(self, tools: _F, **options: Unpack[_WrapOptions]) -> _F: ...
+    @overload
+    def wrap(self, tools: Iterable[_F], **options: Unpack[_WrapOptions]) -> list[_F]: ...
+    def wrap(
+        self,
+        tools: Any,
+        *,
+        strict: bool = False,
+        refusals: Refusals = (),
+        ignore: Collection[str] = (),
+    ) -> Any:
+        """Guard a function, a list of them, or a mapping from tool names to them.
+
+        A blocked call raises `Blocked` and never runs. With `strict`, only the calls of the
+        message last observed can run. `refusals` are the exceptions that mean "no effect"; any
+        other leaves a write's outcome unknown. `ignore` names parameters that are not the model's,
+        other than a framework's context, which is ignored anyway.
+        """
+        kinds = refusals if isinstance(refusals, tuple) else (refusals,)
+        if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+            raise InputError("refusals", "give an exception class, or a tuple of them.")
+        ignored = frozenset([ignore] if isinstance(ignore, str) else ignore)
+        wrap = Wrapping(self._admissions, strict, refusals, ignored).wrap
+        if isinstance(tools, Mapping):
+            return {name: wrap(function, name) for name, function in tools.items()}
+        # LangChain's tool is a pydantic model, which iterates over its fields.
+        if isinstance(tools, Iterable) and not callable(tools) and not hasattr(tools, "model_dump"):
+            return [wrap(function) for function in tools]
+        return wrap(tools)
+
+    def log(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        task_id: str | int | None = None,
+        trial: int | None = None,
+        reward: float | None = None,
+        ending: str | None = None,
+    ) -> dict[str, Any]:
+        """The conversation and its blocked attempts as JSON data, also written to `path` if given.
+
+        `pytest --traces` reads it, and `history` takes it. Give `ending="done"` where the
+        conversation ended normally, so that what is still owed fires.
+        """
+        state, header = self._state, self._modes.header
+        with state.lock:
+            log = {
+                "guard_log": GUARD_LOG_VERSION,
+                "task_id": None if task_id is None else str(task_id),
+                "trial": trial,
+                "reward": number(reward),
+                "ending": ending,
+                "domain": self._modes.domain,
+                "policy": header.policy,
+                "solo": header.solo,
+                "ticket": header.ticket,
+                "tools": [{"name": n, "parameters": s} for n, s in (header.tools or {}).items()],
+                "gaps": sorted(header.gaps),
+                "messages": as_messages(state.items, state.length),
+                "blocked": state.blocked,
+                "ledger": state.entries(),
+            }
+            if parts := state.monitor.omissions.parts:
+                log["unread"] = [msgspec.to_builtins(part, order="deterministic") for part in parts]
+            text = json.dumps(log, indent=1, default=msgspec.structs.asdict)
+            if path is not None:
+                write_text(Path(path), text + "\n")
+        return json.loads(text)  # type: ignore[no-any-return]
+
+
+def _call(tool: str, args: Any, id: str = "") -> Call:
+    """The call as a reader would give it, so that it equals the one in its message."""
+    try:
+        return coercion.call(tool, detached({**args}) if isinstance(args, Mapping) else args, id)
+    except coercion.Malformed as error:
+        raise InputError("call", str(error)) from None
+
+
+_NO_PAST = Past(Trace(gaps=frozenset({"user_calls"})), length=0)
+_NO_EFFECT = "Error: the call had no effect."

@@ -1,0 +1,158 @@
+"""What became of each write, by its meaning."""
+
+from collections.abc import Hashable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from pytest_procedural._engine.expressions.functions import FUNCTIONS
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown, freeze
+from pytest_procedural._engine.monitor.monitor import Monitor
+from pytest_procedural._traces.answers.envelopes import read_answer
+from pytest_procedural._traces.model import Call, Result
+from pytest_procedural._traces.tool_names import ToolName
+
+WriteState = Literal["done", "failed", "unknown"]
+_ids = FUNCTIONS["ids"].apply
+
+
+class WriteKey(NamedTuple):
+    """What a write changes, and what makes two calls the same write."""
+
+    subject: Hashable
+    meaning: Hashable
+
+
+@dataclass(eq=False, slots=True)
+class Attempt:
+    """One call that was observed, and what is known of its fate."""
+
+    call: Call  #: No other unanswered call has this call's id.
+    number: int = 0  #: Its position among the conversation's calls.
+    key: WriteKey | None = None  #: Set if its tool declares `idempotency`.
+    outcome: WriteState = "unknown"
+    result: str = ""
+    lost: bool = False  #: The answer was lost, so a later error does not prove that it failed.
+    answered: bool = False  #: Its result is in the transcript.
+    expected: bool = False  #: A wrapper has yet to start the call.
+    running: Future[None] | None = None
+    #: What a wrapped function returned, which a repeat gets too. The tuple lets the value be None.
+    returned: tuple[Any] | None = None
+    raised: BaseException | None = None
+
+
+class Ledger:
+    """The writes that are done or in doubt, by their subject, against which repeats are found.
+
+    Only a subject's latest write can be repeated, so A, B and A again are three writes.
+    """
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._toolbox = monitor, monitor.memory.toolbox
+        self._servers: dict[str, set[str]] = {}  #: The servers that each tool was called on.
+        self._done: dict[Hashable, Attempt] = {}
+        self._open: dict[Hashable, list[Attempt]] = {}
+        self._latest: dict[WriteKey, Attempt] = {}
+        self._creators: dict[str | int, Attempt] = {}  #: By the id of the record that each made.
+
+    def __bool__(self) -> bool:
+        return bool(self._latest)
+
+    def __iter__(self) -> Iterator[Attempt]:
+        yield from self._done.values()
+        for attempts in self._open.values():
+            yield from attempts
+
+    def key(self, call: Call) -> WriteKey | None:
+        toolbox = self._toolbox
+        call = toolbox.unwrap(call)
+        name = toolbox.identify(call.tool)
+        if name.server is None and len(servers := self._servers.get(name.tool, ())) == 1:
+            # A wrapped function, or the caller of `settle`, may not know the server's name.
+            name = ToolName(name.tool, *servers)
+        tool = name.among(toolbox.declared)
+        if tool is None or tool.meaning is None:
+            return None
+        event = self._monitor.call_event(call)
+        event.server = name.server
+        try:
+            return WriteKey(freeze(toolbox.subject(event)), freeze(toolbox.meaning(event)))
+        except (BadArgument, Unknown):
+            # The tool may accept what the pack cannot read. An exact copy is still a repeat.
+            exact = (Call, name, freeze(call.args))
+            return WriteKey(exact, exact)
+
+    def find(self, key: WriteKey, *, sent_only: bool = False) -> Attempt | None:
+        """The write that this one would repeat: one that is done, else one that may be."""
+        unsure = [a for a in self._open.get(key.subject, ()) if not (sent_only and a.expected)]
+        same = [attempt for attempt in unsure if attempt.key == key]
+        done = self._done.get(key.subject)
+        if done and done.key == key and len(same) == len(unsure):
+            return done
+        return same[0] if same else None
+
+    def sent(self, attempt: Attempt) -> None:
+        if attempt.key is not None:
+            name = self._toolbox.identify(self._toolbox.unwrap(attempt.call).tool)
+            self._servers.setdefault(name.tool, set()).update(filter(None, [name.server]))
+            self._latest[attempt.key] = attempt
+            self._open.setdefault(attempt.key.subject, []).append(attempt)
+
+    def answered(self, attempt: Attempt, result: Result) -> None:
+        failed = self._monitor.failed(attempt.call, result)
+        if failed is False:
+            self.mark(attempt, "done", result.text)
+        elif failed and attempt.outcome == "unknown" and not attempt.lost:
+            self.mark(attempt, "failed", result.text)
+
+    def settle(self, key: WriteKey, outcome: WriteState, result: str) -> Attempt | None:
+        """Take the caller's word for what became of a write, if there was one."""
+        unsure = [attempt for attempt in self._open.get(key.subject, ()) if attempt.key == key]
+        if (attempt := unsure[-1] if unsure else self._latest.get(key)) is not None:
+            attempt.returned = attempt.raised = None
+            self.mark(attempt, outcome, result)
+        return attempt
+
+    def mark(self, attempt: Attempt, outcome: WriteState, result: str = "") -> None:
+        attempt.outcome, attempt.result, attempt.lost = outcome, result, outcome == "unknown"
+        if outcome == "done":
+            self._track_records(attempt)
+        if attempt.key is None:
+            return
+        subject = attempt.key.subject
+        if self._done.get(subject) is attempt:
+            del self._done[subject]
+        earlier = self._open.pop(subject, [])
+        unsure = [other for other in earlier if other is not attempt]
+        if outcome == "unknown":
+            unsure.append(attempt)
+        elif outcome == "done":
+            # Whatever became of the writes sent before it, the subject is now as this one left it.
+            replaced = earlier[: earlier.index(attempt)] if attempt in earlier else []
+            unsure = [a for a in unsure if a not in replaced or a.running or a.expected]
+            first = self._done.get(subject)
+            if not first or first.key != attempt.key or any(a.key != first.key for a in replaced):
+                self._done[subject] = attempt
+        if unsure:
+            self._open[subject] = unsure
+
+    def _track_records(self, attempt: Attempt) -> None:
+        """Note the record that a write made, and forget the writes that made those it names.
+
+        To book again is no repeat once another write has cancelled or changed the booking.
+        """
+        call = self._toolbox.unwrap(attempt.call)
+        tool = self._toolbox.identify(call.tool).among(self._toolbox.declared)
+        if tool is None or (tool.spec.effect != "write" and attempt.key is None):
+            return
+        named = _ids(call.args)
+        for id in named:
+            creator = self._creators.pop(id, None)
+            if creator and creator.key and self._done.get(creator.key.subject) is creator:
+                del self._done[creator.key.subject]
+        if (
+            attempt.key
+            and (made := _ids(read_answer(attempt.result).value))
+            and made[0] not in named
+        ):
+            self._creators[made[0]] = attempt

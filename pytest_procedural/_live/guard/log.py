@@ -1,0 +1,124 @@
+"""What a guard saw and what it stopped, as a file that the readers understand."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.json_data import Json, detached
+from pytest_procedural._live.guard.ledger import WriteState
+from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural._traces.model import BlockedDraft, Call, Gap, Item, Message, Result, Trace
+from pytest_procedural._traces.readers.chat.conversation import read_conversation, stated_unread
+from pytest_procedural._traces.readers.chat.history import claimed_history
+from pytest_procedural._traces.readers.coercion import dig, plain
+from pytest_procedural._traces.readers.decoding import read_document
+
+History = Iterable[Any] | Mapping[str, Any] | os.PathLike[str] | str
+
+
+class LedgerLine(msgspec.Struct):
+    """A line of the ledger. Messages alone cannot tell a lost answer from a refusal."""
+
+    call: int  #: Its position among the conversation's calls.
+    outcome: WriteState
+    result: str = ""
+    lost: bool = False
+
+
+class Past(NamedTuple):
+    """An earlier conversation. Only a guard's own log has a header and a ledger."""
+
+    trace: Trace
+    length: int
+    ledger: list[LedgerLine] | None = None
+
+
+def as_messages(events: Sequence[Item], length: int) -> list[Json]:
+    """The items as chat messages, each at its own index, so that message numbers survive."""
+    places: list[list[Item]] = [[] for _ in range(length)]
+    for event in events:
+        places[event.index].append(event)
+    return [*map(_as_message, places)]
+
+
+def _as_message(events: list[Item]) -> Json:
+    if not events:
+        # This placeholder has no text, which a reader would take for the guard's policy.
+        return {"role": "system"}
+    if len(events) > 1:
+        by_agent = any(type(event) is Message and event.by == "agent" for event in events)
+        parts = [part for event in events for part in _as_parts(event)]
+        return {"role": "assistant" if by_agent else "user", "content": parts}
+    if isinstance(event := events[0], Result):
+        return {"role": "tool", "tool_call_id": event.id, "content": event.text} | (
+            {"error": True} if event.error else {}
+        )
+    message: Json = {"role": "assistant" if event.by == "agent" else "user", "content": event.text}
+    if event.calls:
+        message["tool_calls"] = [_as_call(call, "arguments") for call in event.calls]
+    return message
+
+
+def _as_parts(event: Item) -> list[Json]:
+    if isinstance(event, Result):
+        part = {"tool_use_id": event.id, "content": event.text, "is_error": event.error}
+        return [{"type": "tool_result", **part}]
+    calls = [{"type": "tool_use", **_as_call(call, "input")} for call in event.calls]
+    return [{"type": "text", "text": event.text}, *calls]
+
+
+def _as_call(call: Call, args: str) -> Json:
+    return {"id": call.id, "name": call.tool, args: detached(call.args)}
+
+
+def read_past(history: History) -> Past:
+    where = "history"
+    if isinstance(history, str | os.PathLike):
+        where, history = str(history), read_document(Path(history))
+    if isinstance(history, Mapping) and "guard_log" in history:
+        trace = read_conversation(history, where=where)
+        trace.unread = stated_unread(history)  # A rebuilt guard doubts what the first one did.
+        try:
+            ledger = msgspec.convert(history.get("ledger"), list[LedgerLine] | None)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise InputError(where, f"the guard's `ledger` is damaged: {error}.") from None
+        return Past(trace, _length(history.get("messages"), trace), ledger)
+    messages = history.get("messages") if isinstance(history, Mapping) else history
+    if not isinstance(messages, Iterable) or isinstance(messages, str | Mapping):
+        raise InputError(where, "give a list of messages, a guard's log, or the path of either.")
+    kept, blocked = _without_drafts([*messages], where)
+    around = history if isinstance(history, Mapping) else {}
+    read = read_conversation({**around, "messages": kept}, where=where)
+    gaps: frozenset[Gap] = frozenset({"user_calls"})
+    claimed = {*claimed_history(kept)}  # Else a user could type a summary to lift a rule.
+    unread = tuple(part for part in read.unread if part not in claimed)
+    trace = Trace(messages=read.messages, blocked=blocked, gaps=gaps, unread=unread)
+    return Past(trace, _length(kept, trace))
+
+
+def _length(messages: Any, trace: Trace) -> int:
+    last = max((event.index for event in trace.messages), default=-1)
+    return max(last + 1, len(messages) if isinstance(messages, list) else 0)
+
+
+def _without_drafts(messages: list[Any], where: str) -> tuple[list[Any], tuple[BlockedDraft, ...]]:
+    """Split a model's history into the real messages and the drafts that a guard stopped.
+
+    A stopped draft is known by the guard's feedback, which follows it.
+    """
+    messages = [*map(plain, messages)]
+    dropped: set[int] = set()
+    blocked = []
+    for draft in read_conversation(messages, where=where).messages:
+        if type(draft) is Message and draft.by == "agent":
+            span = range(draft.index, draft.index + 1 + max(len(draft.calls), 1))
+            replies = [dig(message, "content") for message in messages[span.start + 1 : span.stop]]
+            if len(replies) == len(span) - 1 and all(str(r).startswith(STOPPED) for r in replies):
+                after = draft.index - len(dropped)
+                blocked.append(BlockedDraft(after, (), replies[0], draft.text, draft.calls))
+                dropped.update(span)
+    return [m for index, m in enumerate(messages) if index not in dropped], tuple(blocked)

@@ -1,0 +1,39 @@
+"""The leave to run one call, through which its result comes back to the guard."""
+
+from typing import Any, Literal
+
+from pytest_procedural._base.json_data import dumps
+from pytest_procedural._live.guard.admission import Admissions
+from pytest_procedural._live.guard.ledger import Attempt
+from pytest_procedural._live.guard.modes import one_of
+
+
+class Permit:
+    """What `Guard.admit` gives for a call that may run."""
+
+    __slots__ = ("_admissions", "_attempt")
+
+    def __init__(self, admissions: Admissions, attempt: Attempt) -> None:
+        self._admissions = admissions
+        self._attempt = attempt
+
+    def finish(self, result: Any, *, outcome: Literal["failed", "unknown"] | None = None) -> None:
+        """Record what the call returned, as text or data, or the exception that it raised.
+
+        Without an `outcome`, the result's own signs say whether the call failed, and an exception
+        leaves that `unknown`, since a timeout looks like any other.
+        """
+        if isinstance(result, BaseException):
+            result, outcome = f"Error: {str(result) or type(result).__name__}", outcome or "unknown"
+        if outcome is not None:
+            one_of("outcome", outcome, ("failed", "unknown"))
+        self._admissions.finish(
+            self._attempt, _as_text(result), error=outcome is not None, lost=outcome == "unknown"
+        )
+
+
+def _as_text(value: Any) -> str:
+    try:
+        return value if isinstance(value, str) else dumps(value)
+    except (TypeError, ValueError, RecursionError):
+        return str(value)

@@ -1,0 +1,230 @@
+"""One conversation as a guard knows it: the monitor, the ledger and the transcript in step."""
+
+import logging
+import traceback
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from threading import RLock
+
+from msgspec.structs import replace
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.json_data import Json, detached
+from pytest_procedural._base.text import clip
+from pytest_procedural._engine.expressions.event import Judge
+from pytest_procedural._engine.expressions.values import Unknown
+from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.misfits import echoes, is_schema_rule
+from pytest_procedural._engine.monitor.memory import Breach, Doubt
+from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
+from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
+from pytest_procedural._live.guard.log import LedgerLine
+from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
+from pytest_procedural._live.guard.review import Duplicate, Review, call_in, own_fire
+from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result
+
+logger = logging.getLogger("pytest_procedural.guard")
+
+
+class ConversationState:
+    """Keeps one conversation's monitor, ledger and transcript in step.
+
+    Callers hold `lock`, even to review: a trial changes the monitor before it undoes itself.
+    """
+
+    def __init__(self, modes: Modes, judge: Judge | None) -> None:
+        self.lock = RLock()
+        self.modes = modes
+        self.monitor = Monitor(modes.plan, modes.header.ticket, judge, modes.header.unread)
+        self.mask = self.monitor.mask
+        self.ledger = Ledger(self.monitor)
+        self.items: list[Item] = []
+        self.length = 0  #: The number of messages so far, with those that hold no item.
+        self.blocked: list[BlockedDraft] = []
+        self._attempts: list[Attempt] = []
+        self.unanswered: dict[str, Attempt] = {}
+        self._broken: str | None = None
+
+    def review(self, items: Sequence[Item]) -> Review:
+        messages = [item for item in items if type(item) is Message]
+        draft = _draft(messages)
+        if self._broken and draft:
+            return self.refusal(ERROR, self._broken, draft)
+        try:
+            duplicates = self._duplicates(draft)
+            with self.monitor.trial() as outcome:
+                self.monitor.feed(messages)
+            return self._decide(draft, outcome.breaches, outcome.unknown, duplicates)
+        except Exception as error:  # Whatever went wrong, the message was not judged.
+            self.mask.meet(messages)
+            return self.failure(error, draft)
+
+    def open(self, call: Call) -> Attempt:
+        """Start an attempt for a call, under a new id if its own is empty or in use.
+
+        Wrapped calls finish in any order, so only a unique id can pair a result with its call.
+        """
+        id, number = call.id, len(self._attempts)
+        while not id or id in self.unanswered:
+            id = f"{id or 'guard'}-{number}"
+        attempt = Attempt(Call(call.tool, detached(call.args), id), number)
+        self._attempts.append(attempt)
+        self.unanswered[id] = attempt
+        return attempt
+
+    def record(self, items: Sequence[Item], count: int = 1) -> Review:
+        """Take what happened. Calls come from `open`, and results bear those calls' ids."""
+        self.items += items
+        self.length += count
+        draft, memory = _draft(items), self.monitor.memory
+        memory.breaches, memory.unknown = [], {}
+        try:
+            duplicates = self._duplicates(draft)
+            known = [item for item in items if self._enter(item)]
+            self.monitor.feed(known)
+            self.monitor.discount(Outcome(memory.breaches, memory.unknown, triggered=set()))
+            review = self._decide(draft, memory.breaches, memory.unknown, duplicates)
+        except Exception as error:
+            self.mask.meet([*items])
+            # The monitor took in part of the message, so no later verdict can be trusted.
+            self._broken = self._broken or (
+                f"The guard failed on message {self.length - count}, and cannot judge what "
+                f"follows it: {self._cause(error)}"
+            )
+            # With `exc_info`, a handler would print the error's own text, credentials and all.
+            logger.error("%s\n%s", self._broken, self.mask.text(traceback.format_exc()))
+            return self.refusal(ERROR, self._broken, draft)
+        return self.refusal(ERROR, self._broken, draft) if self._broken and draft else review
+
+    def reject(
+        self, review: Review, *, cost: float | None = None, seconds: float | None = None
+    ) -> None:
+        self.blocked.append(review.as_blocked(self.length, cost=cost, seconds=seconds))
+
+    def refusal(self, check: str, why: str, draft: Message | None) -> Review:
+        fire = own_fire(check, why, draft or Message(self.length, "agent"))
+        return Review(self.modes, self.mask, draft, checks=[fire])
+
+    def failure(self, error: Exception, draft: Message | None) -> Review:
+        return self.refusal(ERROR, f"The guard could not judge it: {self._cause(error)}", draft)
+
+    def offer(self, tools: Mapping[str, Json]) -> None:
+        """Add to the tools' schemas, which a server may tell only once calls are under way."""
+        with self.lock:
+            self.modes.offer(tools)
+            self.monitor.memory.toolbox = self.modes.toolbox
+
+    def unmet_at_end(self) -> list[Breach]:
+        """What the contracts that are checked at the end would say if it came now."""
+        with self.monitor.trial() as outcome:
+            self.monitor.end(at=max(self.length - 1, 0))
+        return outcome.breaches
+
+    def entries(self) -> list[LedgerLine]:
+        return [
+            LedgerLine(a.number, a.outcome, a.result, a.lost)
+            for a in sorted(self.ledger, key=attrgetter("number"))
+        ]
+
+    def restore(self, entries: Sequence[LedgerLine]) -> None:
+        """Put a saved ledger in place of the one that the messages alone gave."""
+        for attempt in [*self.ledger]:
+            self.ledger.mark(attempt, "failed")
+        for entry in entries:
+            if not 0 <= entry.call < len(self._attempts):
+                cause = f"the guard's `ledger` names call {entry.call}, which the messages lack."
+                raise InputError("history", cause)
+            attempt = self._attempts[entry.call]
+            self.ledger.mark(attempt, entry.outcome, entry.result)
+            attempt.lost = entry.lost
+
+    def _cause(self, error: Exception) -> str:
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return clip(self.mask.text(f"{kind}{error}"), 300)
+
+    def _enter(self, item: Item) -> bool:
+        """Tell the ledger of an item. Gives False for a result that answers no call."""
+        if isinstance(item, Result):
+            if (attempt := self.unanswered.pop(item.id, None)) is None:
+                return False
+            attempt.answered, attempt.expected = True, False
+            self.ledger.answered(attempt, item)
+            return True
+        for call in item.calls:
+            attempt = self.unanswered[call.id]
+            attempt.key = self.ledger.key(call)
+            self.ledger.sent(attempt)
+        return True
+
+    def _duplicates(self, draft: Message | None) -> dict[int, Duplicate]:
+        found: dict[int, Duplicate] = {}
+        if draft is None or (len(draft.calls) < 2 and not self.ledger):
+            return found
+        before: dict[Hashable, WriteKey] = {}  # By subject, the latest write of this same message.
+        for position, call in enumerate(draft.calls):
+            if (key := self.ledger.key(call)) is None:
+                continue
+            first, sibling = self.ledger.find(key), before.get(key.subject)
+            if first and first.outcome == "unknown":
+                found[position] = Duplicate(call.tool, "unknown")
+            elif first and sibling is None:
+                found[position] = Duplicate(call.tool, "done", first.result)
+            elif sibling == key:
+                found[position] = Duplicate(call.tool, "twice")
+            else:
+                before[key.subject] = key
+        return found
+
+    def _decide(
+        self,
+        draft: Message | None,
+        breaches: list[Breach],
+        unknown: Mapping[Contract, Doubt],
+        duplicates: Mapping[int, Duplicate],
+    ) -> Review:
+        modes = self.modes
+        if (breaches or unknown) and (blind := modes.plan.blind):
+            breaches = [breach for breach in breaches if breach.contract not in blind]
+            unknown = {contract: why for contract, why in unknown.items() if contract not in blind}
+        # A schema rule in a laxer mode must not let through what another contract would stop.
+        for echo, why in [*echoes(breaches, modes.plan.toolbox, stands_in=modes.as_strict)]:
+            breaches = [breach for breach in breaches if breach is not echo]
+            unknown = {echo.contract: Doubt(why, echo.event.message), **unknown}
+        misfits = [*self._misfits(draft, breaches)] if draft and modes.checks_schema else ()
+        return Review(
+            modes,
+            self.mask,
+            draft,
+            checks=misfits,
+            breaches=breaches,
+            unknown=unknown,
+            duplicates=duplicates,
+        )
+
+    def _misfits(self, draft: Message, breaches: Sequence[Breach]) -> Iterator[Fire]:
+        told = {call_in(draft, breach) for breach in breaches if is_schema_rule(breach.contract)}
+        for position, call in enumerate(draft.calls):
+            try:
+                with InForce(self.mask):
+                    problems = self.monitor.memory.toolbox.problems(self.monitor.call_event(call))
+            except Unknown:
+                continue
+            if problems and position not in told:
+                why = f"The arguments do not fit the tool's schema: {'; '.join(problems)}."
+                yield own_fire(SCHEMA, why, draft, position)
+
+
+def _draft(items: Sequence[Item]) -> Message | None:
+    """All that the agent said and called in these items."""
+    draft = None
+    for item in items:
+        if type(item) is Message and item.by == "agent":
+            draft = _joined(draft, item) if draft else item
+    return draft
+
+
+def _joined(first: Message, second: Message) -> Message:
+    text = "\n".join(filter(None, (first.text, second.text)))
+    return replace(first, text=text, calls=first.calls + second.calls)

@@ -1,0 +1,260 @@
+"""A whole run: its tasks, its manifest, and its episodes played side by side."""
+
+import hashlib
+import json
+import random
+import sys
+import threading
+import uuid
+from collections import deque
+from collections.abc import Iterator
+from copy import deepcopy
+from importlib import metadata
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import msgspec
+from tau2.data_model.simulation import AgentInfo, Info, Results, UserInfo
+from tau2.orchestrator.orchestrator import Orchestrator
+from tau2.registry import registry
+from tau2.user.user_simulator import UserSimulator, get_global_user_sim_guidelines
+from tqdm import tqdm
+
+from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.files import read_text
+from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.text import plural, printable
+from pytest_procedural._engine.expressions.event import Judge
+from pytest_procedural._engine.judge.cassettes import Cassettes
+from pytest_procedural._engine.judge.secrets import public, redact
+from pytest_procedural._engine.packs.selection import Contracts, Selection
+from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.tau2 import builds, folder
+from pytest_procedural._live.tau2.agents import agent_factory
+from pytest_procedural._live.tau2.arm import Arm
+from pytest_procedural._live.tau2.calls import Calls, Fatal
+from pytest_procedural._live.tau2.environments import Environments
+from pytest_procedural._live.tau2.episode import play
+from pytest_procedural._live.tau2.faults import Faults
+from pytest_procedural._live.tau2.folder import EpisodeId
+from pytest_procedural._live.tau2.guidelines import with_guidelines
+from pytest_procedural._live.tau2.turn import Supervised
+from pytest_procedural._traces.model import Trace, policy_hash
+from pytest_procedural._traces.readers.benchmarks.tau2 import tool_schemas
+
+_MAX_ERRORS = 10  # tau2's own default.
+_IMPLEMENTATIONS = {"stock": "llm_agent", "react": "react_agent"}
+_AGENT_METHODS = ("get_init_state", "generate_next_message", "set_seed", "is_stop", "stop")
+
+
+class Experiment:
+    def __init__(
+        self, arm: Arm, selection: Selection, judge: Judge | None, cassettes: Cassettes | None
+    ) -> None:
+        self._arm = arm
+        self._contracts = Contracts(selection)
+        self._judge = judge
+        self.tasks = _tasks(arm)
+        self._environments = Environments(arm)
+        environment = self._environments.new(next(iter(self.tasks.values())))
+        self._environment_info = environment.get_info(include_tool_info=True)
+        self._tools = tool_schemas(self._environment_info.model_dump()["tool_defs"])
+        self._policy: str = environment.get_policy()  # The first task's, where tasks differ.
+        self._plan = selection.plan_for(Trace(policy=self._policy), arm.domain, live=True)
+        if (guard := self._guard(environment)) and guard.offline_only:
+            _note(f"the guard cannot see enough to check {', '.join(guard.offline_only)}.")
+        self._calls = Calls(cassettes)
+        self._calls.install(arm.grader_model)  # Before an agent's module imports LiteLLM.
+        self._make_agent = agent_factory(arm.agent)
+        self._agent(environment)  # An agent that cannot be built is bad input, not a failure.
+        seeds = random.Random(arm.seed)  # The seeds are drawn as tau2's runner draws them.
+        self._seeds = [seeds.randint(0, 1_000_000) for _ in range(arm.trials)]
+
+    def run(self, path: Path, concurrency: int) -> folder.SavedEpisodes:
+        order = [(task, trial) for task in self.tasks for trial in range(self._arm.trials)]
+        with folder.open_run(path, self._manifest(), self._header(), order) as results:
+            done = len(results.rewards)
+            if done:
+                _note(f"resuming with {done} of {plural(len(order), 'episode')} done.")
+            if graded := sum(map(builds.needs_grader, self.tasks.values())):
+                grader = self._arm.grader_model.name
+                _note(f"{grader} grades part of {plural(graded, 'task')}; see --grader-model.")
+            try:
+                with tqdm(total=len(order), initial=done, unit="episode", disable=None) as bar:
+                    for simulation in self._episodes(results.pending, concurrency):
+                        results.add(simulation)
+                        bar.set_postfix(failed=len(results.failures), refresh=False)
+                        bar.update()
+            except KeyboardInterrupt:
+                saved = len(results.rewards)
+                _note(f"{saved} of {len(order)} are saved. The same command resumes.")
+                raise
+            finally:
+                self._calls.closed.set()
+        for model, argument in sorted(self._calls.refused):
+            _note(f"{model} refused `{argument}`, so it was called without.")
+        return results
+
+    def _episodes(self, keys: list[EpisodeId], concurrency: int) -> Iterator[Json]:
+        """The episodes as they finish. An executor's threads would hold up an interrupt."""
+        waiting = deque(sorted(keys, key=lambda key: key[1]))  # Every task once, then again.
+        finished: SimpleQueue[Json | BaseException] = SimpleQueue()
+
+        def work() -> None:
+            while not self._calls.closed.is_set():
+                try:
+                    key = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    finished.put(self._episode(*key))
+                except BaseException as error:
+                    finished.put(error)
+                    return
+
+        for _ in keys[:concurrency]:
+            threading.Thread(target=work, daemon=True).start()
+        for _ in keys:
+            if isinstance(outcome := finished.get(), BaseException):
+                raise outcome
+            yield outcome
+
+    def _episode(self, task_id: str, trial: int) -> Json:
+        arm, task = self._arm, self.tasks[task_id]
+        environment = self._environments.new(task)
+        tools = environment.tools
+
+        def is_write(tool: str) -> bool:
+            return bool(tools.has_tool(tool) and tools.tool_type(tool) == "write")
+
+        seed = f"{arm.seed}/{task_id}/{trial}"
+        faults = Faults(
+            seed, unsent_rate=arm.fault_unsent, lost_rate=arm.fault_lost, is_write=is_write
+        )
+        user = UserSimulator(
+            tools=builds.user_tools(environment, task),
+            instructions=str(task.user_scenario),
+            llm=arm.user_model.name,
+            llm_args=deepcopy(arm.user_model.args),
+        )
+        orchestrator = Orchestrator(
+            domain=arm.domain,
+            agent=Supervised(self._agent(environment), self._guard(environment), faults, arm),
+            user=user,
+            environment=environment,
+            task=task,
+            max_steps=arm.max_steps,
+            max_errors=_MAX_ERRORS,
+            seed=self._seeds[trial],
+        )
+        simulation = play(orchestrator, arm, self._calls, self._environments.scoring(task))
+        simulation |= {"id": str(uuid.uuid4()), "trial": trial}
+        if "policy" in simulation:  # Only upstream has a place for each task's own.
+            simulation["policy"] = environment.get_policy()
+        return simulation
+
+    def _guard(self, environment: Any) -> Guard | None:
+        if self._arm.guard == "off":
+            return None
+        return Guard(
+            self._contracts,
+            domain=self._arm.domain,
+            policy=environment.get_policy(),
+            tools=self._tools,
+            judge=self._ask if self._judge else None,
+        )
+
+    def _ask(self, question: str, data: Any) -> float:
+        """Ask the judge. A guard turns errors into vetoes, but a missing cassette ends the run."""
+        assert self._judge is not None
+        try:
+            return self._judge(question, data)
+        except InputError as error:
+            raise Fatal(error) from None
+
+    def _agent(self, environment: Any) -> Any:
+        arm = self._arm
+        policy = environment.get_policy() if arm.domain_policy else ""
+        try:
+            agent = self._make_agent(
+                tools=environment.get_tools(),
+                domain_policy=with_guidelines(policy, arm.guidelines),
+                llm=arm.agent_model.name,
+                llm_args=deepcopy(arm.agent_model.args),
+            )
+        except Exception as error:
+            cause = redact(f"{type(error).__name__}: {error}", arm.agent_model.args)
+            raise InputError(f"--agent {arm.agent}", f"cannot be built: {cause}") from error
+        if missing := [name for name in _AGENT_METHODS if not hasattr(agent, name)]:
+            cause = f"it has no `{missing[0]}`. Derive it from tau2's LLMAgent."
+            raise InputError(f"--agent {arm.agent}", cause)
+        return agent
+
+    def _manifest(self) -> Json:
+        packs = {pack.name: _hash(read_text(pack.place.file)) for pack in self._plan.packs}
+        return {
+            "pytest_procedural": metadata.version("pytest-procedural"),
+            "tau2": builds.build(),
+            "settings": public(msgspec.to_builtins(self._arm)),
+            "policy": policy_hash(self._policy),
+            "packs": dict(sorted(packs.items())),
+            "tasks": {id: _hash(task.model_dump_json()) for id, task in self.tasks.items()},
+        }
+
+    def _header(self) -> Json:
+        arm = self._arm
+        agent, user = arm.agent_model, arm.user_model
+        info = Info(
+            git_commit="unknown",
+            num_trials=arm.trials,
+            max_steps=arm.max_steps,
+            max_errors=_MAX_ERRORS,
+            seed=arm.seed,
+            agent_info=AgentInfo(
+                # Readers take `solo` in this field for tau2's solo mode, so no user's name goes in.
+                implementation=_IMPLEMENTATIONS.get(arm.agent, "custom_agent"),
+                llm=agent.name,
+                llm_args=public(agent.args),
+            ),
+            user_info=UserInfo(
+                implementation="user_simulator",
+                llm=user.name,
+                llm_args=public(user.args),
+                global_simulation_guidelines=get_global_user_sim_guidelines(),
+            ),
+            environment_info=self._environment_info,
+            **public(self._environments.retrieval),
+        )
+        results = Results(info=info, tasks=list(self.tasks.values()), simulations=[])
+        return dict(json.loads(results.model_dump_json(exclude={"simulations"})))
+
+
+def _tasks(arm: Arm) -> dict[str, Any]:
+    domain, split = arm.domain, arm.split
+    domains = {*registry.get_domains()} & {*registry.get_task_sets()}
+    if domain not in domains:
+        raise InputError("--domain", f"tau2 has no domain `{domain}`.{nearest(domain, domains)}")
+    load_splits = registry.get_task_splits_loader(domain)
+    splits = load_splits() if load_splits else ["base"]
+    if split not in splits:
+        raise InputError("--split", f"{domain} has no split `{split}`.{nearest(split, splits)}")
+    try:
+        tasks = {task.id: task for task in registry.get_tasks_loader(domain)(task_split_name=split)}
+    except (OSError, ValueError) as error:
+        raise InputError(f"--domain {domain}", f"tau2 cannot load its tasks: {error}") from None
+    if not tasks:
+        raise InputError(f"--domain {domain}", f"tau2 has no task in its {split} split.")
+    for id in arm.task_ids or ():
+        if id not in tasks:
+            cause = f"the {split} split of {domain} has no task `{id}`.{nearest(id, tasks)}"
+            raise InputError("--task-ids", cause)
+    return {id: tasks[id] for id in arm.task_ids or list(tasks)[: arm.num_tasks]}
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _note(text: str) -> None:
+    print(printable(f"note: {text}"), file=sys.stderr)

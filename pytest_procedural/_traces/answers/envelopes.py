@@ -1,0 +1,166 @@
+"""Takes a tool's own answer out of the envelopes that protocols and frameworks put around it."""
+
+import re
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pytest_procedural._base.json_data import as_json_text
+from pytest_procedural._traces.answers.failure import (
+    TELLING_KEYS,
+    harness_says,
+    is_flagged,
+    plain_key,
+    tool_says,
+)
+from pytest_procedural._traces.answers.parsing import parse_result
+from pytest_procedural._traces.answers.printed import is_printed
+
+_MOST_ENVELOPES = 5
+_BLOCK_TYPES = ("text", "input_text", "output_text", "image", "audio", "resource", "resource_link")
+_BLOCK_KEYS = frozenset({"type", "text", "annotations", "meta", "id", "iserror"})
+_MCP_KEYS = frozenset({"content", "structuredcontent", "iserror", "meta", "resulttype"})
+#: A record with `content` and one of these keys is a whole tool message.
+_CALL_IDS = frozenset({"toolcallid", "tooluseid"})
+#: Vercel's AI SDK gives an output's kind beside its value. These kinds say whether it failed.
+_OUTPUT_KINDS = {
+    **dict.fromkeys(("text", "json", "content"), False),
+    **dict.fromkeys(("error-text", "error-json", "execution-denied"), True),
+}
+#: Only a record with one of these keys can be an envelope.
+_ENVELOPE_KEYS = frozenset(
+    {"content", "structuredcontent", "jsonrpc", "lc", "type", "response", "functionresponse"}
+    | {"toolresult"}
+)
+_TELLING_LIST = re.compile(r"""\[\s*\{\s*["'](type|text|json|stdout|stderr|outcome|error)["']""")
+_FENCED = re.compile(r"\s*```json\n(.*)\n```\s*", re.DOTALL)
+_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class Answer(NamedTuple):
+    text: str  #: The tool's own words, or its data as JSON.
+    flagged: bool  #: The harness says that the call failed.
+    looks_failed: bool  #: The answer itself has a usual shape of failure.
+    data: Any = None  #: The data that came beside the words, as MCP's `structuredContent` does.
+
+    @property
+    def value(self) -> Any:
+        """What `result` is in an expression."""
+        return parse_result(self.text) if self.data is None else self.data
+
+
+class _Opened(NamedTuple):
+    payload: Any
+    flagged: bool = False
+    data: Any = None
+
+
+def read_answer(text: str) -> Answer:
+    flagged, data, value = False, None, _outline(text)
+    for _ in range(_MOST_ENVELOPES):
+        opened = _open_text(value, text) if isinstance(value, str) else _open(value)
+        if opened is None:
+            break
+        flagged, data = flagged or opened.flagged, data if opened.data is None else opened.data
+        text = as_json_text(opened.payload)
+        value = _outline(text)
+    flagged = flagged or (isinstance(value, str) and harness_says(value.strip()))
+    return Answer(text, flagged, looks_failed=tool_says(value) or tool_says(data), data=data)
+
+
+def without_wrapper(response: Any) -> Any:
+    """Gemini, and MCP's structured content, demand a record, and so put other values in one."""
+    wrapped = isinstance(response, dict) and response.keys() in ({"result"}, {"output"})
+    return next(iter(response.values())) if wrapped else response
+
+
+def _outline(text: str) -> Any:
+    """As much of an answer's data as can show an envelope or a failure.
+
+    Most answers are neither, and are not parsed further unless a contract reads them.
+    """
+    start = text.lstrip()
+    if start.startswith("["):
+        is_list = start.rstrip().endswith(("}]", "]]", '"]'))
+        return parse_result(start) if _TELLING_LIST.match(start) else [] if is_list else text
+    if not start.startswith(("{", '"')):
+        return parse_result(text) if is_printed(text) else text
+    try:
+        fields = _top_level(start)
+        if not any(plain_key(key) in _ENVELOPE_KEYS for key in fields):
+            return {
+                key: msgspec.json.decode(raw) if plain_key(key) in TELLING_KEYS else None
+                for key, raw in fields.items()
+            }
+    except (ValueError, RecursionError):
+        pass
+    return parse_result(start)
+
+
+def _open_text(value: str, written: str) -> _Opened | None:
+    """The data in JSON that was encoded twice, or that stands alone in a Markdown fence."""
+    inner = fenced[1] if (fenced := _FENCED.fullmatch(value)) else value
+    if inner.strip() == written.strip() or not isinstance(parse_result(inner), dict | list):
+        return None
+    return _Opened(inner)
+
+
+def _open(value: Any) -> _Opened | None:
+    """What an envelope holds, or None if the value is a tool's own answer."""
+    # Several records that each hold only a `text` are likelier a tool's own list than Bedrock's.
+    if _are_blocks(value) and (len(value) == 1 or all("type" in block for block in value)):
+        texts = [block.get("text", block.get("json")) for block in value]
+        if any(text is not None for text in texts):
+            joined = "\n".join(as_json_text(text) for text in texts if text is not None)
+            return _Opened(joined, is_flagged({"content": value}))
+    if not isinstance(value, dict):
+        return None
+    fields = {plain_key(key): item for key, item in value.items()}
+    if fields.keys().isdisjoint(_ENVELOPE_KEYS):
+        return None
+    content, kind = fields.get("content"), fields.get("type")
+    if "content" in fields and (fields.keys() & _CALL_IDS or fields.get("role") == "tool"):
+        return _Opened(content, is_flagged(value))
+    if _is_mcp_result(fields):
+        data = without_wrapper(fields.get("structuredcontent"))
+        if isinstance(data, str):  # The tool returned text, which may itself be JSON.
+            return _Opened(data, is_flagged(value))
+        return _Opened(content or data, is_flagged(value), data)
+    if "jsonrpc" in fields:
+        return _Opened(fields.get("error") or fields.get("result"), bool(fields.get("error")))
+    if fields.keys() <= {"id", "name", "response"} and isinstance(fields.get("response"), dict):
+        return _Opened(without_wrapper(fields["response"])) if "name" in fields else None
+    if fields.keys() <= {"type", "value", "reason"} and str(kind) in _OUTPUT_KINDS:
+        return _Opened(fields.get("value", fields.get("reason")), _OUTPUT_KINDS[str(kind)])
+    if kind == "text" and "text" in fields and fields.keys() <= _BLOCK_KEYS - {"id"}:
+        return _Opened([value])
+    # These hold a whole message: LangChain's `dumpd` and `messages_to_dict`, Bedrock and Gemini.
+    for key in ("kwargs", "data", "toolresult", "functionresponse"):
+        is_holder = key not in ("kwargs", "data") or kind in ("constructor", "tool")
+        if is_holder and isinstance(inner := fields.get(key), dict):
+            return _open({key: item for key, item in inner.items() if item is not None})
+    return None
+
+
+def _is_mcp_result(fields: dict[str, Any]) -> bool:
+    if fields.keys() & {"iserror", "structuredcontent"}:
+        return fields.keys() <= _MCP_KEYS or _are_blocks(fields.get("content"))
+    return (
+        fields.keys() <= _MCP_KEYS
+        and bool(fields.get("content"))
+        and _are_blocks(fields["content"])
+    )
+
+
+def _are_blocks(value: Any) -> bool:
+    """Whether a value is a list of content blocks, and not of a tool's own records."""
+    return isinstance(value, list) and all(map(_is_block, value))
+
+
+def _is_block(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return False
+    if "text" in block and "type" in block:
+        return block["type"] in _BLOCK_TYPES and {*map(plain_key, block)} <= _BLOCK_KEYS
+    # Bedrock's blocks have no type, and only one key.
+    return block.get("type") in _BLOCK_TYPES or block.keys() in ({"json"}, {"text"})

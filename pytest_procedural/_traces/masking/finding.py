@@ -1,0 +1,175 @@
+"""Finds the credentials in a text, in time that is linear in its length.
+
+Each repeat in a pattern is bounded, or gives nothing back and cannot start inside itself.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+from pytest_procedural._traces.masking.names import SecretNames
+
+#: Where a credential starts and ends in a text.
+Extent = tuple[int, int]
+
+#: The start of a word. In JSON text, that may follow a line break that is spelt out.
+_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+_TOKEN = re.compile(
+    rf"""(?=[AeghnprswxyS]) {_START} (?:
+        (?:sk|nvapi|glpat|pypi|xai|xapp|xox[a-z]) - (?=[a-z_-]{{0,40}}[A-Z\d]) [\w-]{{16,}}+
+      | (?:[sr]k_(?:live|test)|gh[oprsu]|gsk|hf|npm|whsec) _ [A-Za-z\d]{{16,}}+
+      | (?:github_pat_|AIza|ya29\.) [\w-]{{20,}}+
+      | (?:AKIA|ASIA) [A-Z\d]{{16}} \b
+      | SG\. [\w-]{{16,}}+ \. [\w-]{{16,}}+
+      | eyJ [\w-]{{8,}}+ \. [\w-]{{2,}}+ \. [\w-]*+
+    )
+    | -----BEGIN[A-Z ]{{1,20}}PRIVATE[ ]KEY (?s:.*?) (?:-----END[A-Z ]{{1,40}}-----|\Z)""",
+    re.VERBOSE | re.ASCII,
+)
+#: Places that hold a credential without naming it, each under a word that such a text must have.
+_PLACES = {
+    "://": re.compile(r"://[^\s/:@\"']{0,200}+:([^\s/\"']{1,500})@"),
+    "https://": re.compile(r"https://([\w-]{20,}+)@"),
+    "key=": re.compile(r"[?&]key=(?=[A-Za-z_-]{0,40}\d)([\w-]{16,}+)"),
+    "sig": re.compile(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,}+)"),
+    "hooks.slack": re.compile(r"hooks\.slack\.com/services/([\w/]++)"),
+    "bearer": re.compile(r"\b(?i:bearer) (?=[A-Za-z._~+/-]{0,40}\d|\S{20})([\w.~+/=-]{8,}+)"),
+    "curl": re.compile(r"\s(?:-u ?|--user[ =])\\?[\"']?[^\s:]{0,200}+:([^\s\"'\\]++)"),
+    "mysql": re.compile(r"\bmysql[^\n|;&]{0,200}? -p\\?[\"']?([^\s\"'\\]++)"),
+    "sshpass": re.compile(r"\bsshpass -p ?\\?[\"']?([^\s\"'\\]++)"),
+    "redis-cli": re.compile(r"\bredis-cli[^\n|;&]{0,200}? -a \\?[\"']?([^\s\"'\\]++)"),
+    "--password-stdin": re.compile(
+        r"\becho (?:-n )?\\?[\"']?([^\s\"'\\|]{1,500}+)"
+        r"[\\\"' ]{0,4}\|[^\n|]{0,200}?--password-stdin"
+    ),
+    "aws configure": re.compile(r"aws configure set \w{0,40}(?:key|token) ([^\s\"'\\]++)"),
+    "machine ": re.compile(r"\bmachine \S++\s++login \S++\s++password ([^\s\"'\\]++)"),  # .netrc
+    "password '": re.compile(r"\b(?i:password) '([^'\s]{1,500}+)'"),  # SQL
+    "identified ": re.compile(r"\b(?i:identified (?:with \w++ )?by) '([^'\n]{1,500}+)'"),  # SQL
+    " login ": re.compile(r" login (?:[^\n|;&]{0,200}? )?-p \\?[\"']?([^\s\"'\\]++)"),
+}
+_NAME = re.compile(
+    r"""(?<![\w.-]) (?:
+        (?P<name>[\w.-]++) (?:\\*+["']\]? | \*\* | `)?
+        (?P<sign> [ \t]*+ (?:=>|:=|=(?!=)|:(?![:/])(?:\*\*(?=[ ]))?) [ \t]*+
+          | (?P<prose>[ ]is:?[ ]) )
+      | (?P<flag>--[\w-]++) [ ]++ (?!-)
+      | (?<=<) (?P<tag>[\w.-]++) >
+    )""",
+    re.VERBOSE,
+)
+SCHEME = re.compile(r"(?i:basic|bearer|bot|digest|token|api-?key) +(?=\S)")
+_QUOTED = re.compile(
+    r"""(?:b|SecretStr\()?(?: "((?:[^"\\\n]|\\.)*+) | '((?:[^'\\\n]|\\.)*+)
+      | (?P<escaped>\\++["']) ((?:(?!(?P=escaped))(?:\\++.|[^\\\n]))*+) )""",
+    re.VERBOSE,
+)
+_BARE = re.compile(r"""(?:(?![,;&][\w.-]{1,40}=|</|\\[nrt"'\\])[^\s"'`])++""")
+#: Before a value, this opens one of YAML's blocks or Markdown's code.
+_OPENER = re.compile(r"[|>][+-]?\r?\n[ \t]++|`")
+_LINE = re.compile(r"""[^\n"'\\]++""")
+_LINE_END = re.compile(r"""[ \t]*+(?:$|[\r\n"']|\\[rn"'])""")
+_LINE_START = re.compile(r"""(?:^|[\n"']|\\n)[ \t-]*\Z""")
+_PLAIN_WORD = re.compile(r"\W*+(?:[A-Z]?[a-z_.-]*+|[A-Z]++|\d\d?)\W*")
+_CODE = re.compile(r"[\[{(]|[a-z_.]+[(\[]")
+#: What stands in a credential's place and is none.
+_STAND_IN = re.compile(
+    r"""[\s*.?-]* | \W\W? | \$[A-Z_]+ | \$[{(].* | <[A-Za-z_ -]+> | \{\{.*
+      | (?i: \[?redacted\]? | true | false | null | none | nil | undefined | yes | no | ok
+        | str | string | int | required | missing | invalid | expired | incorrect | valid
+        | unknown | approved | denied | pending )""",
+    re.VERBOSE,
+)
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether a value only refers to a credential, or says something about one."""
+    return _STAND_IN.fullmatch(value) is not None
+
+
+def is_harmless(name: str, value: object) -> bool:
+    """Whether a value shows that its name, which often is a credential's, means something else."""
+    if name.lower() == "pwd" and isinstance(value, str):
+        return re.match(r"[/~]|[A-Z]:\\", value) is not None  # It is the working directory.
+    # Plain words under a name such as `auth` say how to prove who one is, and prove nothing.
+    words = value if isinstance(value, list) else [value]
+    return name.lower().endswith(("auth", "authorization", "credentials")) and all(
+        isinstance(word, str) and re.fullmatch("[a-z_ ]+", word) for word in words
+    )
+
+
+def may_place(text: str, names: SecretNames) -> bool:
+    """Whether the text could hold a credential that only its name or its place gives away."""
+    return bool(_clues(names).Match(text.lower().encode(errors="replace")))
+
+
+@lru_cache(maxsize=64)
+def _clues(names: SecretNames) -> Any:
+    """RE2 looks for all of them in one pass, several times as fast as a search for each."""
+    clues = re2.Set.SearchSet()
+    for pattern in (*names.mentions, *map(re2.escape, _PLACES)):
+        clues.Add(pattern.encode())
+    clues.Compile()
+    return clues
+
+
+def by_shape(text: str) -> Iterator[Extent]:
+    """The tokens that can be told wherever they stand."""
+    return (found.span() for found in _TOKEN.finditer(text))
+
+
+def by_place(text: str, names: SecretNames) -> tuple[Extent, ...]:
+    """The values that follow a credential's name, or stand in its place in a URL or a command."""
+    return _all_placed(text, names) if may_place(text, names) else ()
+
+
+@lru_cache(maxsize=32)  # A policy that speaks of passwords is searched once, not for each trace.
+def _all_placed(text: str, names: SecretNames) -> tuple[Extent, ...]:
+    return tuple(_placed(text, names))
+
+
+def _placed(text: str, names: SecretNames) -> Iterator[Extent]:
+    lowered = text.lower()
+    for word, place in _PLACES.items():
+        if word in lowered:
+            yield from (m.span(1) for m in place.finditer(text) if not is_stand_in(m[1]))
+    position = 0
+    while named := _NAME.search(text, position):
+        position = named.end()
+        if (name := named["name"] or named["flag"] or named["tag"]) in names:
+            start, position = _value(text, named, name)
+            if not is_stand_in(value := text[start:position]) and not is_harmless(name, value):
+                yield start, position
+
+
+def _value(text: str, named: re.Match[str], name: str) -> Extent:
+    """The value after a name. It is empty where code or a sentence goes on instead."""
+    start = named.end()
+    nothing = start, start
+    if quoted := _QUOTED.match(text, start):
+        start, end = quoted.span(quoted.lastindex or 0)
+        scheme = SCHEME.match(text, start, end)
+        return scheme.end() if scheme else start, end
+    if (
+        name.lower().endswith("cookie")
+        and named["sign"] != "="
+        and (line := _LINE.match(text, start))
+    ):
+        return line.span()
+    if opener := _OPENER.match(text, start):
+        start = opener.end()
+    if scheme := SCHEME.match(text, start):
+        start = scheme.end()
+    if _CODE.match(text, start, start + 100) or not (bare := _BARE.match(text, start)):
+        return nothing
+    value = bare[0].rstrip(",;.)]}")
+    end = start + len(value)
+    # "Wrong password: try again" names no password, but a line of YAML or a header does.
+    if named["sign"] not in (None, "=") and not scheme and _PLAIN_WORD.fullmatch(value):
+        before = text[max(named.start() - 40, 0) : named.start()]
+        if named["prose"] or not (_LINE_START.search(before) and _LINE_END.match(text, bare.end())):
+            return end, end
+    return start, end

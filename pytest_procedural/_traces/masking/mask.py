@@ -1,0 +1,176 @@
+"""Hides credentials in text and in data, with each repeat of one that it has met."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from threading import Lock
+from typing import Any
+from urllib.parse import quote, quote_plus, unquote
+
+from pytest_procedural._traces.answers.parsing import parse_result
+from pytest_procedural._traces.masking.finding import (
+    SCHEME,
+    Extent,
+    by_place,
+    by_shape,
+    is_harmless,
+    is_stand_in,
+    may_place,
+)
+from pytest_procedural._traces.masking.names import names_with
+from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
+
+HIDDEN = "***"
+#: A shorter value is hidden only beside its name, and one below `_DISTINCT` only as a whole word.
+_SHORTEST, _DISTINCT = 3, 8
+#: In a record under a credential's name, such as `auth`, these fields only describe it.
+_DESCRIBES = re.compile(
+    r"(?i)(type|kind|scheme|method|provider|status|name|user|login|id|email|url|host|region|scopes?"
+    r"|role|description|title|_at|_in)$"
+)
+#: A record such as `{"name": "DB_PASSWORD", "value": ...}` names its value in a field. So does a
+#: browser's tool that types into a form.
+_LABELS = ("name", "Name", "key", "Key", "field", "label", "selector", "element")
+_LABELLED = ("value", "Value", "text")
+_WIDGET = re.compile(r"(?i)[\W_]?(input|field|text ?box|box)\b")
+_WITHIN_WORD = re.compile(r"(?<!\\[nrt])(?<=[^\W_])[^\W_]")
+_OWN_NAME = re.compile(r"(self\.)?(password|token|api_key)")
+_HEADER = re.compile(r"(?i)authorization|cookie|[a-z]+(-[a-z]+)+")
+_COOKIE = re.compile(r"=([^;\s]{8,})")
+
+
+class Mask:
+    """The credentials of one conversation. Its parts are searched only once something is shown."""
+
+    def __init__(self, declared: Iterable[str] = (), parts: Iterable[object] = ()) -> None:
+        """`declared` are further names of credentials. `parts` are as for `meet`."""
+        self._names = names_with(tuple(declared))
+        self._unread = [*parts]
+        self._known: set[str] = set()  #: Each spelling of each credential that was met.
+        self._lock = Lock()
+
+    def meet(self, part: object) -> None:
+        """Take a trace, a part of one, text or data. Its credentials are then hidden anywhere."""
+        self._unread.append(part)
+
+    def text(self, text: str) -> str:
+        spans = [*self._repeats(text), *by_shape(text), *by_place(text, self._names)]
+        pieces: list[str] = []
+        shown_from = 0
+        for start, end in sorted(spans):
+            if start > shown_from or not pieces:
+                pieces += text[shown_from:start], HIDDEN
+            shown_from = max(shown_from, end)
+        return "".join([*pieces, text[shown_from:]])
+
+    def data(self, value: Any, *, secret: bool = False) -> Any:
+        """A copy of a value without its credentials. `secret` says that its name is of one."""
+        if isinstance(value, dict):
+            return {
+                self.data(key): self.data(item, secret=named)
+                for key, item, named in self._fields(value, secret)
+            }
+        if isinstance(value, list):
+            return [self.data(item, secret=named) for item, named in self._items(value, secret)]
+        if secret and _could_be_secret(value):
+            return HIDDEN
+        if isinstance(value, str):
+            return self.text(value)
+        return HIDDEN if _could_be_secret(value) and str(value) in self._credentials() else value
+
+    def _fields(self, record: Mapping[Any, Any], secret: bool) -> Iterator[tuple[Any, Any, bool]]:
+        """Each key and value, and whether the value stands under a credential's name."""
+        labelled = any(
+            isinstance(label := record.get(key), str) and _WIDGET.sub("", label) in self._names
+            for key in _LABELS
+        )
+        for key, item in record.items():
+            named = key in self._names and not is_harmless(key, item)
+            inherits = secret and not _DESCRIBES.search(str(key))
+            yield key, item, named or inherits or (labelled and key in _LABELLED)
+
+    def _items(self, items: list[Any], secret: bool) -> Iterator[tuple[Any, bool]]:
+        """A command's flag names the item after it, and so does the first of a header's pair."""
+        is_pair = len(items) == 2 and isinstance(items[0], str) and _HEADER.fullmatch(items[0])
+        for before, item in zip([None, *items], items, strict=False):
+            is_flag = isinstance(before, str) and before.startswith("--") and "=" not in before
+            yield item, secret or (bool(is_flag or is_pair) and before in self._names)
+
+    def _repeats(self, text: str) -> Iterator[Extent]:
+        for credential in self._credentials():
+            end = 0
+            while (start := text.find(credential, end)) >= 0:
+                end = start + len(credential)
+                joined = _WITHIN_WORD.match(text, start) or _WITHIN_WORD.match(text, end)
+                if len(credential) >= _DISTINCT or not joined:
+                    yield start, end
+
+    def _credentials(self) -> set[str]:
+        with self._lock:
+            if self._unread:
+                found = {spelt for value in self._search() for spelt in _spellings(value)}
+                self._known = self._known | found  # Another thread may be reading the old set.
+            return self._known
+
+    def _search(self) -> Iterator[str]:
+        """The credentials in the parts that were not searched yet, at any depth."""
+        left: list[tuple[Any, bool]] = []
+        while self._unread:
+            left.append((self._unread.pop(), False))
+        while left:
+            part, secret = left.pop()
+            if secret and _could_be_secret(part):
+                yield str(part)
+            if isinstance(part, str):
+                if not may_place(part, self._names):
+                    continue
+                if isinstance(data := parse_result(part.strip()), dict | list):
+                    left.append((data, False))
+                else:
+                    yield from (part[start:end] for start, end in by_place(part, self._names))
+            elif isinstance(part, dict):
+                left += [(item, named) for _, item, named in self._fields(part, secret)]
+            elif isinstance(part, list):
+                left += self._items(part, secret)
+            else:
+                left += [(inner, False) for inner in _within(part)]
+
+
+def _spellings(value: str) -> set[str]:
+    """A credential as JSON, Python and URLs would write it, and as a contract might."""
+    value = value.strip()
+    if scheme := SCHEME.match(value):
+        value = value[scheme.end() :]
+    # Hiding a password that is "password" would garble the text, and so give it away.
+    if len(value) < _SHORTEST or _OWN_NAME.fullmatch(value):
+        return set()
+    found = {value, value.lower(), value.upper(), unquote(value), *_COOKIE.findall(value)}
+    with suppress(UnicodeError):
+        found |= {quote(value, safe=""), quote_plus(value)}
+    for _ in range(2):  # JSON text is often a string in other JSON.
+        found |= {
+            spelt[1:-1]
+            for text in found
+            for spelt in (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text))
+        }
+    return {spelt for spelt in found if len(spelt) >= _SHORTEST}
+
+
+def _could_be_secret(value: object) -> bool:
+    if type(value) is int:
+        return 100 <= value < 10**100  # A smaller number is a count.
+    return isinstance(value, str) and not is_stand_in(value)
+
+
+def _within(part: object) -> Iterable[object]:
+    match part:
+        case Result():
+            return [part.text]
+        case Message() | BlockedDraft():
+            return [part.text, *part.calls]
+        case Call():
+            return [part.args]
+        case Trace():
+            return [part.policy, part.ticket, *part.messages, *part.blocked]
+    return ()

@@ -1,0 +1,46 @@
+"""Shows a short piece of a trace. Credentials are hidden before the cut, so no half of one stays.
+
+Wording happens deep inside expressions, which know of no conversation. So whoever takes up a
+conversation puts its mask in force. Without one, credentials are still told by name and shape.
+"""
+
+from contextvars import ContextVar
+from typing import Any
+
+from pytest_procedural._base.text import as_json, clip
+from pytest_procedural._traces.masking.mask import Mask
+
+#: How far beyond a cut a text is searched, for the end of a credential that starts before it.
+REACH = 10_000
+_IN_FORCE: ContextVar[Mask] = ContextVar("mask")
+_BY_NAME_AND_SHAPE = Mask()
+
+
+class InForce:
+    """A block in which all quoting uses this mask."""
+
+    __slots__ = ("_mask", "_token")
+
+    def __init__(self, mask: Mask) -> None:
+        self._mask = mask
+
+    def __enter__(self) -> None:
+        self._token = _IN_FORCE.set(self._mask)
+
+    def __exit__(self, *_: object) -> None:
+        _IN_FORCE.reset(self._token)
+
+
+def masked(value: Any) -> Any:
+    """Text or data, whole but for its credentials."""
+    return _IN_FORCE.get(_BY_NAME_AND_SHAPE).data(value)
+
+
+def quote(text: str, width: int) -> str:
+    """`clip`, for text that may hold a credential."""
+    return clip(masked(text[: width + REACH]), width)
+
+
+def quote_json(value: object, width: int = 120) -> str:
+    """`as_json`, for data that may hold a credential."""
+    return as_json(masked(value), width)

@@ -1,0 +1,229 @@
+"""A conversation: a list of messages, bare or with what is known of it beside it."""
+
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_args
+
+import msgspec
+
+from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.json_data import Json
+from pytest_procedural._traces.model import BlockedDraft, Gap, Item, Message, Tokens, Trace, Unread
+from pytest_procedural._traces.readers import coercion
+from pytest_procedural._traces.readers.chat import adk
+from pytest_procedural._traces.readers.chat.exchange import REPLIES, REQUESTS, messages_of, reply_of
+from pytest_procedural._traces.readers.chat.history import claimed_history, missing_history
+from pytest_procedural._traces.readers.chat.messages import is_message, read_messages
+from pytest_procedural._traces.readers.chat.parts import prompt_of
+from pytest_procedural._traces.readers.chat.tagged import with_tagged_calls
+from pytest_procedural._traces.readers.coercion import (
+    Malformed,
+    decoded,
+    dig,
+    first,
+    number,
+    plain,
+    string,
+)
+from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.definitions import recorded_tools
+from pytest_procedural._traces.readers.usage import read_tokens, tokens_of, total_tokens
+
+GUARD_LOG_VERSION = 1
+RECORDING, RECORDING_VERSION = "procedural_recording", 1
+
+#: What may stand beside the messages, other than `task_id`.
+FIELDS = (
+    *("trial", "reward", "model", "domain", "termination_reason", "ending"),
+    *("policy", "system", "instructions", "solo", "ticket", "tools", "cost", "duration"),
+    "tokens",
+)
+
+SYSTEM_KEYS = ("system", "instructions", "systemInstruction", "system_instruction", "system_prompt")
+
+#: Any other ending counts as cut off, which leaves open obligations `unknown`.
+_NORMAL_ENDINGS = frozenset(
+    {"user_stop", "agent_stop", "stop", "end_turn", "done", "complete", "completed"}
+    | {"finished", "success", "transfer"}
+)
+
+
+def read_conversation(conversation: Any, *, where: str) -> Trace:
+    """One trace from a list of messages, or from a dict that holds one."""
+    return read_alone(lambda: read(conversation), where=where)
+
+
+def read_alone(read: Callable[[], Trace], *, where: str) -> Trace:
+    """A trace that is in no file, and so is the first trial of the first task."""
+    try:
+        trace = read()
+    except Malformed as error:
+        raise InputError(where, str(error)) from None
+    trace.default_task("0")
+    trace.trial = max(trace.trial, 0)
+    return trace
+
+
+def fits(record: Any) -> bool:
+    if isinstance(record, list):
+        return any(map(is_message, record))
+    if not isinstance(record, dict):
+        return False
+    messages = messages_of(record)
+    return "guard_log" in record or record.get("messages") == [] or fits(messages)
+
+
+def read(record: Any) -> Trace:
+    trace, messages, rest = read_unaccounted(record)
+    # A guard's log has every result that there was, so a call without one is still under way.
+    account(trace, turns=messages, rest=rest, answered="guard_log" not in rest)
+    return trace
+
+
+def read_unaccounted(record: Any) -> tuple[Trace, list[Any], Json]:
+    """A trace, with its messages and what lies around them, for a reader that will add to it."""
+    record = plain(record)
+    if isinstance(record, list | tuple):
+        record = {"messages": list(record)}
+    if not isinstance(record, dict):
+        raise coercion.wrong("a conversation", "a list of messages", record)
+    if "guard_log" in record:
+        coercion.check_version("guard log", record["guard_log"], GUARD_LOG_VERSION)
+    if RECORDING in record:
+        coercion.check_version("recording", record[RECORDING], RECORDING_VERSION)
+    if (messages := messages_of(record)) is None:
+        raise Malformed("no list of messages found; expected one under `messages`.")
+    items, prompt = read_messages(messages)
+    if "guard_log" not in record:  # A guard blocks such text, or notes it as unread.
+        items = with_tagged_calls(items)
+    beside = beside_of(record)
+    ending = string(first(beside, "termination_reason", "ending"))
+    system = prompt_of(first(beside, *SYSTEM_KEYS))
+    trace = Trace(
+        task=coercion.identifier(beside.get("task_id")),
+        trial=coercion.trial(beside.get("trial")),
+        messages=items,
+        reward=coercion.reward(beside.get("reward")),
+        ending=ending,
+        complete=ended_normally(ending),
+        excluded=excluded(ending),
+        domain=string(beside.get("domain")),
+        model=string(beside.get("model")),
+        policy=string(beside.get("policy")) or system or prompt,
+        solo=beside.get("solo") is True,
+        ticket=string(beside.get("ticket")),
+        tools=recorded_tools(tools_in(beside)),
+        blocked=read_blocked(record.get("blocked")) if _is_ours(record) else (),
+        cost=number(beside.get("cost")),
+        duration=number(beside.get("duration")),
+        tokens=_tokens(record, beside, messages=messages, items=items),
+        metadata=metadata
+        if isinstance(metadata := decoded(beside.get("metadata")), dict)
+        else None,
+    )
+    trace.gaps = _gaps(record, messages=messages, trace=trace)
+    trace.unread = (*stated_unread(record), *missing_history(beside, messages))
+    if "guard_log" not in record:  # A guard takes nobody's word that there was more.
+        trace.unread += tuple(claimed_history(messages))
+    return trace, messages, _without(record, messages)
+
+
+def _is_ours(record: Mapping[str, Any]) -> bool:
+    return "guard_log" in record or RECORDING in record
+
+
+def tools_in(request: Json) -> Any:
+    return first(request, "tools", "functions") or dig(request, "toolConfig", "tools")
+
+
+def ended_normally(ending: str | None) -> bool | None:
+    return ending.strip().lower() in _NORMAL_ENDINGS if ending else None
+
+
+def excluded(ending: str | None) -> str | None:
+    """The ending, if it means that tau2's own machinery broke. tau2 does not count such traces."""
+    return ending if ending == "infrastructure_error" else None
+
+
+def read_blocked(entries: Any) -> tuple[BlockedDraft, ...]:
+    try:
+        return msgspec.convert(entries or (), tuple[BlockedDraft, ...])
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Malformed(f"the guard's `blocked` record is damaged: {error}.") from None
+
+
+def _tokens(
+    record: Json, beside: Json, *, messages: list[Any], items: tuple[Item, ...]
+) -> Tokens | None:
+    """The stated total, else the sum over the model's turns, if each has its count."""
+    if beside.get("tokens") is not None:
+        return read_tokens(beside["tokens"])
+    if isinstance(requests := record.get("requests"), list):  # A log of every request, joined.
+        return total_tokens(tokens_of(beside_of(r)) for r in requests if isinstance(r, dict))
+    if "generated_items" in record:  # The Agents SDK's saved run.
+        return tokens_of(record.get("context"))
+    turns = model_turns(items)
+    # Beside a reply, `usage` counts that one request alone.
+    if (stated := tokens_of(beside)) and (len(turns) == 1 or reply_of(record) is None):
+        return stated
+    return total_tokens(tokens_of(messages[index]) for index in turns)
+
+
+def model_turns(items: Sequence[Item]) -> list[int]:
+    """The agent's messages, without a greeting, which harnesses put in the agent's mouth."""
+    return sorted(
+        {
+            item.index
+            for position, item in enumerate(items)
+            if isinstance(item, Message) and item.by == "agent" and (position or item.calls)
+        }
+    )
+
+
+def stated_unread(record: Mapping[str, Any]) -> tuple[Unread, ...]:
+    """What a guard's log or a recording says could not be read when it was made."""
+    try:
+        stated = record.get("unread") if _is_ours(record) else None
+        return msgspec.convert(stated or (), tuple[Unread, ...])
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Malformed(f"the guard's `unread` record is damaged: {error}.") from None
+
+
+def _without(record: Json, messages: list[Any]) -> Json:
+    """What lies around the messages. Where they are nested, the census meets them as copies."""
+    own = messages[0] if messages else None
+    return {
+        key: value
+        for key, value in record.items()
+        if not (isinstance(value, list) and value and value[0] is own and value[-1] is messages[-1])
+    }
+
+
+def beside_of(record: Json) -> Json:
+    """What the record says of the conversation. The nearest value wins."""
+    places = [record, *(plain(record.get(key)) for key in ("metadata", *REQUESTS, *REPLIES))]
+    places += [dig(place, key) for key in ("metadata", "config") for place in places[1:]]
+    known = [
+        {key: value for key, value in place.items() if value is not None}
+        for place in places
+        if isinstance(place, dict)
+    ]
+    return dict(ChainMap(*known))
+
+
+def _gaps(record: Json, *, messages: list[Any], trace: Trace) -> frozenset[Gap]:
+    if record.get("gaps") is not None:
+        stated = coercion.listed(record["gaps"], "`gaps`")
+        for gap in stated:
+            if gap not in get_args(Gap):
+                hint = nearest(str(gap)[:40], get_args(Gap))
+                raise Malformed(f"{coercion.wrong('each of `gaps`', 'a known gap', gap)}{hint}")
+        return frozenset(stated)
+    gaps: set[Gap] = set()
+    from_tau2 = any("turn_idx" in m or "requestor" in m for m in map(plain, messages))
+    users_call = any(isinstance(m, Message) and m.by == "user" and m.calls for m in trace.messages)
+    if not (from_tau2 or users_call):
+        gaps.add("user_calls")
+    if adk.lack_the_user(messages):
+        gaps.add("user_text")
+    return frozenset(gaps)

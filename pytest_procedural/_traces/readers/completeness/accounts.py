@@ -1,0 +1,334 @@
+"""The rule that every reader passes through: what a source shows and its trace lacks is unread."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pytest_procedural._base.json_data import Json, as_json_text, dumps
+from pytest_procedural._base.text import clip
+from pytest_procedural._traces.model import (
+    ANYWHERE,
+    BEFORE,
+    CALLS,
+    EVERYTHING,
+    Call,
+    Item,
+    Lack,
+    Message,
+    Pairing,
+    Result,
+    Trace,
+    Unread,
+)
+from pytest_procedural._traces.readers.coercion import decoded, plain
+from pytest_procedural._traces.readers.completeness import keys, written_calls
+from pytest_procedural._traces.readers.completeness.signs import Sign, signs, speech
+from pytest_procedural._traces.tool_names import tool_key
+
+_PLAIN_KEYS = frozenset(
+    {"role", "content", "tool_calls", "tool_call_id", "name", "id", "error", "turn_idx", "raw_data"}
+    | {"timestamp", "cost", "usage", "requestor"}
+)
+_PLAIN_CALL_KEYS = frozenset({"id", "name", "arguments", "requestor"})
+_LONG_ID = 12  # A shorter id may be in a text by chance.
+_RESULT_BODIES = frozenset({"content", "parts", "output", "result", "response", "artifact"})
+
+
+def account(
+    trace: Trace,
+    *,
+    turns: Sequence[Any] = (),
+    rest: Any = None,
+    copies: Any = None,
+    aliases: Iterable[Call] = (),
+    bare_calls: bool = True,
+    answered: bool = True,
+) -> None:
+    """Add to `trace.unread` whatever its source shows that it lacks.
+
+    `turns` are the source's messages, by the trace's numbers, and `rest` is what lies around them.
+    `copies` may hold words that never reached the user, so only calls count there. `aliases` are
+    other forms in which the trace's calls were recorded. Without `bare_calls`, JSON in the agent's
+    text is known to have gone to the user. Without `answered`, a call may lack its result.
+    """
+    books = _Books(trace.messages, aliases)
+    found = [
+        *trace.unread,
+        *_unpaired(trace.messages, answered=answered),
+        *_written(trace, bare_calls=bare_calls),
+        *(unread for index, turn in enumerate(turns) for unread in books.check_turn(turn, index)),
+        *books.check_rest(rest, words=True),
+        *books.check_rest(copies, words=False),
+    ]
+    trace.unread = tuple(dict.fromkeys(found))
+
+
+def unread_in_turn(turns: Sequence[Any], items: Sequence[Item], start: int) -> list[Unread]:
+    """What one live turn shows and its items lack. Its first entry is the message `start`."""
+    if len(turns) == 1 and type(turns[0]) is dict and _is_plain(turns[0], items):
+        return [*_written(Trace(messages=tuple(items)), bare_calls=False)] if items[0].text else []
+    books = _Books(items)
+    found = [u for index, turn in enumerate(turns, start) for u in books.check_turn(turn, index)]
+    return [*found, *_written(Trace(messages=tuple(items)), bare_calls=False)]
+
+
+def first_stray(rest: Any, traces: Sequence[Trace]) -> Unread | None:
+    """A call or a turn in the part of a file that went into none of its traces."""
+    if next(signs(rest), None) is None:
+        return None
+    books = _Books([item for trace in traces for item in trace.messages])
+    return next(books.check_rest(rest, words=True), None)
+
+
+def _unpaired(items: Sequence[Item], *, answered: bool) -> Iterator[Unread]:
+    """Results that answer no call, and calls whose results are missing though the agent went on."""
+    pairing, latest = Pairing(), None
+    waiting: dict[int, tuple[Message, Call]] = {}
+    given: set[tuple[str, str]] = set()
+    count = 0
+    for item in items:
+        if isinstance(item, Message):
+            latest = item if item.by == "agent" or item.calls else latest
+            if item.calls:
+                pairing.asked([(call.id, count + n) for n, call in enumerate(item.calls)])
+                waiting |= {count + n: (item, call) for n, call in enumerate(item.calls)}
+                count += len(item.calls)
+            continue
+        if (number := pairing.answered(item.id)) is not None:
+            del waiting[number]
+        elif not (item.id and (item.id, item.text) in given):  # Else it is logged twice.
+            yield from _orphan(item, latest)
+        given.add((item.id, item.text))
+    for message, call in waiting.values() if answered else ():
+        if latest is not message:
+            reason = f"the result of `{clip(call.tool, 60)}` in message {message.index} is missing"
+            yield Unread(reason, frozenset({"results"}), message.index, frozenset({call.tool}))
+
+
+def _orphan(result: Result, latest: Message | None) -> Iterator[Unread]:
+    """The unread part that a result without a call shows. `latest` is the agent's last message."""
+    reason = f"message {result.index} answers a call that the trace lacks"
+    if latest is None:
+        yield Unread(f"the history is trimmed: {reason}", EVERYTHING, BEFORE)
+    elif result.id or not latest.calls or latest.index != result.index:
+        yield Unread(reason, CALLS, latest.index)  # Else one step's call has several observations.
+
+
+def _written(trace: Trace, *, bare_calls: bool) -> Iterator[Unread]:
+    """Calls in the agent's text, unless the same turn has them as calls too."""
+    messages = [item for item in trace.messages if isinstance(item, Message)]
+    tools = {*(trace.tools or ()), *(call.tool for message in messages for call in message.calls)}
+    by_id = {call.id: call.tool for call in _calls_in(messages) if len(call.id) >= _LONG_ID}
+    for position, message in enumerate(messages):
+        if message.by != "agent" or not (text := message.text):
+            continue
+        tags = written_calls.count_tags(text)
+        bare = [*written_calls.unmarked(text, tools)] if bare_calls else []
+        following = messages[position + 1].text if position + 1 < len(messages) else ""
+        reason = f"message {message.index} has a call written as text, which is not read"
+        if not (tags or bare):
+            if bare_calls and not message.calls and written_calls.was_run(text, following):
+                yield Unread(reason, CALLS, message.index)
+            continue
+        made = [call.tool for call in message.calls]
+        for later in range(position + 1, len(messages)):  # A tool's span may have the call.
+            if messages[later].text or "batches" not in trace.gaps:
+                break
+            made += [call.tool for call in messages[later].calls]
+        names = written_calls.names_in(text) if tags else frozenset(bare)
+        made += [tool for id, tool in by_id.items() if id in names]  # The text quotes the call.
+        if sum(tool in names for tool in made) < tags or not {*bare} <= {*made}:
+            ran = tags or written_calls.is_output(following)
+            yield Unread(reason, CALLS if ran else _lack("calls"), message.index, names)
+
+
+class _Books:
+    """What a trace holds, arranged to be held against the signs in its source."""
+
+    def __init__(self, items: Sequence[Item], aliases: Iterable[Call] = ()) -> None:
+        self._at: defaultdict[int, list[Item]] = defaultdict(list)
+        self._calls: defaultdict[str, list[Call]] = defaultdict(list)
+        self._latest: list[Item] = []  # The items of the latest turn that had any.
+        for item in items:
+            self._at[item.index].append(item)
+        for call in (*_calls_in(items), *aliases):
+            self._calls[tool_key(call.tool)].append(call)
+        self._named = {(tool, call.id) for tool, made in self._calls.items() for call in made}
+        self._ids = {id for _, id in self._named} | {i.id for i in items if isinstance(i, Result)}
+        self._texts = [item.text for item in items if item.text]
+        self._end = max(self._at, default=0) + 1
+
+    def check_turn(self, turn: Any, index: int) -> Iterator[Unread]:
+        turn, own = plain(turn), self._at.get(index, [])
+        self._latest = own or self._latest  # Several entries may have been read as one message.
+        if not isinstance(turn, dict) or _is_plain(turn, own) or keys.speaker(turn) == "system":
+            return
+        if turn.get("partial") is True and not own:  # A streamed piece, which a later turn repeats.
+            return
+        where = f"message {index}"
+        results = [item for item in own if isinstance(item, Result)]
+        for sign in signs(turn):
+            if sign.kind == "call":
+                yield from self._check_call(sign, where, index)
+            elif sign.kind == "result" and not results and self._ids.isdisjoint(sign.ids):
+                yield _unread_call(sign, where, index)
+            elif sign.kind == "result" and not all(r.text for r in results) and _hides(sign):
+                yield Unread(f"{where} has a result that is not read", _lack("results"), index)
+        spoken = ((key, _untagged(text, own)) for key, text in speech(turn))
+        if said := [item for item in self._latest if isinstance(item, Message)]:
+            heard = "\n".join(message.text for message in said)
+            for key, text in spoken:
+                if not _within(text, [heard]):
+                    reason = f"{where} has text under `{clip(key, 40)}` that is not read"
+                    yield _unread_words(reason, said[0].by, said[0].index, text)
+        elif results:
+            for key, text in spoken if keys.speaker(turn) == "user" else ():
+                reason = f"{where} has text under `{clip(key, 40)}` that is not read"
+                if text.strip():
+                    yield _unread_words(reason, "user", index, text)
+
+    def _check_call(self, sign: Sign, where: str, index: int) -> Iterator[Unread]:
+        tool = tool_key(sign.tool)
+        if not tool and any(_is_nameless(sign, call) for call in _calls_in(self._latest)):
+            return
+        here = [call for call in _calls_in(self._latest) if tool_key(call.tool) == tool]
+        if _lost_arguments(sign, here):
+            yield _unread_arguments(sign, where, index)
+        elif not (self._has_id(sign) or any(_agrees(sign, call) for call in here)):
+            yield _unread_call(sign, where, index)
+
+    def _has_id(self, sign: Sign) -> bool:
+        return any((tool_key(sign.tool), id) in self._named for id in sign.ids)
+
+    def check_rest(self, rest: Any, *, words: bool) -> Iterator[Unread]:
+        for sign in signs(rest):
+            if not sign.tool and sign.args is not None and not self._ids.isdisjoint(sign.ids):
+                continue
+            position = self._end if sign.in_reply and words else ANYWHERE
+            where = "the reply" if sign.in_reply and words else "the source"
+            known = self._calls.get(tool_key(sign.tool), [])
+            if sign.kind == "call" and _lost_arguments(sign, known):
+                yield _unread_arguments(sign, where, position)
+            elif sign.kind == "call" and not self._has_id(sign):
+                # A reply that repeats a call under an id of its own makes that call again.
+                repeats = position != ANYWHERE and sign.ids and self._ids - {""}
+                if repeats or not any(_agrees(sign, call) for call in known):
+                    yield _unread_call(sign, where, position)
+            elif sign.kind == "turn" and words and sign.by in ("agent", "user"):
+                for _, text in speech(sign.record):
+                    if not _within(text, self._texts):
+                        reason = f"{where} has a turn{_under(sign)} that is not read"
+                        yield _unread_words(reason, sign.by, position, text)
+        # A log of requests has been joined into one record, whose last request has the last reply.
+        requests = rest.get("requests") if isinstance(rest, dict) else None
+        last = requests[-1] if isinstance(requests, list) and requests else rest
+        for key, reply in last.items() if words and isinstance(last, dict) else ():
+            if keys.words(key) in {(word,) for word in keys.REPLY - {"answer"}}:
+                yield from self._check_reply(key, decoded(plain(reply)))
+
+    def _check_reply(self, key: str, reply: Any) -> Iterator[Unread]:
+        """Unread words in a reply that names no speaker, which are taken to be the agent's."""
+        if isinstance(reply, list) and key in ("choices", "candidates"):
+            reply = reply[:1]
+        for _, text in speech(reply):
+            if not _within(text, self._texts):
+                reason = f"the reply under `{key}` is in a form that is not read"
+                yield _unread_words(reason, "agent", self._end, text)
+
+
+def _is_plain(turn: Json, items: Sequence[Item]) -> bool:
+    """Whether a message has no room for more than was read. Most are such, and need no search."""
+    if any(map(turn.get, turn.keys() - _PLAIN_KEYS)):
+        return False
+    if not isinstance(turn.get("content"), str | None):
+        return False
+    if len(items) != 1 or not isinstance(entries := turn.get("tool_calls") or [], list):
+        return False
+    calls = items[0].calls if isinstance(items[0], Message) else ()
+    return len(entries) == len(calls) and all(
+        call.args
+        or (
+            type(entry) is dict
+            and _PLAIN_CALL_KEYS.issuperset(entry)
+            and entry.get("arguments") == {}
+        )
+        for call, entry in zip(calls, entries, strict=True)
+    )
+
+
+def _untagged(text: str, items: list[Item]) -> str:
+    """A text without its tagged calls or results, if the items have as many and lack the tags."""
+    if "<tool_" not in text or any(text in item.text for item in items):
+        return text
+    results = sum(isinstance(item, Result) for item in items)
+    counts = {
+        written_calls.CALL_BLOCK: len([*_calls_in(items)]),
+        written_calls.RESULT_BLOCK: results,
+    }
+    for block, count in counts.items():
+        text = block.sub("", text) if len(block.findall(text)) == count else text
+    return text
+
+
+def _calls_in(items: Iterable[Item]) -> Iterator[Call]:
+    return (call for item in items if isinstance(item, Message) for call in item.calls)
+
+
+def _lack(*parts: Lack) -> frozenset[Lack]:
+    return frozenset(parts)
+
+
+def _agrees(sign: Sign, call: Call) -> bool:
+    """Whether a sign has a call's arguments. A tool that takes free text has it as `input`."""
+    return sign.args in (None, call.args) or call.args in ({"input": sign.args}, sign.args or {})
+
+
+def _is_nameless(sign: Sign, call: Call) -> bool:
+    """Whether a sign that names no tool is this call, or the code that it ran."""
+    return call.args == sign.record or (call.id in sign.ids and call.args == sign.args)
+
+
+def _lost_arguments(sign: Sign, calls: list[Call]) -> bool:
+    """Whether a call was read as having no arguments, where the source gives it some."""
+    same = [call for call in calls if call.id in sign.ids] or calls
+    if not any(call.args == {} for call in same) or any(c.args == sign.args for c in same):
+        return False
+    return _hides(sign) if sign.args is None else isinstance(sign.args, dict) and bool(sign.args)
+
+
+def _unread_arguments(sign: Sign, where: str, position: int) -> Unread:
+    reason = f"{where} has arguments of `{clip(sign.tool, 60)}` that are not read"
+    return Unread(reason, _lack("arguments"), position, frozenset({sign.tool}))
+
+
+def _hides(sign: Sign) -> bool:
+    """Whether a call or a result holds something under a key that readers pass over."""
+    return any(
+        isinstance(decoded(value), dict) or (sign.kind == "result" and value is not True)
+        for key, value in sign.record.items()
+        if value and key not in _RESULT_BODIES and not keys.has(key, keys.BOOKKEEPING | keys.TOOL)
+    )
+
+
+def _within(text: str, texts: list[str]) -> bool:
+    if text in texts:
+        return True
+    forms = (text.strip(), dumps(text)[1:-1], as_json_text(decoded(text)))
+    return any(form in whole for whole in texts for form in forms)
+
+
+def _under(sign: Sign) -> str:
+    return f" under `{clip(sign.key, 40)}`" if sign.key else ""
+
+
+def _unread_call(sign: Sign, where: str, position: int) -> Unread:
+    what = f"a call of `{clip(sign.tool, 60)}`" if sign.tool else f"a {sign.kind}"
+    reason = f"{where} has {what}{_under(sign)} that is not read"
+    return Unread(reason, CALLS, position, frozenset(filter(None, [sign.tool])))
+
+
+def _unread_words(reason: str, by: str, position: int, text: str) -> Unread:
+    if by == "user":
+        return Unread(reason, _lack("user_text"), position)
+    calls = written_calls.count_tags(text) or any(written_calls.unmarked(text, ()))
+    return Unread(reason, CALLS | {"agent_text"} if calls else _lack("agent_text"), position)

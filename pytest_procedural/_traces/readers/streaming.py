@@ -1,0 +1,198 @@
+"""Reads a large JSON Lines file of conversations piece by piece, on several workers.
+
+Each line is first read by itself. Lines that may be parts of one conversation, as in a log of
+requests, are then read again together. What cannot be read so is left to be read as a whole.
+"""
+
+import codecs
+import gzip
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.workers import Job, Workers, batches
+from pytest_procedural._traces.readers import decoding, formats
+from pytest_procedural._traces.readers.contents import Contents, explained
+from pytest_procedural._traces.readers.outlines import Spool, TraceOutline, outlined
+from pytest_procedural._traces.readers.ties import Ties, tied_together
+
+LARGE = 8 << 20  #: A file that is smaller than this, unpacked, is read as a whole.
+_USUAL_PACKING = 10  # About how many times smaller gzip makes traces.
+
+
+class _Line(NamedTuple):
+    number: int
+    position: int  #: Its place among the lines that are not blank.
+    data: bytes
+
+
+class _Entry(NamedTuple):
+    """What came of one line, or of the conversation that begins on it."""
+
+    position: int
+    read: tuple[TraceOutline, bytes] | InputError
+    is_json: bool = True
+    ties: Ties | None = None
+
+
+class _ReadPiece(NamedTuple):
+    """What came of one job."""
+
+    entries: list[_Entry]
+    #: How many fewer conversations there would be if the log listed its newest request first.
+    fewer_backwards: int = 0
+
+
+class _ReadWhole(Exception):
+    """The file cannot be read in pieces. If it is damaged, reading it whole will say how."""
+
+
+def is_large(path: Path) -> bool:
+    packing = _USUAL_PACKING if _is_packed(path) else 1
+    return path.is_file() and path.stat().st_size * packing >= LARGE
+
+
+def read_streamed(path: Path, workers: Workers) -> Contents | None:
+    """The outlines of a file's traces, or None if the file must be read as a whole."""
+    try:
+        found = _read(path, workers)
+    except _ReadWhole:
+        return None
+    except OSError as error:  # It is the spool's, since `_lines` catches those of the file.
+        cause = f"its traces cannot wait in a temporary file: {error.strerror}."
+        raise InputError(path, f"{cause} Set TMPDIR to another folder.") from None
+    if len(found) < 2:  # One conversation is no run, and is named otherwise.
+        return None
+    in_order = [found[position] for position in sorted(found)]
+    return Contents(
+        traces=[entry for entry in in_order if isinstance(entry, TraceOutline)],
+        errors=[entry for entry in in_order if isinstance(entry, InputError)],
+        is_run=True,
+    )
+
+
+def _read(path: Path, workers: Workers) -> dict[int, TraceOutline | InputError]:
+    found: dict[int, TraceOutline | InputError] = {}
+    spool, ties, bad_lines = Spool(), {}, 0
+
+    def keep(entry: _Entry) -> None:
+        read = entry.read
+        found[entry.position] = read if isinstance(read, InputError) else spool.keep(*read)
+
+    some_lines = batches(_lines(path), lambda line: len(line.data))
+    singly = (Job(partial(_read_singly, path, lines), size) for lines, size in some_lines)
+    for entry in _entries(singly, workers):
+        keep(entry)
+        if entry.ties and any(entry.ties):
+            ties[entry.position] = entry.ties
+        if (bad_lines := bad_lines + (not entry.is_json)) == decoding.MAX_BAD_LINES:
+            raise _ReadWhole
+    if leaders := tied_together(ties):
+        for position in leaders:
+            del found[position]
+        bundles = batches(_bundles(path, leaders), lambda lines: sum(len(x.data) for x in lines))
+        jointly = (Job(partial(_read_jointly, path, some), size) for some, size in bundles)
+        for entry in _entries(jointly, workers):
+            keep(entry)
+    return found
+
+
+def _entries(jobs: Iterator[Job[_ReadPiece | None]], workers: Workers) -> Iterator[_Entry]:
+    fewer_backwards = 0
+    with closing(workers.map(jobs)) as results:
+        # The first job is done here, so that no worker is started for a file of another format.
+        for piece in chain((job.run() for job in islice(jobs, 1)), results):
+            if piece is None:
+                raise _ReadWhole
+            fewer_backwards += piece.fewer_backwards
+            yield from piece.entries
+    if fewer_backwards > 0:  # A log has one order, so only all its pieces together can tell it.
+        raise _ReadWhole
+
+
+def _is_packed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _lines(path: Path) -> Iterator[_Line]:
+    try:
+        with gzip.open(path) if _is_packed(path) else path.open("rb") as file:
+            allowance, position = decoding.MAX_RATIO * path.stat().st_size, 0
+            for number, data in enumerate(iter(partial(file.readline, decoding.MAX_BYTES), b""), 1):
+                if file.tell() > max(allowance, decoding.ANY_RATIO_BYTES):
+                    raise _ReadWhole
+                if data.isspace():
+                    continue
+                if not data.removeprefix(codecs.BOM_UTF8).startswith((b"{", b"[")):
+                    raise _ReadWhole
+                yield _Line(number, position, data)
+                position += 1
+    except (OSError, EOFError, zlib.error):
+        raise _ReadWhole from None
+
+
+def _bundles(path: Path, leaders: dict[int, int]) -> Iterator[list[_Line]]:
+    """The lines that share a leader. They are given up as soon as the last of them is read."""
+    missing, held = Counter(leaders.values()), 0
+    gathered: defaultdict[int, list[_Line]] = defaultdict(list)
+    for line in _lines(path):
+        if (leader := leaders.get(line.position)) is None:
+            continue
+        gathered[leader].append(line)
+        missing[leader] -= 1
+        if (held := held + len(line.data)) > decoding.MAX_BYTES:
+            raise _ReadWhole
+        if not missing[leader]:
+            held -= sum(len(one.data) for one in gathered[leader])
+            yield gathered.pop(leader)
+    if missing.total():
+        raise InputError(path, "the file changed while it was being read.")
+
+
+def _read_singly(path: Path, lines: Sequence[_Line]) -> _ReadPiece | None:
+    """Each line by itself, or None if the file must be read as a whole."""
+    entries, records = [], []
+    for line in lines:
+        try:
+            file = decoding.decode(line.data, path, first_line=line.number)
+        except InputError as error:
+            entries.append(_Entry(line.position, explained(error, path), is_json=False))
+            continue
+        if file.places is not None:
+            return None
+        records.append((line, file.document))
+    if records and not formats.holds_records([record for _, record in records]):
+        return None
+    for line, record in records:
+        if (ties := formats.ties_of(record)) is None:
+            return None
+        entries.append(_entry(path, line, record)._replace(ties=ties))
+    return _ReadPiece(entries)
+
+
+def _read_jointly(path: Path, bundles: Iterable[Sequence[_Line]]) -> _ReadPiece | None:
+    """The conversations in each bundle, or None if the file must be read as a whole."""
+    entries, fewer_backwards = [], 0
+    for lines in bundles:
+        records = [decoding.decode(line.data, path).document for line in lines]
+        if not formats.holds_records(records):
+            return None
+        readings = formats.readings_of(records)
+        entries += [_entry(path, lines[n], record) for n, record in readings[0].items()]
+        fewer_backwards += len(readings[0]) - len(readings[-1])
+    return _ReadPiece(entries, fewer_backwards)
+
+
+def _entry(path: Path, line: _Line, record: object) -> _Entry:
+    try:
+        # The file has several records, and it does not matter how many.
+        trace = formats.read_record(record, position=line.position, count=2)
+        return _Entry(line.position, outlined(trace))
+    except Exception as error:
+        return _Entry(line.position, explained(error, f"{path}:{line.number}"))
