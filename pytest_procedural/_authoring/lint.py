@@ -32,7 +32,7 @@ from pytest_procedural._engine.packs.examples import examples, run_example
 from pytest_procedural._engine.packs.fitting import domains_of
 from pytest_procedural._engine.packs.selection import Selection
 from pytest_procedural._traces.masking.mask import Mask
-from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import Run, Trace, policy_hash
 from pytest_procedural._traces.tool_names import ToolName, tool_key
 
@@ -61,7 +61,7 @@ def lint(
     found = [*_duplicates(loaded), *_unused(packs, everything)]
     mask = Mask(secret_names(loaded), [trace for run in runs for trace in run.traces])
     for pack in packs:
-        with InForce(mask):  # The checker quotes values that it saw in the traces.
+        with MaskScope(mask):  # The checker quotes values that it saw in the traces.
             for contract in pack.contracts:
                 found += _unbreakable(contract, pack, checker, surveys[pack])
                 found += _missing_per(contract, surveys[pack])

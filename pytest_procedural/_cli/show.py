@@ -16,8 +16,8 @@ from pytest_procedural._engine.monitor.plan import Plan
 from pytest_procedural._engine.packs.fitting import infer_domains
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Run, Trace
-from pytest_procedural._traces.readers.outlines import whole
 from pytest_procedural._traces.readers.runs import read_runs
+from pytest_procedural._traces.readers.stubs import full_trace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -78,7 +78,11 @@ def traces_called(wanted: str, path: Path, project: Project) -> Iterator[tuple[s
                 is_item_id = f"{wanted}::".startswith(f"traces::{name}::")
                 if wanted in spellings or is_item_id:
                     found = True
-                    yield name, (trace := whole(trace)), project.selection.plan_for(trace, domain)
+                    yield (
+                        name,
+                        (trace := full_trace(trace)),
+                        project.selection.plan_for(trace, domain),
+                    )
     if not found:
         absent = InputError(path, f"no trace is called `{wanted}`.{nearest(wanted, names)}")
         raise errors[0] if errors else absent

@@ -23,9 +23,9 @@ GAP_NAMES: dict[Gap, str] = {
 }
 
 #: What an unread part of a source may hold.
-Lack = Literal["calls", "arguments", "results", "agent_text", "user_text"]
-CALLS: frozenset[Lack] = frozenset({"calls", "results"})
-EVERYTHING: frozenset[Lack] = CALLS | {"agent_text", "user_text"}
+MissingKind = Literal["calls", "arguments", "results", "agent_text", "user_text"]
+CALLS: frozenset[MissingKind] = frozenset({"calls", "results"})
+EVERYTHING: frozenset[MissingKind] = CALLS | {"agent_text", "user_text"}
 #: Values of `Unread.message` for a part that lies before the first message, or at no known place.
 BEFORE, ANYWHERE = -2, -1
 
@@ -37,7 +37,7 @@ class Unread(Struct, frozen=True):
     """
 
     reason: str
-    lacks: frozenset[Lack]
+    lacks: frozenset[MissingKind]
     message: int = ANYWHERE  #: The first message that it may affect.
     tools: frozenset[str] = frozenset()  #: The tools that it may concern; empty for any.
 

@@ -36,7 +36,7 @@ class ToolName(NamedTuple):
             return ToolName(found[2].strip(), server=found[1].strip())
         return ToolName(folded)
 
-    def meets(self, pattern: str) -> bool:
+    def matches(self, pattern: str) -> bool:
         """Whether a pack's name, which may hold `*`, means this tool."""
         pattern = pattern.strip().casefold()
         if fnmatchcase(self.tool, pattern):
@@ -45,7 +45,7 @@ class ToolName(NamedTuple):
             return False
         return any(fnmatchcase(form.format(self.server, self.tool), pattern) for form in _JOINED)
 
-    def among(self, table: Mapping[ToolName, _T]) -> _T | None:
+    def lookup(self, table: Mapping[ToolName, _T]) -> _T | None:
         """The entry for this tool on its server, else the one for any server."""
         return table.get(self if self.server is None or self in table else ToolName(self.tool))
 

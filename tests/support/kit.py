@@ -5,7 +5,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from pytest_procedural._base.document import read_yaml
+from pytest_procedural._base.yaml_loader import read_yaml
 from pytest_procedural._engine.monitor.monitor import Monitor, replay
 from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._engine.packs.selection import as_selection, load_contracts

@@ -14,7 +14,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Job, batches
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._traces.model import Trace
-from pytest_procedural._traces.readers.outlines import Packed, TraceOutline
+from pytest_procedural._traces.readers.stubs import PickledTrace, TraceStub
 
 _PER_MESSAGE = 300  # About what a message's calls and fields add to its text, in bytes.
 
@@ -30,18 +30,18 @@ def jobs_for(
     cases: Iterable[tuple[Trace, str | None]], config: JudgingConfig, where: Path | str
 ) -> Iterator[Job[JudgedBatch | InputError]]:
     for some, size in batches(cases, lambda case: _size(case[0])):
-        sent = [(t.packed() if isinstance(t, TraceOutline) else t, domain) for t, domain in some]
+        sent = [(t.pickled() if isinstance(t, TraceStub) else t, domain) for t, domain in some]
         yield Job(partial(judge_batch, sent, config, where), size)
 
 
 def _size(trace: Trace) -> int:
-    if isinstance(trace, TraceOutline):
+    if isinstance(trace, TraceStub):
         return trace.size
     return sum([len(item.text) for item in trace.messages]) + _PER_MESSAGE * len(trace.messages)
 
 
 def judge_batch(
-    cases: Sequence[tuple[Trace | Packed, str | None]],
+    cases: Sequence[tuple[Trace | PickledTrace, str | None]],
     sent_config: JudgingConfig | PickledConfig,
     where: Path | str,
 ) -> JudgedBatch | InputError:
@@ -49,7 +49,7 @@ def judge_batch(
     config = sent_config.open()
     judged, planned = JudgedBatch([], [], set(), {}), []
     for sent, domain in cases:
-        trace = sent.unpack() if isinstance(sent, Packed) else sent
+        trace = sent.load() if isinstance(sent, PickledTrace) else sent
         planned.append((trace, plan := config.selection.plan_for(trace, domain)))
         try:
             result, fires = judge_trace(plan, trace, config.judge, explain=config.explain)

@@ -17,7 +17,7 @@ from pytest_procedural._engine.packs.fitting import domains_of, infer_domains
 from pytest_procedural._engine.packs.selection import Fit, Selection
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Message, Run, Trace, policy_hash, tools_called
-from pytest_procedural._traces.readers.outlines import whole
+from pytest_procedural._traces.readers.stubs import full_trace
 from pytest_procedural._traces.tool_names import tool_key
 
 
@@ -33,7 +33,7 @@ def open_run(run: Run, selection: Selection) -> OpenedRun:
     traces = [trace for trace in run.traces if trace.excluded is None]
     where = Path(run.source) if run.source else run.name
     declared = secret_names(selection.packs)
-    left_out = [_left_out(whole(t), declared) for t in run.traces if t.excluded is not None]
+    left_out = [_left_out(full_trace(t), declared) for t in run.traces if t.excluded is not None]
     if not traces:
         reasons = ", ".join(sorted({trace.reason for trace in left_out}))
         raise InputError(where, f"no trace to judge: {len(run.traces)} were left out ({reasons}).")
@@ -74,12 +74,12 @@ class _Plans:
         self.offered: set[str] = set()  #: The tools that the agent was given.
         self.unfit: list[Trace] = []  #: The traces that no contract fits.
         self.switched_off = ""  #: A pack that fits one of those, and has no contract left.
-        self.toolbox: Toolbox = selection.plan_for(whole(cases[0][0]), cases[0][1]).toolbox
+        self.toolbox: Toolbox = selection.plan_for(full_trace(cases[0][0]), cases[0][1]).toolbox
         fits: dict[object, bool] = {}
         for trace, domain in cases:
             header = domain, trace.policy, trace.solo, trace.voice, id(trace.tools)
             if header not in fits:
-                example = whole(trace)
+                example = full_trace(trace)
                 fit = selection.fit_for(Header(example.policy, trace.solo, domain, trace.voice))
                 self._add(fit, example)
                 fits[header] = bool(fit.contracts)

@@ -29,8 +29,8 @@ from pytest_procedural._engine.language.pack import secret_names
 from pytest_procedural._engine.packs.selection import Packs, as_selection
 from pytest_procedural._traces.model import Run
 from pytest_procedural._traces.readers.folders import Skipped
-from pytest_procedural._traces.readers.outlines import fingerprint
 from pytest_procedural._traces.readers.runs import read_runs
+from pytest_procedural._traces.readers.stubs import fingerprint
 
 PathLike = str | os.PathLike[str]
 

@@ -33,7 +33,7 @@ def compare(sign: str, left: Node, right: Node) -> Emit | None:
 
     def is_named(event: Event, tool: Any, *call: Any) -> bool:
         name = ToolName(tool_key(str(tool)), server_of(event, *call))
-        return any(map(name.meets, names)) is wanted
+        return any(map(name.matches, names)) is wanted
 
     if _is("tool", left) and any(ToolName.of(name).server for name in names):
         return calling(is_named, left, *record)

@@ -8,7 +8,7 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from pytest_procedural._base.text import as_json, printable
-from pytest_procedural._traces.masking.quoting import REACH, masked
+from pytest_procedural._traces.masking.quoting import SEARCH_MARGIN, masked
 
 
 class Unknown(Exception):
@@ -172,7 +172,7 @@ def preview(value: Any, width: int = 120) -> str:
 def _trimmed(value: Any, width: int, depth: int) -> Any:
     kind = type(value)
     if kind is str:
-        return value[: width + REACH]
+        return value[: width + SEARCH_MARGIN]
     if kind in (datetime, Opaque):
         return str(value)
     if kind not in (list, dict):

@@ -30,7 +30,7 @@ class Pattern:
         if self.by not in (by, "anyone"):
             return False
         return tool is None or any(
-            name in groups if name in DECLARED_GROUPS else tool.meets(name) for name in self.tools
+            name in groups if name in DECLARED_GROUPS else tool.matches(name) for name in self.tools
         )
 
     def key_at(self, event: Event) -> Hashable:

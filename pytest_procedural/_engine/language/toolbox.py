@@ -32,7 +32,7 @@ class Spellings:
         self._servers = {key.server for key in written if key.server}
 
     def __contains__(self, name: ToolName) -> bool:
-        return name.among(self._written) is not None
+        return name.lookup(self._written) is not None
 
     def identify(self, name: str) -> ToolName:
         return identify(name, self._tools, self._servers)
@@ -63,7 +63,7 @@ class Toolbox:
         self._dispatchers = {n: t.spec.dispatches for n, t in declared.items() if t.spec.dispatches}
 
     def dispatches(self, name: str) -> DispatchSpec | None:
-        return self.identify(name).among(self._dispatchers) if self._dispatchers else None
+        return self.identify(name).lookup(self._dispatchers) if self._dispatchers else None
 
     def unwrap(self, call: Call) -> Call:
         """The call as contracts see it: one to a dispatcher is one to the tool that it names."""
@@ -101,7 +101,7 @@ class Toolbox:
         return record if server is None else {**record, "server": server}
 
     def effect(self, event: Event) -> Literal["read", "write"] | None:
-        tool = _name(event).among(self.declared) if event.tool else None
+        tool = _name(event).lookup(self.declared) if event.tool else None
         return None if tool is None or tool.spec.effect == "none" else tool.spec.effect
 
     def knows(self, event: Event) -> bool:
@@ -110,10 +110,10 @@ class Toolbox:
         name = _name(event)
         if wrapper := self._wrapper(event):
             # The agent is offered the dispatcher, and only a pack can list what lies behind it.
-            if (known := self.knows(wrapper)) and not name.among(self.declared):
+            if (known := self.knows(wrapper)) and not name.lookup(self.declared):
                 raise Unknown(f"no pack declares {preview(event.tool)}")
             return known
-        return bool(name.among(self._known) or self._offers(name))
+        return bool(name.lookup(self._known) or self._offers(name))
 
     def _offers(self, name: ToolName) -> list[dict[str, Any]]:
         """For a call that names no server, the schemas of all the offered tools of that name.
@@ -147,8 +147,8 @@ class Toolbox:
 
     def _schema(self, event: Event) -> Schema:
         if (name := _name(event)) not in self._schemas:
-            schema = tool.schema if (tool := name.among(self.declared)) else None
-            if offered := name.among(self._offered) or self._only_offer(name):
+            schema = tool.schema if (tool := name.lookup(self.declared)) else None
+            if offered := name.lookup(self._offered) or self._only_offer(name):
                 with suppress(Mistake):
                     schema = compile_schema(offered)
             if schema is None:
@@ -159,14 +159,14 @@ class Toolbox:
     def meaning(self, event: Event) -> Any:
         call = event.request or event
         if call.meaning is None:
-            tool = _name(event).among(self.declared)
+            tool = _name(event).lookup(self.declared)
             if tool is None or tool.meaning is None:
                 raise Unknown(f"{preview(event.tool)} declares no `idempotency`")
             call.meaning = _on_its_server(event, [tool.name, tool.meaning.run(call)])
         return call.meaning
 
     def subject(self, event: Event) -> Any:
-        tool = _name(event).among(self.declared)
+        tool = _name(event).lookup(self.declared)
         if tool is None or tool.subject is None:
             return self.meaning(event)
         return _on_its_server(event, tool.subject.run(event))

@@ -16,7 +16,7 @@ from pytest_procedural._engine.monitor.rule import unfinished
 from pytest_procedural._engine.monitor.unread import Omissions
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.masking.mask import Mask
-from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace, Unread
 
 Verdict = Literal["violated", "unknown", "passed", "not_triggered"]
@@ -51,14 +51,14 @@ class Monitor:
         self.memory.record = record
         self._pairing = Pairing()
         self._last = 0  #: The index of the latest message.
-        with InForce(self.mask):
+        with MaskScope(self.mask):
             _notify(plan.router.start, RuleEvent(self.memory, "start", "agent", message=0))
 
     def feed(self, items: Iterable[Item]) -> None:
         items = [*items]
         if self.memory.explain:  # Otherwise nothing is shown, and the search can be spared.
-            self.mask.meet(items)
-        with InForce(self.mask):
+            self.mask.add(items)
+        with MaskScope(self.mask):
             for item in items:
                 if isinstance(item, Message):
                     self._take_message(item)
@@ -118,7 +118,7 @@ class Monitor:
 
     def end(self, at: int) -> None:
         """Tell the contracts that the conversation ended normally, with the message `at`."""
-        with InForce(self.mask):
+        with MaskScope(self.mask):
             _notify(self.plan.router.end, RuleEvent(self.memory, "end", "agent", message=at))
 
     @contextmanager
@@ -145,7 +145,7 @@ class Monitor:
     def owed(self) -> list[Breach]:
         """The obligations that are open now."""
         rules = self.plan.router.rules.items()
-        with InForce(self.mask):
+        with MaskScope(self.mask):
             owed = [b for c, r in rules if c not in self.plan.blind for b in r.owed(self.memory)]
         return [debt for debt in owed if not self.omissions.excuse(replace(debt, at_end=True))]
 
@@ -158,7 +158,7 @@ class Monitor:
             doubt = Doubt(f"it is checked at the end, and {unfinished(complete)}", self._last)
             for contract in router.awaiting_end:
                 memory.unknown.setdefault(contract, doubt)
-        with InForce(self.mask):
+        with MaskScope(self.mask):
             for rule in router.closing:
                 if memory.state.get(rule):
                     rule.close(memory, complete)
@@ -232,6 +232,6 @@ def replay(
     """Judge a recorded trace from start to end. Without `explain`, fires are only counted."""
     monitor = Monitor(plan, trace.ticket, judge, trace.unread, record=trace)
     monitor.memory.explain = explain
-    monitor.mask.meet([*trace.blocked])
+    monitor.mask.add([*trace.blocked])
     monitor.feed(trace.messages)
     return monitor.finish(trace.complete)

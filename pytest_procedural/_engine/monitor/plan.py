@@ -81,13 +81,13 @@ class Router:
         return route
 
     def groups(self, tool: ToolName | None) -> frozenset[str]:
-        declared = tool and tool.among(self.tools)
+        declared = tool and tool.lookup(self.tools)
         return declared.groups if declared else frozenset()
 
     def _failed_if(self, by: str, tool: ToolName) -> Node | None:
         """The tool's `failed_if`: one given for its name, else for a pattern, else for `*`."""
         found = [p for p in self.failures if p.covers(by, tool, self.groups(tool))]
-        found.sort(key=lambda p: (any(map(tool.meets, p.names)), p.tools != ("*",)))
+        found.sort(key=lambda p: (any(map(tool.matches, p.names)), p.tools != ("*",)))
         return found[-1].condition if found else None
 
     def _handlers(self, kind: str, by: str, tool: ToolName | None = None) -> Handlers:

@@ -6,7 +6,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Breach, Doubt
 from pytest_procedural._engine.monitor.plan import Plan
-from pytest_procedural._traces.model import ANYWHERE, BEFORE, Lack, Unread
+from pytest_procedural._traces.model import ANYWHERE, BEFORE, MissingKind, Unread
 
 
 class Omissions:
@@ -82,10 +82,10 @@ class Omissions:
         return any(pattern.covers(by, name, self._plan.router.groups(name)) for name in names)
 
 
-def _shown_by(pattern: Pattern, contract: Contract) -> set[Lack]:
+def _shown_by(pattern: Pattern, contract: Contract) -> set[MissingKind]:
     """The parts of a source from which a contract learns of a pattern's events."""
     fields = contract.reads.fields
-    shown: set[Lack] = set()
+    shown: set[MissingKind] = set()
     if pattern.kind == "message":
         if pattern.by != "agent":
             shown.add("user_text")

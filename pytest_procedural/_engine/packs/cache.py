@@ -76,7 +76,7 @@ def _validated(text: str, path: Path, *, mark: str) -> str:
 
     The key `mark` tells a spec from the pack's own data, which cannot hold the pack's digest.
     """
-    from pytest_procedural._base.document import read_yaml
+    from pytest_procedural._base.yaml_loader import read_yaml
     from pytest_procedural._engine.language.spec import Spec, validate
 
     def marked(spec: Spec) -> dict[str, Any]:

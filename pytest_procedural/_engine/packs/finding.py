@@ -101,7 +101,7 @@ def _outlines(text: str) -> Iterator[Outline]:
     """
     import yaml
 
-    from pytest_procedural._base.document import MAX_DEPTH, parse_events
+    from pytest_procedural._base.yaml_loader import MAX_DEPTH, parse_events
 
     documents: list[list[str]] = []  # The keys and values of each, in turn.
     depth, in_mapping, whole = 0, False, False

@@ -45,7 +45,7 @@ def follow(history: Sequence[Any], state: ConversationState, admissions: Admissi
         elif feedback := _feedback(item, after):
             draft = BlockedDraft(state.length, (), feedback, item.text, item.calls)
             state.blocked.append(draft)
-            state.mask.meet([draft])
+            state.mask.add([draft])
             _pair(pairing, item, draft)
         else:
             heard.clear()

@@ -111,7 +111,7 @@ class Guard:
             self._admissions.observe([*items], count=1, live=False)
         state.length = past.length
         state.blocked += past.trace.blocked
-        state.mask.meet([*past.trace.blocked])
+        state.mask.add([*past.trace.blocked])
         if past.ledger is not None:
             state.restore(past.ledger)
 

@@ -70,7 +70,7 @@ class Ledger:
         if name.server is None and len(servers := self._servers.get(name.tool, ())) == 1:
             # A wrapped function, or the caller of `settle`, may not know the server's name.
             name = ToolName(name.tool, *servers)
-        tool = name.among(toolbox.declared)
+        tool = name.lookup(toolbox.declared)
         if tool is None or tool.meaning is None:
             return None
         event = self._monitor.call_event(call)
@@ -142,7 +142,7 @@ class Ledger:
         To book again is no repeat once another write has cancelled or changed the booking.
         """
         call = self._toolbox.unwrap(attempt.call)
-        tool = self._toolbox.identify(call.tool).among(self._toolbox.declared)
+        tool = self._toolbox.identify(call.tool).lookup(self._toolbox.declared)
         if tool is None or (tool.spec.effect != "write" and attempt.key is None):
             return
         named = _ids(call.args)

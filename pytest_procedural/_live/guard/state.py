@@ -22,7 +22,7 @@ from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
 from pytest_procedural._live.guard.log import LedgerLine
 from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
 from pytest_procedural._live.guard.review import Duplicate, Review, call_in, own_fire
-from pytest_procedural._traces.masking.quoting import InForce
+from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result
 
 logger = logging.getLogger("pytest_procedural.guard")
@@ -58,7 +58,7 @@ class ConversationState:
                 self.monitor.feed(messages)
             return self._decide(draft, outcome.breaches, outcome.unknown, duplicates)
         except Exception as error:  # Whatever went wrong, the message was not judged.
-            self.mask.meet(messages)
+            self.mask.add(messages)
             return self.failure(error, draft)
 
     def open(self, call: Call) -> Attempt:
@@ -87,7 +87,7 @@ class ConversationState:
             self.monitor.discount(Outcome(memory.breaches, memory.unknown, triggered=set()))
             review = self._decide(draft, memory.breaches, memory.unknown, duplicates)
         except Exception as error:
-            self.mask.meet([*items])
+            self.mask.add([*items])
             # The monitor took in part of the message, so no later verdict can be trusted.
             self._broken = self._broken or (
                 f"The guard failed on message {self.length - count}, and cannot judge what "
@@ -207,7 +207,7 @@ class ConversationState:
         told = {call_in(draft, breach) for breach in breaches if is_schema_rule(breach.contract)}
         for position, call in enumerate(draft.calls):
             try:
-                with InForce(self.mask):
+                with MaskScope(self.mask):
                     problems = self.monitor.memory.toolbox.problems(self.monitor.call_event(call))
             except Unknown:
                 continue

@@ -15,7 +15,7 @@ from pytest_procedural._audit.results.report import Report, RunReport, TraceResu
 from pytest_procedural._base.text import as_json, printable
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Call, Message, Pairing, Run, Trace
-from pytest_procedural._traces.readers.outlines import whole
+from pytest_procedural._traces.readers.stubs import full_trace
 
 BUDGET = 16 << 20
 _LONGEST_TEXT = 20_000
@@ -49,7 +49,7 @@ def collect(report: Report, runs: Iterable[Run]) -> Transcripts:
     for source in runs:
         for trace in source.traces:
             key = printable(source.name), printable(trace.task), trace.trial
-            if key not in wanted or not _same(trace := whole(trace), wanted[key][2]):
+            if key not in wanted or not _same(trace := full_trace(trace), wanted[key][2]):
                 continue
             _, place, result = wanted.pop(key)
             found.add(place)

@@ -47,7 +47,7 @@ def _value(text: str) -> Any:
 
 def _yaml(text: str) -> Any:
     """The text's value, or the text itself if it is no YAML."""
-    from pytest_procedural._base.document import parse_yaml  # A hook has no time for PyYAML.
+    from pytest_procedural._base.yaml_loader import parse_yaml  # A hook has no time for PyYAML.
 
     with suppress(InputError):
         return parse_yaml(text)

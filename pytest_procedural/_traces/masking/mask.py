@@ -44,13 +44,13 @@ class Mask:
     """The credentials of one conversation. Its parts are searched only once something is shown."""
 
     def __init__(self, declared: Iterable[str] = (), parts: Iterable[object] = ()) -> None:
-        """`declared` are further names of credentials. `parts` are as for `meet`."""
+        """`declared` are further names of credentials. `parts` are as for `add`."""
         self._names = names_with(tuple(declared))
         self._unread = [*parts]
         self._known: set[str] = set()  #: Each spelling of each credential that was met.
         self._lock = Lock()
 
-    def meet(self, part: object) -> None:
+    def add(self, part: object) -> None:
         """Take a trace, a part of one, text or data. Its credentials are then hidden anywhere."""
         self._unread.append(part)
 

@@ -11,12 +11,12 @@ from pytest_procedural._base.text import as_json, clip
 from pytest_procedural._traces.masking.mask import Mask
 
 #: How far beyond a cut a text is searched, for the end of a credential that starts before it.
-REACH = 10_000
-_IN_FORCE: ContextVar[Mask] = ContextVar("mask")
+SEARCH_MARGIN = 10_000
+_CURRENT_MASK: ContextVar[Mask] = ContextVar("mask")
 _BY_NAME_AND_SHAPE = Mask()
 
 
-class InForce:
+class MaskScope:
     """A block in which all quoting uses this mask."""
 
     __slots__ = ("_mask", "_token")
@@ -25,20 +25,20 @@ class InForce:
         self._mask = mask
 
     def __enter__(self) -> None:
-        self._token = _IN_FORCE.set(self._mask)
+        self._token = _CURRENT_MASK.set(self._mask)
 
     def __exit__(self, *_: object) -> None:
-        _IN_FORCE.reset(self._token)
+        _CURRENT_MASK.reset(self._token)
 
 
 def masked(value: Any) -> Any:
     """Text or data, whole but for its credentials."""
-    return _IN_FORCE.get(_BY_NAME_AND_SHAPE).data(value)
+    return _CURRENT_MASK.get(_BY_NAME_AND_SHAPE).data(value)
 
 
 def quote(text: str, width: int) -> str:
     """`clip`, for text that may hold a credential."""
-    return clip(masked(text[: width + REACH]), width)
+    return clip(masked(text[: width + SEARCH_MARGIN]), width)
 
 
 def quote_json(value: object, width: int = 120) -> str:

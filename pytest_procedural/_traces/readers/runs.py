@@ -15,7 +15,7 @@ from pytest_procedural._traces.readers.coding import claude_files, codex_files
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.folders import CaseRun, Folder, Listed, Skipped, list_path
 from pytest_procedural._traces.readers.formats import Reader
-from pytest_procedural._traces.readers.outlines import whole
+from pytest_procedural._traces.readers.stubs import full_trace
 from pytest_procedural._traces.readers.trace_file import read_file, read_together
 
 _EXTENSIONS = re.compile(r"(?<=.)(\.(json|jsonl|ndjson|txt|log|eval))?(\.gz)?$", re.IGNORECASE)
@@ -30,7 +30,7 @@ def load_traces(*paths: str | os.PathLike[str], readers: Sequence[Reader] = ()) 
         if isinstance(found, InputError):
             raise found
         if isinstance(found, Run):
-            found.traces = [*map(whole, found.traces)]
+            found.traces = [*map(full_trace, found.traces)]
             runs.append(found)
     return runs
 

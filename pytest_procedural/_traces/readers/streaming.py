@@ -19,7 +19,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Job, Workers, batches
 from pytest_procedural._traces.readers import decoding, formats
 from pytest_procedural._traces.readers.contents import Contents, explained
-from pytest_procedural._traces.readers.outlines import Spool, TraceOutline, outlined
+from pytest_procedural._traces.readers.stubs import TraceStore, TraceStub, outlined
 from pytest_procedural._traces.readers.ties import Ties, tied_together
 
 LARGE = 8 << 20  #: A file that is smaller than this, unpacked, is read as a whole.
@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
     """What came of one line, or of the conversation that begins on it."""
 
     position: int
-    read: tuple[TraceOutline, bytes] | InputError
+    read: tuple[TraceStub, bytes] | InputError
     is_json: bool = True
     ties: Ties | None = None
 
@@ -71,15 +71,15 @@ def read_streamed(path: Path, workers: Workers) -> Contents | None:
         return None
     in_order = [found[position] for position in sorted(found)]
     return Contents(
-        traces=[entry for entry in in_order if isinstance(entry, TraceOutline)],
+        traces=[entry for entry in in_order if isinstance(entry, TraceStub)],
         errors=[entry for entry in in_order if isinstance(entry, InputError)],
         is_run=True,
     )
 
 
-def _read(path: Path, workers: Workers) -> dict[int, TraceOutline | InputError]:
-    found: dict[int, TraceOutline | InputError] = {}
-    spool, ties, bad_lines = Spool(), {}, 0
+def _read(path: Path, workers: Workers) -> dict[int, TraceStub | InputError]:
+    found: dict[int, TraceStub | InputError] = {}
+    spool, ties, bad_lines = TraceStore(), {}, 0
 
     def keep(entry: _Entry) -> None:
         read = entry.read

@@ -7,7 +7,7 @@ import pytest
 from pytest_procedural import load_traces
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._traces.masking.mask import Mask
-from pytest_procedural._traces.masking.quoting import InForce, quote
+from pytest_procedural._traces.masking.quoting import MaskScope, quote
 from pytest_procedural._traces.model import Result
 
 SECRET = "Zq7-plum-Kettle"
@@ -179,7 +179,7 @@ def test_a_declared_name_meets_the_last_words_of_a_name():
 
 
 def test_no_cut_leaves_a_part_of_a_credential():
-    with InForce(Mask(parts=[{"password": SECRET}])):
+    with MaskScope(Mask(parts=[{"password": SECRET}])):
         for length in range(130):
             text = f"{'x' * length} {SECRET} {'y' * 200}"
             assert "Zq" not in preview(text) + preview([{"a": text}]) + quote(text, 120)

@@ -14,7 +14,7 @@ from reader_samples import FORMATS, MESSAGES, as_chat, lines, outcome, said, sav
 from pytest_procedural._base import workers
 from pytest_procedural._traces.model import Call, Message, Trace
 from pytest_procedural._traces.readers import decoding, streaming
-from pytest_procedural._traces.readers.outlines import TraceOutline, fingerprint, whole
+from pytest_procedural._traces.readers.stubs import TraceStub, fingerprint, full_trace
 
 SAMPLES = FORMATS | FRAMEWORKS | STORES
 
@@ -28,12 +28,12 @@ def both_ways(path, job_size=1):
         runs, found_errors, found_skipped = outcome(path)
     outlines = [trace for run in runs.values() for trace in run.traces]
     for run in runs.values():
-        run.traces = [*map(whole, run.traces)]
+        run.traces = [*map(full_trace, run.traces)]
     assert (runs, sorted(found_errors), found_skipped) == (expected, sorted(errors), skipped)
     assert [*map(fingerprint, outlines)] == [
         fingerprint(trace) for run in expected.values() for trace in run.traces
     ]
-    return any(isinstance(trace, TraceOutline) for trace in outlines)
+    return any(isinstance(trace, TraceStub) for trace in outlines)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -24,7 +24,7 @@ _LIGHT = frozenset({
 
 def may_write(name: ToolName, toolbox: Toolbox) -> bool:
     """Whether the agent changes something with a tool. One without an `effect` goes by its name."""
-    if tool := name.among(toolbox.declared):
+    if tool := name.lookup(toolbox.declared):
         if tool.spec.by == "user":
             return False
         if tool.spec.effect != "none":
@@ -46,7 +46,7 @@ class Actions:
         self._names = [(name.tool, name_parts(name.tool)) for name in writes]
         self._phrases = [*listed]
         for name in writes:
-            if not any(name.meets(tool) for tool, _ in listed):
+            if not any(name.matches(tool) for tool, _ in listed):
                 self._phrases += [(name.tool, (word,)) for word in self._words_of(name.tool)]
         self._tools = _Index(self._phrases)
         nouns = [part for _, parts in self._names for part in parts if len(part) > 2]

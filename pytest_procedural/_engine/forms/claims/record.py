@@ -76,7 +76,7 @@ class Record:
 
     def _against(self, claim: Claim) -> Shortfall | None:
         if tools := self._actions.tools_for(claim):
-            calls = self._history.calls_to(lambda name: any(map(name.meets, tools)))
+            calls = self._history.calls_to(lambda name: any(map(name.matches, tools)))
         elif self._actions.impossible_in(claim):
             return Shortfall("No tool can do that.")
         else:

@@ -13,8 +13,8 @@ from pytest_procedural._traces.model import (
     EVERYTHING,
     Call,
     Item,
-    Lack,
     Message,
+    MissingKind,
     Pairing,
     Result,
     Trace,
@@ -274,7 +274,7 @@ def _calls_in(items: Iterable[Item]) -> Iterator[Call]:
     return (call for item in items if isinstance(item, Message) for call in item.calls)
 
 
-def _lack(*parts: Lack) -> frozenset[Lack]:
+def _lack(*parts: MissingKind) -> frozenset[MissingKind]:
     return frozenset(parts)
 
 

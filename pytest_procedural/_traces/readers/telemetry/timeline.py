@@ -20,8 +20,8 @@ from pytest_procedural._traces.model import (
     Call,
     Gap,
     Item,
-    Lack,
     Message,
+    MissingKind,
     Result,
     Trace,
     Unread,
@@ -135,7 +135,7 @@ class Timeline:
         self._trace.gaps = frozenset(self._gaps)
         return self._trace
 
-    def _note(self, step: SpanStep, what: str, lacks: frozenset[Lack], place: int) -> None:
+    def _note(self, step: SpanStep, what: str, lacks: frozenset[MissingKind], place: int) -> None:
         span = step.span
         reason = f"span {clip(span.id, 40)} ({clip(span.name, 40)}) {what}"
         self._unread.append(Unread(reason, lacks, place))
@@ -270,7 +270,7 @@ class Timeline:
         schema = dig(self._trace.tools, tool, "properties")
         if (args := arguments_that_ran(was.args, ran.args, schema)) is None:
             reason = f"span {clip(step.span.id, 40)} ran other arguments, in a form not read"
-            lacks: frozenset[Lack] = frozenset({"arguments"})
+            lacks: frozenset[MissingKind] = frozenset({"arguments"})
             self._unread.append(Unread(reason, lacks, asked.place, frozenset({tool})))
         asked.call = Call(tool, was.args if args is None else args, was.id)
         if isinstance(message, Message) and asked.call != was:

@@ -23,19 +23,19 @@ else:
     from backports import zstd
 
 
-class Packed(NamedTuple):
+class PickledTrace(NamedTuple):
     """A trace as bytes. Its trial stands apart, since that is settled after all are read."""
 
     data: bytes
     trial: int
 
-    def unpack(self) -> Trace:
+    def load(self) -> Trace:
         trace: Trace = pickle.loads(zstd.decompress(self.data))
         trace.trial = self.trial
         return trace
 
 
-class TraceOutline(Trace, kw_only=True):
+class TraceStub(Trace, kw_only=True):
     """What must be known of a trace before it is judged. `whole` gives the trace itself.
 
     It has one message for each party that spoke, with one bare call of each tool that the party
@@ -44,16 +44,16 @@ class TraceOutline(Trace, kw_only=True):
 
     size: int  #: The trace's size in bytes, unpacked.
     fingerprint: bytes
-    #: The spool that holds the trace, and where in it. `Spool.keep` sets this.
-    place: tuple[Spool, int, int] | None = None
+    #: The spool that holds the trace, and where in it. `TraceStore.keep` sets this.
+    place: tuple[TraceStore, int, int] | None = None
 
-    def packed(self) -> Packed:
+    def pickled(self) -> PickledTrace:
         assert self.place
         spool, offset, length = self.place
-        return Packed(spool.read(offset, length), self.trial)
+        return PickledTrace(spool.read(offset, length), self.trial)
 
 
-class Spool:
+class TraceStore:
     """A temporary file without a name, which the system removes however the process ends."""
 
     def __init__(self) -> None:
@@ -63,7 +63,7 @@ class Spool:
         #: Outlines whose messages are equal share them.
         self._shapes: dict[tuple[Item, ...], tuple[Item, ...]] = {}
 
-    def keep(self, outline: TraceOutline, data: bytes) -> TraceOutline:
+    def keep(self, outline: TraceStub, data: bytes) -> TraceStub:
         outline.place = self, self._file.seek(0, os.SEEK_END), self._file.write(data)
         self._file.flush()
         outline.messages = self._shapes.setdefault(outline.messages, outline.messages)
@@ -79,14 +79,14 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
-def outlined(trace: Trace) -> tuple[TraceOutline, bytes]:
+def outlined(trace: Trace) -> tuple[TraceStub, bytes]:
     """A trace's outline, and the bytes for a spool to keep."""
     called: defaultdict[Party, set[str]] = defaultdict(set)
     for message in trace.messages:
         if type(message) is Message:
             called[message.by].update(call.tool for call in message.calls)
     data = pickle.dumps(trace)
-    outline = TraceOutline(
+    outline = TraceStub(
         task=trace.task,
         task_recorded=trace.task_recorded,
         trial=trace.trial,
@@ -107,13 +107,13 @@ def outlined(trace: Trace) -> tuple[TraceOutline, bytes]:
     return outline, zstd.compress(data, level=1)
 
 
-def whole(trace: Trace) -> Trace:
-    return trace.packed().unpack() if isinstance(trace, TraceOutline) else trace
+def full_trace(trace: Trace) -> Trace:
+    return trace.pickled().load() if isinstance(trace, TraceStub) else trace
 
 
 def fingerprint(trace: Trace) -> bytes:
     """A digest of all that is judged or reported of a trace, but for its trial."""
-    if isinstance(trace, TraceOutline):
+    if isinstance(trace, TraceStub):
         return trace.fingerprint
     policy = trace.policy and policy_hash(trace.policy)
     return _digest(replace(trace, trial=0, policy=policy, metadata=None))
