@@ -18,7 +18,7 @@ from pytest_procedural._engine.expressions.event import Fact
 from pytest_procedural._engine.expressions.node import Let, Node, NotFixedText, Scope
 from pytest_procedural._engine.forms.counting import AtMost
 from pytest_procedural._engine.forms.temporal.automaton import Automaton, at_end
-from pytest_procedural._engine.forms.temporal.keys import Temporal
+from pytest_procedural._engine.forms.temporal.form import Temporal
 from pytest_procedural._engine.language.context import Context, Per, UnmatchedPer, at
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack, secret_names

@@ -17,7 +17,7 @@ Kind = Literal["start", "message", "call", "result", "error", "end"]
 Judge = Callable[[str, Any], float]
 #: The key under which a fact without keys holds its one value.
 WHOLE = ()
-#: Among a fact's spoiled keys, this one says that a result could not be read at all.
+#: Among a fact's unknown keys, this one says that a result could not be read at all.
 ANY_KEY = object()
 UNPARSED: Any = object()
 _FEW_UPDATES = 8  # Up to this many, it is quicker to make all than to look for those that matter.
@@ -46,7 +46,7 @@ class Event(Struct, eq=False):
     failed: bool | None = None  #: A call has None here until its result arrives.
     request: Event | None = None  #: The call that a result answers.
     #: Why it is not known whether this result is a failure. It is then both, in doubt.
-    doubt: Unknown | None = None
+    why_unknown: Unknown | None = None
     envelope: str | None = None  #: A result's whole text, if `text` is only the answer inside it.
     parsed: Any = UNPARSED  #: The data in a result's text, cached on first use.
     meaning: Any = None  #: The tool's `idempotency.meaning` for this call, cached on first use.
@@ -118,9 +118,9 @@ class Knowledge:
         #: Where each entry of a fact came from.
         self.origins: dict[tuple[Fact, Hashable], Origin] = {}
         #: The keys for which a fact could not read a value, and is unknown. See `ANY_KEY`.
-        self.spoiled: defaultdict[Fact, dict[Hashable, Miss]] = defaultdict(dict)
+        self.unknown_keys: defaultdict[Fact, dict[Hashable, Miss]] = defaultdict(dict)
         #: The results in which a fact found no key. They may be records of another kind.
-        self.passed_over: defaultdict[Fact, list[Miss]] = defaultdict(list)
+        self.keyless_events: defaultdict[Fact, list[Miss]] = defaultdict(list)
         #: The updates that a fact has put off. If nothing reads the fact, they are never made.
         self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
         self._judge = judge

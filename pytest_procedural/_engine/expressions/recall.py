@@ -13,7 +13,7 @@ def fact_node(fact: Fact) -> Node:
     """The expression that consists of the fact's name."""
 
     def nothing_yet(event: Event) -> Any:
-        if miss := event.memory.spoiled[fact].get(WHOLE):
+        if miss := event.memory.unknown_keys[fact].get(WHOLE):
             raise fact.lost(miss)
         if fact.keep in ("latest", "first"):
             raise Unseen(fact.name)
@@ -23,7 +23,9 @@ def fact_node(fact: Fact) -> Node:
         entries = entries_of(w, fact)
         if not fact.keyed:
             return w.assign(f"{entries}[{w.ref(WHOLE)}] if {entries} else {w.ref(nothing_yet)}(e)")
-        w.line(f"for miss in m.spoiled[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(miss)")
+        w.line(
+            f"for miss in m.unknown_keys[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(miss)"
+        )
         return entries
 
     return Node(
@@ -48,11 +50,11 @@ def origin_of(fact: Fact, event: Event, key: Any) -> Origin | None:
 
 def check_not_missed(fact: Fact, event: Event, key: Any) -> None:
     """Raises `Lost` if the fact may lack an entry for this key only because it misread an event."""
-    spoiled = event.memory.spoiled[fact]
-    if miss := spoiled.get(freeze(key)) or spoiled.get(ANY_KEY):
+    unknown_keys = event.memory.unknown_keys[fact]
+    if miss := unknown_keys.get(freeze(key)) or unknown_keys.get(ANY_KEY):
         raise fact.lost(miss)
     parts = {str(part) for part in (key if type(key) is list else [key])}
-    for miss in event.memory.passed_over.get(fact, ()):
+    for miss in event.memory.keyless_events.get(fact, ()):
         if parts <= {str(value) for value in field_values([miss.event.args, miss.event.parsed])}:
             raise fact.lost(miss)
 

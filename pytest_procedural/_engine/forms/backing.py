@@ -3,14 +3,15 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 from pytest_procedural._base.text import as_json
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, Covering, Rule, match
+from pytest_procedural._engine.monitor.rule import MAYBE, Covering, StatefulRule, match
 from pytest_procedural._traces.masking.quoting import quote
 
 _MARKUP = re.compile(r"^\s*(?:[-*+\u2022]|#{1,6})\s+|\*\*")
@@ -23,9 +24,16 @@ class Unbacked(NamedTuple):
     shown: Sequence[Evidence] = ()
 
 
-class BackingRule(Rule):
-    """The rule's own mapping holds, by number, the events that its form listens to."""
+@dataclass
+class BackingState:
+    #: The earlier events that the form listens to.
+    events: list[RuleEvent] = field(default_factory=list, kw_only=True)
 
+
+_State = TypeVar("_State", bound=BackingState)
+
+
+class BackingRule(StatefulRule[_State]):
     @abstractmethod
     def judge(self, event: RuleEvent) -> Unbacked | None:
         """Judge a trigger. It may raise Unknown or BadArgument."""
@@ -47,11 +55,7 @@ class BackingRule(Rule):
         return self.contract.form.patterns if fired else []
 
     def note(self, event: RuleEvent) -> None:
-        events = event.memory.own(self)
-        event.memory.put(events, len(events), event)
-
-    def earlier(self, event: RuleEvent) -> list[RuleEvent]:
-        return [*event.memory.own(self).values()]
+        event.memory.append(self.state(event.memory).events, event)
 
     def _check(self, when: list[Pattern], event: RuleEvent) -> None:
         memory = event.memory
@@ -62,12 +66,12 @@ class BackingRule(Rule):
         try:
             lack = self.judge(event)
         except Unknown as unknown:
-            memory.doubt(self.contract, event, unknown)
+            memory.mark_unknown(self.contract, event, unknown)
         except BadArgument as bad:
             self.blame(event, bad)
         else:
             if lack and found.truth == MAYBE:
-                memory.doubt(self.contract, event, found.doubt)
+                memory.mark_unknown(self.contract, event, found.cause)
             elif lack:
                 memory.breaches.append(self.breach(event, lack.why, lack.shown))
 

@@ -1,8 +1,8 @@
-"""`at_most`: a count per key, which a failed call takes back."""
+"""`at_most`: a count per key, in which a failed call does not count."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.expressions.node import Node
@@ -11,8 +11,8 @@ from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.context import Site
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import GONE, Handler, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Match, Rule, match
+from pytest_procedural._engine.monitor.memory import MISSING, Handler, Memory, RuleEvent
+from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Match, StatefulRule, match
 from pytest_procedural._traces.model import Gap
 
 _SHOWN = 4
@@ -49,10 +49,15 @@ class _Count(NamedTuple):
     since: tuple[int, int] = (0, 0)  #: The `_position` of the first event counted since a reset.
 
 
-_NONE_YET = _Count()
+_ZERO = _Count()
 
 
-def _keys(counts: dict[Hashable, Any], found: Match) -> Iterable[Hashable]:
+class _State(NamedTuple):
+    counts: dict[Hashable, _Count]  #: By key.
+    counted: dict[RuleEvent, tuple[Match, ...]]  #: Each call's matches, to uncount if it fails.
+
+
+def _keys(counts: dict[Hashable, _Count], found: Match) -> Iterable[Hashable]:
     """The keys that a match bears on. A new key starts from the count under None, "every key"."""
     return dict.fromkeys((None, *counts)) if found.key is None else (found.key,)
 
@@ -61,27 +66,29 @@ def _position(event: RuleEvent) -> tuple[int, int]:
     return event.message, event.call or 0
 
 
-class CountingRule(Rule):
+class CountingRule(StatefulRule[_State]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, AtMost)
         self._form = contract.form
         self.patterns += self._form.failures
-        self._counted = object()  # `memory.own` of this maps each counted call to its matches.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State(counts={}, counted={})
 
     def handler(self, covering: Covering) -> Handler | None:
         when, resets = covering(self.contract.when), covering(self._form.patterns)
-        takes_back = bool(covering(self._form.failures))
+        uncounts = bool(covering(self._form.failures))
 
         def handle(event: RuleEvent) -> None:
-            if takes_back:
-                self._take_back(event)
+            if uncounts:
+                self._uncount(event)
             if when and (found := self.trigger(when, event)).truth:
                 self._count(event, found)
             if resets and (found := match(resets, event)).truth:
                 self._reset(event, found)
 
-        return handle if when or resets or takes_back else None
+        return handle if when or resets or uncounts else None
 
     def could_overturn(self, *, fired: bool, from_before: bool) -> list[Pattern]:
         if fired:
@@ -91,44 +98,45 @@ class CountingRule(Rule):
     def _count(self, event: RuleEvent, found: Match) -> None:
         memory, limit = event.memory, self._form.limit
         if found.truth == MAYBE and found.key is None and self.contract.spec.per:
-            memory.doubt(self.contract, event, found.doubt)
+            memory.mark_unknown(self.contract, event, found.cause)
             return
-        counts, sure, fired = memory.own(self), found.truth == YES, False
+        (counts, counted), sure, fired = self.state(memory), found.truth == YES, False
         for key in _keys(counts, found):
-            least, most, recent, since = counts.get(key) or counts.get(None, _NONE_YET)
+            least, most, recent, since = counts.get(key) or counts.get(None, _ZERO)
             if sure and least >= limit:
                 if not fired:
                     self._fire(event, key, least, recent)
                 fired = True
             elif most >= limit:
-                memory.doubt(self.contract, event, found.doubt or "an earlier one may have counted")
+                memory.mark_unknown(
+                    self.contract, event, found.cause or "an earlier one may have counted"
+                )
             since = since if most else _position(event)
             recent = (*recent[-_SHOWN:], event)
             memory.put(counts, key, _Count(least + sure, most + 1, recent, since))
         if self._form.failures:
-            counted = memory.own(self._counted)
             memory.put(counted, event, (*counted.get(event, ()), found))
 
-    def _take_back(self, event: RuleEvent) -> None:
+    def _uncount(self, event: RuleEvent) -> None:
         memory, call = event.memory, event.request
-        if call is None or not (matches := memory.own(self._counted).get(call)):
+        counts, counted = self.state(memory)
+        if call is None or not (matches := counted.get(call)):
             return
-        counts = memory.own(self)
         for found, key in [(each, k) for each in matches for k in _keys(counts, each)]:
-            count = counts.get(key, _NONE_YET)
+            count = counts.get(key, _ZERO)
             if count.most and _position(call) >= count.since:
                 least = max(count.least - (found.truth == YES), 0)
                 recent = tuple(other for other in count.recent if other is not call)
-                most = count.most if event.doubt else count.most - 1
+                most = count.most if event.why_unknown else count.most - 1
                 memory.put(counts, key, _Count(least, most, recent, count.since))
 
     def _reset(self, event: RuleEvent, found: Match) -> None:
-        counts: dict[Hashable, Any] = event.memory.own(self)
+        counts = self.state(event.memory).counts
         for key in _keys(counts, found):
             if found.truth == MAYBE:
-                count = (counts.get(key) or counts.get(None, _NONE_YET))._replace(least=0)
+                count = (counts.get(key) or counts.get(None, _ZERO))._replace(least=0)
             else:
-                count = _NONE_YET if found.key is not None and None in counts else GONE
+                count = _ZERO if found.key is not None and None in counts else MISSING
             event.memory.put(counts, key, count)
 
     def _fire(

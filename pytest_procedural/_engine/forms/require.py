@@ -36,7 +36,7 @@ class RequireRule(Rule):
     def handler(self, covering: Covering) -> Handler | None:
         if not (when := covering(self.contract.when)):
             return None
-        # Only a result or an item of a `for` can be in doubt by itself; see `Event.doubt`.
+        # Only a result or an item of a `for` can be unknown by itself; see `Event.why_unknown`.
         if any(not (p.condition or p.loop) and p.kind not in ("result", "error") for p in when):
             return self._check
         return partial(self._check_if, when)
@@ -47,7 +47,7 @@ class RequireRule(Rule):
             if not self._condition.run(event):
                 self._fire(event)
         except Unknown as unknown:
-            event.memory.doubt(self.contract, event, unknown)
+            event.memory.mark_unknown(self.contract, event, unknown)
         except BadArgument as bad:
             self.blame(event, bad)
 
@@ -58,24 +58,24 @@ class RequireRule(Rule):
         elif found.truth == MAYBE:
             # If the condition holds, it does not matter whether the contract was triggered.
             try:
-                settled = self._condition.run(event)
+                holds = self._condition.run(event)
             except (Unknown, BadArgument):
-                settled = False
-            if not settled:
-                event.memory.doubt(self.contract, event, found.doubt)
+                holds = False
+            if not holds:
+                event.memory.mark_unknown(self.contract, event, found.cause)
 
     def _fire(self, event: RuleEvent) -> None:
         shown = evidence(self._condition, event) if event.memory.explain else []
         clauses = "" if self.contract.explain else "; ".join(map(_as_clause, shown))
         detail = f"Here {clauses}." if clauses else ""
         breach = self.breach(event, detail, shown)
-        if charged := self._charged_to_call(breach):
-            breach = charged
+        if earlier := self._same_breach_at_call(breach):
+            breach = earlier
         else:
             event.memory.breaches.append(breach)
         breach.self_evident = bool(self.contract.reads.facts) and self._fails_by_itself(event)
 
-    def _charged_to_call(self, breach: Breach) -> Breach | None:
+    def _same_breach_at_call(self, breach: Breach) -> Breach | None:
         """A call and its result that fire in the same words make one fire."""
         call = breach.event.request
         if call is None or not any(pattern.kind == "call" for pattern in self.contract.when):

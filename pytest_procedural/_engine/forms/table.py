@@ -17,8 +17,8 @@ from pytest_procedural._engine.forms.consent.vocabulary import confirmed
 from pytest_procedural._engine.forms.counting import CountingRule, at_most
 from pytest_procedural._engine.forms.provenance.sourced import SourcedRule, sourced
 from pytest_procedural._engine.forms.require import RequireRule, require
-from pytest_procedural._engine.forms.temporal.keys import formula, future, past
-from pytest_procedural._engine.forms.temporal.obligations import TemporalRule
+from pytest_procedural._engine.forms.temporal.form import formula, future, past
+from pytest_procedural._engine.forms.temporal.rule import TemporalRule
 from pytest_procedural._engine.language.context import Context, Per, Site, kinds_of
 from pytest_procedural._engine.language.contract import CATEGORIES, Contract, Form
 from pytest_procedural._engine.language.passages.lapses import compile_passages
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pytest_procedural._engine.language.spec import ContractSpec
 
 
-class Row(NamedTuple):
+class FormEntry(NamedTuple):
     build: Callable[[Site], Form]
     rule: Callable[[Contract], Rule]
     category: str  #: The default category of such a contract.
@@ -36,18 +36,18 @@ class Row(NamedTuple):
 
 
 FORMS = {
-    "require": Row(require, RequireRule, "argument_spec"),
-    "preceded_by": Row(past, TemporalRule, "transition_spec", ("per", "until")),
-    "never_after": Row(past, TemporalRule, "forbidden_edges", ("per", "until")),
-    "at_most": Row(at_most, CountingRule, "forbidden_edges", ("per", "until", "counting")),
-    "next": Row(future, TemporalRule, "transition_spec", ("per",)),
-    "eventually": Row(future, TemporalRule, "predicted_plan", ("per", "before", "within")),
-    "formula": Row(formula, TemporalRule, "transition_spec", ("per",)),
-    "confirmed": Row(confirmed, ConsentRule, "transition_spec", ("until",)),
-    "claimed": Row(claimed, ClaimRule, "output_spec"),
-    "told": Row(told, ToldRule, "transition_spec"),
-    "adds_up": Row(adds_up, AddsUpRule, "arg_groundedness"),
-    "sourced": Row(sourced, SourcedRule, "arg_groundedness"),
+    "require": FormEntry(require, RequireRule, "argument_spec"),
+    "preceded_by": FormEntry(past, TemporalRule, "transition_spec", ("per", "until")),
+    "never_after": FormEntry(past, TemporalRule, "forbidden_edges", ("per", "until")),
+    "at_most": FormEntry(at_most, CountingRule, "forbidden_edges", ("per", "until", "counting")),
+    "next": FormEntry(future, TemporalRule, "transition_spec", ("per",)),
+    "eventually": FormEntry(future, TemporalRule, "predicted_plan", ("per", "before", "within")),
+    "formula": FormEntry(formula, TemporalRule, "transition_spec", ("per",)),
+    "confirmed": FormEntry(confirmed, ConsentRule, "transition_spec", ("until",)),
+    "claimed": FormEntry(claimed, ClaimRule, "output_spec"),
+    "told": FormEntry(told, ToldRule, "transition_spec"),
+    "adds_up": FormEntry(adds_up, AddsUpRule, "arg_groundedness"),
+    "sourced": FormEntry(sourced, SourcedRule, "arg_groundedness"),
 }
 _EXTRAS = dict.fromkeys(extra for row in FORMS.values() for extra in row.extras)
 #: Categories become markers, and these would change an item's outcome.

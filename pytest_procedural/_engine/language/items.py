@@ -47,10 +47,10 @@ def _each(
     blame: Callable[[Event, Exception], None] | None,
     event: Event,
 ) -> None:
-    own = event.doubt
+    own = event.why_unknown
     try:
         for doubt in loop.run(event):
-            event.doubt = own or doubt
+            event.why_unknown = own or doubt
             handle(event)
     except BadArgument as bad:
         if blame:
@@ -58,7 +58,7 @@ def _each(
     except Unknown as unknown:  # There may have been an item, of which nothing is known.
         for slot in (slot for clause in loop.clauses for slot in clause.slots):
             event.memory.slots[slot] = Opaque(str(slot))
-        event.doubt = unknown
+        event.why_unknown = unknown
         handle(event)
     finally:
-        event.doubt = own
+        event.why_unknown = own

@@ -23,15 +23,15 @@ from pytest_procedural._engine.expressions.values import (
 )
 from pytest_procedural._engine.language.feeds import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import GONE, Handler, RuleEvent
+from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
 #: These answers say that a call worked, and nothing of any record.
 _ACKNOWLEDGEMENTS = ("ok", "done", "success")
 
 
-class Intake:
-    """Takes the events that some of a feed's patterns cover into the feed's fact."""
+class FactUpdater:
+    """Updates a fact from the events that some of a feed's patterns cover."""
 
     def __init__(
         self, fact: DeclaredFact, feed: Feed, patterns: list[Pattern], *, live: bool
@@ -39,101 +39,101 @@ class Intake:
         self._fact, self._feed, self._live = fact, feed, live
         self._condition = _conditions(patterns)
         self._reads_facts = bool(reads_of(fact.nodes).facts)
-        # Offline, a fact that depends on its events alone takes them in only when it is read.
-        self.handler: Handler = self._take if live or self._reads_facts else self._put_off
+        # Offline, a fact that depends on its events alone is updated only when it is read.
+        self.handler: Handler = self._update if live or self._reads_facts else self._defer
 
-    def _put_off(self, event: RuleEvent) -> None:
-        """Queue the event, to be taken in when an expression next reads the fact."""
-        event.memory.backlog[self._fact].append(partial(self._take, event))
+    def _defer(self, event: RuleEvent) -> None:
+        """Queue the event, to be applied when an expression next reads the fact."""
+        event.memory.backlog[self._fact].append(partial(self._update, event))
 
-    def _take(self, event: RuleEvent) -> None:
+    def _update(self, event: RuleEvent) -> None:
         fact, loop = self._fact, self._feed.loop
         if fact.keep == "first" and not fact.keyed and event.memory.entries[fact]:
             return
-        doubt: Exception | None = event.doubt
+        why_unknown: Exception | None = event.why_unknown
         try:
             if self._condition is not None and not self._condition.run(event):
                 return
         except (Unknown, BadArgument) as cause:
-            doubt = cause
+            why_unknown = cause
         if loop is None:
-            self._enter(event, doubt)
+            self._add_entry(event, why_unknown)
             return
         try:
-            for doubt_of_round in loop.run(event):
-                self._enter(event, doubt or doubt_of_round)
+            for item_unknown in loop.run(event):
+                self._add_entry(event, why_unknown or item_unknown)
         except (Unknown, BadArgument) as cause:
             if fact.keyed:
                 self._note_keyless(event, cause)
             else:
-                self._lose(WHOLE, event, cause)
+                self._invalidate(WHOLE, event, cause)
 
-    def _enter(self, event: RuleEvent, doubt: Exception | None) -> None:
-        """Make one entry. Its value is unknown if there is a `doubt` that the event counts."""
+    def _add_entry(self, event: RuleEvent, why_unknown: Exception | None) -> None:
+        """Make one entry. With `why_unknown`, the event may not count, so the value is unknown."""
         feed = self._feed
         try:
             if feed.condition is not None and not feed.condition.run(event):
                 return
         except (Unknown, BadArgument) as cause:
-            doubt = cause
+            why_unknown = cause
         try:
             key = WHOLE if feed.key is None else freeze(feed.key.run(event))
         except (Unknown, BadArgument) as cause:
             self._note_keyless(event, cause)
             return
-        if key is None or self._is_settled(key, event):
+        if key is None or self._is_final(key, event):
             return
-        if doubt is None:
+        if why_unknown is None:
             try:
-                self._keep(key, feed.value.run(event), event)
+                self._store(key, feed.value.run(event), event)
                 return
             except (Unknown, BadArgument) as cause:
-                doubt = cause
-        self._lose(key, event, doubt)
+                why_unknown = cause
+        self._invalidate(key, event, why_unknown)
 
     def _note_keyless(self, event: RuleEvent, cause: Exception) -> None:
         """An event without a key must not make a record that was shown seem never to have been."""
         memory, fact, miss = event.memory, self._fact, Miss(event, cause)
         if isinstance(cause, Unreadable | Lost):
             if event.text.isalpha():  # One word tells only of what the call named.
-                memory.append(memory.passed_over[fact], miss)
+                memory.append(memory.keyless_events[fact], miss)
                 if event.text.lower() in _ACKNOWLEDGEMENTS:
                     return
             else:
-                memory.put(memory.spoiled[fact], ANY_KEY, miss)
+                memory.put(memory.unknown_keys[fact], ANY_KEY, miss)
             # What was known of the records that the call named may be out of date.
             for key in [key for key in field_values(event.args) if key in memory.entries[fact]]:
-                self._lose(key, event, cause)
+                self._invalidate(key, event, cause)
         elif type(cause) is Unseen and event.kind == "result":
-            # One tool may return several kinds of record, so this spoils only the keys in it.
-            memory.append(memory.passed_over[fact], miss)
+            # One tool may return several kinds of record, so only the keys in it become unknown.
+            memory.append(memory.keyless_events[fact], miss)
 
-    def _is_settled(self, key: Hashable, event: RuleEvent) -> bool:
+    def _is_final(self, key: Hashable, event: RuleEvent) -> bool:
         """Whether no later event can change what the fact says for this key."""
         memory, fact = event.memory, self._fact
         if fact.keep == "first" and key in memory.entries[fact]:
             return True
-        return fact.keep != "latest" and key in memory.spoiled[fact]
+        return fact.keep != "latest" and key in memory.unknown_keys[fact]
 
-    def _lose(self, key: Hashable, event: RuleEvent, cause: Exception) -> None:
+    def _invalidate(self, key: Hashable, event: RuleEvent, cause: Exception) -> None:
         """A newer event that cannot be read makes the older value unknown, not current."""
         memory, fact = event.memory, self._fact
-        if not self._is_settled(key, event):
-            memory.put(memory.entries[fact], key, GONE)
+        if not self._is_final(key, event):
+            memory.put(memory.entries[fact], key, MISSING)
             memory.put(memory.origins, (fact, key), event.origin)
             misread = event.kind == "result" and not isinstance(cause, PastTheEnd)
             if misread or fact.keep != "latest":
-                memory.put(memory.spoiled[fact], key, Miss(event, cause))
+                memory.put(memory.unknown_keys[fact], key, Miss(event, cause))
 
-    def _keep(self, key: Hashable, value: Any, event: RuleEvent) -> None:
+    def _store(self, key: Hashable, value: Any, event: RuleEvent) -> None:
         memory, fact, keep = event.memory, self._fact, self._fact.keep
-        entries, spoiled = memory.entries[fact], memory.spoiled[fact]
+        entries, unknown_keys = memory.entries[fact], memory.unknown_keys[fact]
         if self._reads_facts and type(value) in (list, dict, Words):
             value = deepcopy(value)  # It may share a list with a fact, which goes on growing.
         if keep in ("latest", "first"):
             memory.put(entries, key, value)
-            if key in spoiled:
-                memory.put(spoiled, key, GONE)
+            if key in unknown_keys:
+                memory.put(unknown_keys, key, MISSING)
         elif keep in ("sum", "count"):
             if keep == "sum" and type_of(value) != NUMBER:
                 raise self._feed.value.wrong(value, NUMBER)

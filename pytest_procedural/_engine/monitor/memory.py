@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -14,8 +14,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.toolbox import Toolbox
 from pytest_procedural._traces.masking.mask import Mask
 
-GONE: Any = object()
-_T = TypeVar("_T")
+MISSING: Any = object()
 
 
 class RuleEvent(Event):
@@ -42,7 +41,7 @@ class Breach(Struct):
     self_evident: bool = False  #: The event shows it, whatever happened before.
 
 
-class Doubt(NamedTuple):
+class UnknownReason(NamedTuple):
     """Why a contract is unknown."""
 
     reason: str
@@ -62,31 +61,31 @@ class Memory(Knowledge):
     ) -> None:
         super().__init__(header, toolbox, ticket, judge)
         self.mask = mask  #: Knows the credentials in all that was fed, in a trial too.
-        self.state: dict[object, Any] = {}  #: Each rule's own mappings; see `own`.
-        self.undo: list[Callable[[], object]] | None = None  #: The journal of a trial under way.
+        self.state: dict[object, Any] = {}  #: By rule; see `StatefulRule`.
+        self.undo: list[Callable[[], object]] | None = None  #: The undo log of a trial under way.
         self.copied: set[int] = set()  #: The ids of the mappings that `undo` holds whole.
         self.triggered: set[Contract] = set()
-        self.unknown: dict[Contract, Doubt] = {}
+        self.unknown: dict[Contract, UnknownReason] = {}
         self.breaches: list[Breach] = []
         self.explain = True  #: False where fires are only counted.
 
     def put(self, mapping: dict[Any, Any], key: Hashable, value: Any) -> None:
-        """Set a key, or remove it with the value `GONE`."""
+        """Set a key, or remove it with the value `MISSING`."""
         if (undo := self.undo) is not None:
-            if value is not GONE:
-                undo.append(partial(self.put, mapping, key, mapping.get(key, GONE)))
+            if value is not MISSING:
+                undo.append(partial(self.put, mapping, key, mapping.get(key, MISSING)))
             elif key in mapping and id(mapping) not in self.copied:
                 # Putting the key back would change the order, which shows in `keys` and in fires.
                 self.copied.add(id(mapping))
                 undo += (partial(mapping.update, mapping.copy()), mapping.clear)
-        if value is GONE:
+        if value is MISSING:
             mapping.pop(key, None)
         else:
             mapping[key] = value
 
     def discard(self, mapping: dict[Any, Any], key: Hashable) -> None:
         """Remove a key from a mapping whose order means nothing, which spares a trial the copy."""
-        if (value := mapping.pop(key, GONE)) is not GONE and self.undo is not None:
+        if (value := mapping.pop(key, MISSING)) is not MISSING and self.undo is not None:
             self.undo.append(partial(mapping.__setitem__, key, value))
 
     def append(self, items: list[Any], item: Any) -> None:
@@ -94,20 +93,7 @@ class Memory(Knowledge):
             self.undo.append(items.pop)
         items.append(item)
 
-    def own(self, owner: object) -> dict[Any, Any]:
-        """A rule's own mapping, made on first use."""
-        if (mapping := self.state.get(owner)) is None:
-            self.put(self.state, owner, mapping := {})
-        return mapping
-
-    def made(self, owner: object, make: Callable[[Memory], _T]) -> _T:
-        """As `own`, for an object that keeps mappings of its own."""
-        if owner not in self.state:
-            self.put(self.state, owner, make(self))
-        found: _T = self.state[owner]
-        return found
-
-    def doubt(self, contract: Contract, event: Event, reason: object) -> None:
+    def mark_unknown(self, contract: Contract, event: Event, reason: object) -> None:
         """Make the contract unknown. The first reason is the one that is kept."""
         if contract not in self.unknown:
-            self.unknown[contract] = Doubt(str(reason), event.message)
+            self.unknown[contract] = UnknownReason(str(reason), event.message)

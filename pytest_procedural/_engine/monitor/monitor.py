@@ -10,10 +10,10 @@ from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.misfits import echoes
-from pytest_procedural._engine.monitor.memory import Breach, Doubt, Memory, RuleEvent
+from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent, UnknownReason
 from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
-from pytest_procedural._engine.monitor.unread import Omissions
+from pytest_procedural._engine.monitor.unread import UnreadParts
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.masking.quoting import MaskScope
@@ -24,7 +24,7 @@ Verdict = Literal["violated", "unknown", "passed", "not_triggered"]
 
 class Outcome(NamedTuple):
     breaches: list[Breach]
-    unknown: dict[Contract, Doubt]
+    unknown: dict[Contract, UnknownReason]
     triggered: set[Contract]
 
     def verdict(self, contract: Contract) -> Verdict:
@@ -45,7 +45,7 @@ class Monitor:
         record: Trace | None = None,
     ) -> None:
         self.plan = plan
-        self.omissions = Omissions(plan, unread)
+        self.unread = UnreadParts(plan, unread)
         self.mask = Mask(plan.secret_names, [plan.header.policy, ticket])
         self.memory = Memory(plan.header, plan.toolbox, ticket, judge, self.mask)
         self.memory.record = record
@@ -89,8 +89,10 @@ class Monitor:
                 call.args,
             )
             _notify(route.call, event)
-            for contract, why in self.plan.lapsed_at(call.tool).items() if self.plan.lapsed else ():
-                memory.unknown.setdefault(contract, Doubt(why, index))
+            for contract, why in (
+                self.plan.suspended_for(call.tool).items() if self.plan.suspended_for_tools else ()
+            ):
+                memory.unknown.setdefault(contract, UnknownReason(why, index))
             asked.append((call.id, (event, route)))
         self._pairing.asked(asked)
 
@@ -128,26 +130,28 @@ class Monitor:
         The outcome is complete once the block has ended. A trial needs a live plan.
         """
         memory, outcome = self.memory, Outcome(breaches=[], unknown={}, triggered=set())
-        kept = memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last
+        saved = memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last
         memory.breaches, memory.unknown, memory.triggered = outcome
         self._pairing = Pairing()
         memory.undo = []
         try:
             yield outcome
-            self._discount_blind(outcome)
+            self._apply_suspensions(outcome)
         finally:
             undo, memory.undo = memory.undo, None
             for step in reversed(undo):
                 step()
             memory.copied.clear()
-            memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last = kept
+            memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last = saved
 
     def owed(self) -> list[Breach]:
         """The obligations that are open now."""
         rules = self.plan.router.rules.items()
         with MaskScope(self.mask):
-            owed = [b for c, r in rules if c not in self.plan.blind for b in r.owed(self.memory)]
-        return [debt for debt in owed if not self.omissions.excuse(replace(debt, at_end=True))]
+            owed = [
+                b for c, r in rules if c not in self.plan.suspended for b in r.owed(self.memory)
+            ]
+        return [b for b in owed if not self.unread.excuse_for(replace(b, at_end=True))]
 
     def finish(self, complete: bool | None) -> Outcome:
         """Close the trace and give its outcome. `complete` is as in `Trace.complete`."""
@@ -155,42 +159,48 @@ class Monitor:
         if complete:
             self.end(at=self._last)
         else:
-            doubt = Doubt(f"it is checked at the end, and {unfinished(complete)}", self._last)
+            reason = UnknownReason(
+                f"it is checked at the end, and {unfinished(complete)}", self._last
+            )
             for contract in router.awaiting_end:
-                memory.unknown.setdefault(contract, doubt)
+                memory.unknown.setdefault(contract, reason)
         with MaskScope(self.mask):
             for rule in router.closing:
-                if memory.state.get(rule):
+                if rule in memory.state:
                     rule.close(memory, complete)
         outcome = Outcome(memory.breaches, memory.unknown, memory.triggered)
-        self._discount_blind(outcome)
-        for echo, why in [*echoes(outcome.breaches, memory.toolbox)]:
-            outcome.breaches.remove(echo)
-            memory.doubt(echo.contract, echo.event, why)
-        outcome.unknown.update({c: Doubt(why) for c, why in self.plan.undecidable.items()})
-        self.omissions.doubt_triggers(outcome.unknown)
+        self._apply_suspensions(outcome)
+        for duplicate, why in [*echoes(outcome.breaches, memory.toolbox)]:
+            outcome.breaches.remove(duplicate)
+            memory.mark_unknown(duplicate.contract, duplicate.event, why)
+        outcome.unknown.update(
+            {c: UnknownReason(why) for c, why in self.plan.always_unknown.items()}
+        )
+        self.unread.mark_possible_triggers(outcome.unknown)
         # Events point back at the memory. Letting go of them here spares the cycle collector.
         memory.backlog.clear()
-        memory.passed_over.clear()
-        memory.spoiled.clear()
+        memory.keyless_events.clear()
+        memory.unknown_keys.clear()
         memory.state.clear()
         memory.breaches = []
         return outcome
 
-    def discount(self, outcome: Outcome) -> None:
+    def drop_unproven(self, outcome: Outcome) -> None:
         """Drop the breaches that an unread part, or an edit of the policy, could excuse."""
-        self.omissions.discount(*outcome)
-        if self.plan.lapsed:
-            breaches, lapsed_at = outcome.breaches, self.plan.lapsed_at
-            breaches[:] = [b for b in breaches if b.contract not in lapsed_at(b.event.tool)]
+        self.unread.drop_unproven(*outcome)
+        if self.plan.suspended_for_tools:
+            breaches, suspended_for = outcome.breaches, self.plan.suspended_for
+            breaches[:] = [b for b in breaches if b.contract not in suspended_for(b.event.tool)]
 
-    def _discount_blind(self, outcome: Outcome) -> None:
-        """A contract that needs what the trace lacks is unknown, whatever it seemed to find."""
-        self.discount(outcome)
-        if blind := self.plan.blind:
+    def _apply_suspensions(self, outcome: Outcome) -> None:
+        """A suspended contract is unknown, whatever it seemed to find."""
+        self.drop_unproven(outcome)
+        if suspended := self.plan.suspended:
             involved = outcome.triggered | {breach.contract for breach in outcome.breaches}
-            outcome.unknown.update({c: Doubt(why) for c, why in blind.items() if c in involved})
-            outcome.breaches[:] = [b for b in outcome.breaches if b.contract not in blind]
+            outcome.unknown.update(
+                {c: UnknownReason(why) for c, why in suspended.items() if c in involved}
+            )
+            outcome.breaches[:] = [b for b in outcome.breaches if b.contract not in suspended]
 
 
 def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent:
@@ -217,7 +227,7 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             # A tool that raised gives no record to test, and then the usual signs must do.
             if not event.failed:
                 reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
-                event.failed, event.doubt = None, Unknown(reason)
+                event.failed, event.why_unknown = None, Unknown(reason)
     return event
 
 

@@ -11,7 +11,7 @@ from pytest_procedural._engine.language.items import by_item
 from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
-from pytest_procedural._engine.monitor.facts import Intake
+from pytest_procedural._engine.monitor.facts import FactUpdater
 from pytest_procedural._engine.monitor.memory import Handler
 from pytest_procedural._engine.monitor.rule import Rule
 from pytest_procedural._traces.tool_names import ToolName
@@ -51,7 +51,7 @@ class Router:
         patterns += [p for fact in self._facts for feed in fact.feeds for p in feed.patterns]
         self.patterns = patterns  #: All that the contracts and their facts listen to.
         names = sorted(name for contract in contracts for name in contract.reads.tool_names)
-        # A project's word goes before a built-in pack's, and a pack's before those it includes.
+        # A project's `failed_if` overrides a built-in pack's, and a pack's those it includes.
         in_order = sorted(packs, key=lambda pack: not pack.builtin)
         self.failures = [pattern for pack in in_order for pattern in pack.failures]
         for pattern in (*patterns, *self.failures):
@@ -99,7 +99,7 @@ class Router:
         # Contracts come first: a fact holds what was known before the event.
         handlers = [each for rule in self.rules.values() for each in by_item(rule, covering)]
         handlers += [
-            Intake(fact, feed, patterns, live=self._live).handler
+            FactUpdater(fact, feed, patterns, live=self._live).handler
             for fact in self._facts
             for feed in fact.feeds
             if (patterns := covering(feed.patterns))
@@ -117,20 +117,25 @@ class Plan:
     toolbox: Toolbox
     router: Router
     #: Contracts that need what the format does not record, with the reason. They never fire.
-    blind: dict[Contract, str]
-    #: The blind contracts for which it is not even known whether they were triggered.
-    undecidable: dict[Contract, str]
-    #: Contracts that are blind only at some calls, as the run's policy has changed for those.
-    lapsed: list[tuple[Contract, Pattern, str]]
+    suspended: dict[Contract, str]
+    #: The suspended contracts for which it is not even known whether they were triggered.
+    always_unknown: dict[Contract, str]
+    #: Contracts that are unknown for some tools, because their policy text was edited.
+    suspended_for_tools: list[tuple[Contract, Pattern, str]]
 
     @cached_property
     def secret_names(self) -> list[str]:
         return secret_names(self.packs)
 
-    def lapsed_at(self, name: str) -> dict[Contract, str]:
+    def suspended_for(self, name: str) -> dict[Contract, str]:
+        """The contracts that are suspended for the tool with this name, with the reason."""
         tool = self.toolbox.identify(name)
         groups = self.router.groups(tool)
-        return {c: why for c, calls, why in self.lapsed if calls.covers("agent", tool, groups)}
+        return {
+            c: why
+            for c, calls, why in self.suspended_for_tools
+            if calls.covers("agent", tool, groups)
+        }
 
     @cached_property
     def pack_names(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -14,12 +15,13 @@ from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, Ru
 
 #: Kleene's three truth values, ordered so that `and` is min and `or` is max.
 NO, MAYBE, YES = 0, 1, 2
+_State = TypeVar("_State")
 
 
 class Match(Struct, frozen=True):
     truth: int
     key: Hashable = None  #: None stands for every key.
-    doubt: Exception | None = None
+    cause: Exception | None = None  #: Why the truth is `MAYBE`, or the bad argument behind a `NO`.
 
 
 NO_MATCH = Match(NO)
@@ -27,28 +29,28 @@ _EVERY_KEY = Match(YES)
 
 
 def match(patterns: Sequence[Pattern], event: RuleEvent) -> Match:
-    """Whether any of the patterns holds. A bad argument is no match, with that as its doubt."""
+    """Whether any of the patterns holds. A bad argument is no match, with that as its cause."""
     best = NO_MATCH
     for pattern in patterns:
-        doubt = event.doubt
+        cause = event.why_unknown
         try:
             try:
                 if pattern.condition is not None and not pattern.condition.run(event):
                     continue
             except Unknown as unknown:
-                doubt = unknown
-            if pattern.key is None and doubt is None:
+                cause = unknown
+            if pattern.key is None and cause is None:
                 return _EVERY_KEY
             key = pattern.key_at(event)
         except Unknown as unknown:
             best = Match(MAYBE, None, unknown)
         except BadArgument as bad:
             if not best.truth:
-                best = Match(NO, None, bad) if doubt is None else Match(MAYBE, None, doubt)
+                best = Match(NO, None, bad) if cause is None else Match(MAYBE, None, cause)
         else:
-            if doubt is None:
+            if cause is None:
                 return Match(YES, key)
-            best = Match(MAYBE, key, doubt)
+            best = Match(MAYBE, key, cause)
     return best
 
 
@@ -81,8 +83,8 @@ class Rule(ABC):
         found = match(patterns, event)
         if found.truth:
             event.memory.triggered.add(self.contract)
-        elif found.doubt is not None:
-            self.blame(event, found.doubt)
+        elif found.cause is not None:
+            self.blame(event, found.cause)
         return found
 
     def blame(self, event: RuleEvent, bad: Exception) -> None:
@@ -91,19 +93,37 @@ class Rule(ABC):
             breach = Breach(self.contract, event, f"In this call, {bad}.", for_bad_argument=True)
             event.memory.breaches.append(breach)
         else:
-            event.memory.doubt(self.contract, event, bad)
+            event.memory.mark_unknown(self.contract, event, bad)
 
     def breach(
         self, event: RuleEvent, detail: str, shown: Sequence[Evidence] = (), key: Hashable = None
     ) -> Breach:
         """A breach at this event. `detail` serves if the contract has no `explain` of its own."""
-        # A contract with `per` is always worded: only the words tell its fires at one event apart.
+        # A contract with `per` is always explained: only the text tells one event's fires apart.
         if not event.memory.explain and not self.contract.spec.per:
             return Breach(self.contract, event, detail)
         explain, hint = self.contract.explain, self.contract.hint
         detail = explain.fill(event) if explain else detail
         advice = hint.fill(event) if hint else None
         return Breach(self.contract, event, detail, evidence=shown, hint=advice, key=key)
+
+
+class StatefulRule(Rule, Generic[_State]):
+    """A rule with one state object for each conversation.
+
+    The state's fields are never assigned. They are dicts and lists, changed only through
+    `Memory.put`, `discard` and `append`, so that a trial can be undone.
+    """
+
+    @abstractmethod
+    def new_state(self, memory: Memory) -> _State: ...
+
+    def state(self, memory: Memory) -> _State:
+        """The state in this conversation, made on first use."""
+        state: _State | None = memory.state.get(self)
+        if state is None:
+            memory.put(memory.state, self, state := self.new_state(memory))
+        return state
 
 
 def unfinished(complete: bool | None) -> str:

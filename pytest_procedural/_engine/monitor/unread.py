@@ -4,31 +4,31 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Breach, Doubt
+from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._engine.monitor.plan import Plan
 from pytest_procedural._traces.model import ANYWHERE, BEFORE, MissingKind, Unread
 
 
-class Omissions:
+class UnreadParts:
     """The unread parts of one conversation. A verdict stands if none of them could change it."""
 
     def __init__(self, plan: Plan, parts: Sequence[Unread]) -> None:
         self._plan = plan
         self.parts = [*parts]
 
-    def discount(
+    def drop_unproven(
         self,
         breaches: list[Breach],
-        unknown: dict[Contract, Doubt],
+        unknown: dict[Contract, UnknownReason],
         triggered: Collection[Contract],
     ) -> None:
-        """Turn into doubts the breaches and the passes that an unread part could overturn."""
+        """Make unknown the breaches and the passes that an unread part could overturn."""
         if not self.parts:
             return
         kept = []
         for breach in breaches:
-            if part := self.excuse(breach):
-                unknown.setdefault(breach.contract, Doubt(part.reason))
+            if part := self.excuse_for(breach):
+                unknown.setdefault(breach.contract, UnknownReason(part.reason))
             else:
                 kept.append(breach)
         breaches[:] = kept
@@ -36,24 +36,24 @@ class Omissions:
             if part := next(
                 (p for p in self.parts if self._overturns(p, contract, fired=False)), None
             ):
-                unknown.setdefault(contract, Doubt(part.reason))
+                unknown.setdefault(contract, UnknownReason(part.reason))
 
-    def doubt_triggers(self, unknown: dict[Contract, Doubt]) -> None:
+    def mark_possible_triggers(self, unknown: dict[Contract, UnknownReason]) -> None:
         """Make unknown each contract that an unread part could have triggered."""
         for contract in self._plan.router.rules if self.parts else ():
             if part := next(
-                (p for p in self.parts if self._hides(p, contract, contract.when)), None
+                (p for p in self.parts if self._could_contain(p, contract, contract.when)), None
             ):
-                unknown.setdefault(contract, Doubt(part.reason))
+                unknown.setdefault(contract, UnknownReason(part.reason))
 
-    def excuse(self, breach: Breach) -> Unread | None:
-        """An unread part that could show the breach to be none."""
+    def excuse_for(self, breach: Breach) -> Unread | None:
+        """An unread part that could disprove the breach, if there is one."""
         return next((part for part in self.parts if self._excuses(part, breach)), None)
 
     def _excuses(self, part: Unread, breach: Breach) -> bool:
         contract, at = breach.contract, breach.event.message
         in_part = part.message in (at, ANYWHERE) and part.lacks & contract.needs - {"results"}
-        if in_part and self._hides(part, contract, contract.when):
+        if in_part and self._could_contain(part, contract, contract.when):
             return True  # The event itself was read in part.
         earlier = breach.at_end or breach.event.kind == "end" or part.message <= at
         return earlier and not breach.self_evident and self._overturns(part, contract, fired=True)
@@ -64,16 +64,16 @@ class Omissions:
         patterns = rule.could_overturn(fired=fired, from_before=from_before)
         # The latest value that a trace shows is the latest, whatever came before the trace.
         sources = contract.sources if contract.reads.absence or not from_before else []
-        return self._hides(part, contract, [*patterns, *sources])
+        return self._could_contain(part, contract, [*patterns, *sources])
 
-    def _hides(self, part: Unread, contract: Contract, patterns: Iterable[Pattern]) -> bool:
+    def _could_contain(self, part: Unread, contract: Contract, patterns: Iterable[Pattern]) -> bool:
         """Whether the unread part could hold an event that one of the patterns would notice."""
         return any(
-            part.lacks & _shown_by(pattern, contract) and self._could_be_of(part, pattern)
+            part.lacks & _parts_needed(pattern, contract) and self._tools_match(part, pattern)
             for pattern in patterns
         )
 
-    def _could_be_of(self, part: Unread, pattern: Pattern) -> bool:
+    def _tools_match(self, part: Unread, pattern: Pattern) -> bool:
         toolbox = self._plan.toolbox
         if not part.tools or pattern.kind == "message" or any(map(toolbox.dispatches, part.tools)):
             return True
@@ -82,19 +82,19 @@ class Omissions:
         return any(pattern.covers(by, name, self._plan.router.groups(name)) for name in names)
 
 
-def _shown_by(pattern: Pattern, contract: Contract) -> set[MissingKind]:
+def _parts_needed(pattern: Pattern, contract: Contract) -> set[MissingKind]:
     """The parts of a source from which a contract learns of a pattern's events."""
     fields = contract.reads.fields
-    shown: set[MissingKind] = set()
+    needed: set[MissingKind] = set()
     if pattern.kind == "message":
         if pattern.by != "agent":
-            shown.add("user_text")
+            needed.add("user_text")
         if pattern.by != "user":
-            shown.update(("agent_text", "calls") if "calls" in fields else ("agent_text",))
+            needed.update(("agent_text", "calls") if "calls" in fields else ("agent_text",))
     elif pattern.kind not in ("start", "end"):
-        shown.add("calls" if pattern.kind == "call" else "results")
+        needed.add("calls" if pattern.kind == "call" else "results")
         if "arguments" in contract.needs:
-            shown.add("arguments")
+            needed.add("arguments")
         if pattern.kind == "call" and "text" in fields:
-            shown.add("agent_text")
-    return shown
+            needed.add("agent_text")
+    return needed

@@ -43,24 +43,24 @@ def make_plan(
     contracts = sorted(contracts, key=lambda contract: contract.id)
     if header.solo:
         gaps -= {"user_text", "user_calls"}
-    active, blind, undecidable = [], {}, {}
+    active, suspended, always_unknown = [], {}, {}
     for contract in contracts:
         try:
             if not holds_in(header, contract.applies):
                 continue
         except Unknown as unknown:
-            blind[contract] = f"it is not known whether the contract applies: {unknown}"
+            suspended[contract] = f"it is not known whether the contract applies: {unknown}"
         active.append(contract)
         if missing := sorted(contract.needs & gaps):
-            blind[contract] = f"{lacking} {GAP_NAMES[missing[0]]}"
+            suspended[contract] = f"{lacking} {GAP_NAMES[missing[0]]}"
             if contract.trigger_needs & gaps:
-                undecidable[contract] = blind[contract]
-    lapsed = []
+                always_unknown[contract] = suspended[contract]
+    suspended_for_tools = []
     for contract, lapse in (found for pack in packs for found in pack.lapses(header.policy)):
         if contract in active and lapse.passage.calls:
-            lapsed.append((contract, lapse.passage.calls, lapse.reason))
+            suspended_for_tools.append((contract, lapse.passage.calls, lapse.reason))
         elif contract in active:
-            blind.setdefault(contract, lapse.reason)
+            suspended.setdefault(contract, lapse.reason)
     router = _router(tuple(packs), tuple(active), rule_for, live)
     toolbox = Toolbox(
         declared=router.tools, spellings=router.spellings, offered=tools, solo=header.solo
@@ -71,7 +71,7 @@ def make_plan(
         header,
         toolbox,
         router,
-        blind=blind,
-        undecidable=undecidable,
-        lapsed=lapsed,
+        suspended=suspended,
+        always_unknown=always_unknown,
+        suspended_for_tools=suspended_for_tools,
     )

@@ -49,7 +49,7 @@ class Decision:
         return self.allowed
 
     def __repr__(self) -> str:
-        verdict = "allowed" if self.allowed else f"blocked by {', '.join(self._review.stopped_by)}"
+        verdict = "allowed" if self.allowed else f"blocked by {', '.join(self._review.blocked_by)}"
         return f"<Decision: {verdict}>"
 
 

@@ -13,8 +13,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._live.guard.admission import Admissions
 from pytest_procedural._live.guard.state import ConversationState
+from pytest_procedural._live.guard.tracker import CallTracker
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.answers.failure import STOPPED
 from pytest_procedural._traces.model import BlockedDraft, Item, Message, Pairing, Result, Unread
@@ -22,16 +22,16 @@ from pytest_procedural._traces.readers.chat.messages import read_messages, unrea
 from pytest_procedural._traces.readers.coercion import Malformed
 
 #: A message of the agent, whether it was sent or stopped.
-_Said = Message | BlockedDraft
+_AgentMessage = Message | BlockedDraft
 
 
-def follow(history: Sequence[Any], state: ConversationState, admissions: Admissions) -> None:
+def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracker) -> None:
     try:
         items, _ = read_messages(history, keep_ids=True)
     except Malformed as error:
         raise InputError("history", str(error)) from None
     start, known = _last_known(items, state)
-    heard = _heard_since(known, state)
+    user_texts = _user_texts_since(known, state)
     pairing = Pairing()  # From a result in the history to the id that the guard gave its call.
     if known is not None:
         _pair(pairing, items[start - 1], known)
@@ -39,49 +39,55 @@ def follow(history: Sequence[Any], state: ConversationState, admissions: Admissi
         after = items[position + 1 :]
         if isinstance(item, Result):
             if attempt := state.unanswered.get(pairing.answered(item.id) or item.id):
-                admissions.finish(attempt, item.text, error=item.error)
-        elif item.by == "user" and item.text in heard:
-            heard.remove(item.text)
+                tracker.finish(attempt, item.text, error=item.error)
+        elif item.by == "user" and item.text in user_texts:
+            user_texts.remove(item.text)
         elif feedback := _feedback(item, after):
             draft = BlockedDraft(state.length, (), feedback, item.text, item.calls)
             state.blocked.append(draft)
             state.mask.add([draft])
             _pair(pairing, item, draft)
         else:
-            heard.clear()
+            user_texts.clear()
             message = replace(item, index=state.length)
             if item.by == "agent" and item.calls and not after:
-                admissions.propose([message])  # Its calls have yet to run.
+                tracker.propose([message])  # Its calls have yet to run.
             else:
-                state.monitor.omissions.parts += _unread(history, items, item, at=state.length)
-                admissions.observe([message], count=1, live=False)
+                state.monitor.unread.parts += _unread(history, items, item, at=state.length)
+                tracker.observe([message], count=1, live=False)
                 _pair(pairing, item, state.items[-1])
 
 
-def _last_known(items: Sequence[Item], state: ConversationState) -> tuple[int, _Said | None]:
+def _last_known(
+    items: Sequence[Item], state: ConversationState
+) -> tuple[int, _AgentMessage | None]:
     """Where the new items start, and the guard's own record of the message before them."""
-    own: list[_Said] = [*state.blocked, *filter(_by_agent, _messages(state.items))]
+    own: list[_AgentMessage] = [*state.blocked, *filter(_by_agent, _messages(state.items))]
     own.sort(key=_index)
-    by_id = {call.id: said for said in own for call in said.calls if call.id}
-    by_looks = defaultdict(list)
-    for said in own:
-        by_looks[_looks(said)].append(said)
-    met: Counter[Hashable] = Counter()
+    by_id = {call.id: message for message in own for call in message.calls if call.id}
+    by_signature = defaultdict(list)
+    for message in own:
+        by_signature[_signature(message)].append(message)
+    seen: Counter[Hashable] = Counter()
     start, known = 0, None
     for position, item in enumerate(items):
         if not (isinstance(item, Message) and _by_agent(item)):
             continue
-        met[looks := _looks(item)] += 1
+        seen[signature := _signature(item)] += 1
         if ids := [call.id for call in item.calls if call.id]:
             match = next(filter(None, map(by_id.get, ids)), None)
-        else:  # An agent repeats its words, so one time more than the guard has heard is new.
-            match = by_looks[looks][-1] if met[looks] <= len(by_looks[looks]) else None
+        else:  # An agent repeats its words, so one time more than the guard has seen is new.
+            match = (
+                by_signature[signature][-1]
+                if seen[signature] <= len(by_signature[signature])
+                else None
+            )
         if match is not None:
             start, known = position + 1, match
     return start, known
 
 
-def _heard_since(known: _Said | None, state: ConversationState) -> list[str]:
+def _user_texts_since(known: _AgentMessage | None, state: ConversationState) -> list[str]:
     """The user's texts since `known`, or else since the agent's last message without calls."""
     messages = [*_messages(state.items)]
     turns = (message.index for message in messages if _by_agent(message) and not message.calls)
@@ -124,10 +130,10 @@ def _by_agent(message: Message) -> bool:
     return message.by == "agent"
 
 
-def _index(said: _Said) -> int:
-    return said.index if isinstance(said, Message) else said.message
+def _index(message: _AgentMessage) -> int:
+    return message.index if isinstance(message, Message) else message.message
 
 
-def _looks(said: _Said) -> Hashable:
+def _signature(message: _AgentMessage) -> Hashable:
     """What identifies a message without call ids: the tools that it calls, else its text."""
-    return tuple(map(attrgetter("tool"), said.calls)) or said.text
+    return tuple(map(attrgetter("tool"), message.calls)) or message.text

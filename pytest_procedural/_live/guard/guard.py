@@ -19,15 +19,15 @@ from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.fire import Fire, Mode
 from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.packs.selection import Contracts, Packs
-from pytest_procedural._live.guard.admission import Admissions
 from pytest_procedural._live.guard.decision import Decision
 from pytest_procedural._live.guard.following import follow
 from pytest_procedural._live.guard.ledger import WriteState
-from pytest_procedural._live.guard.log import History, Past, as_messages, read_past
+from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, read_history
 from pytest_procedural._live.guard.modes import LEDGER, Modes, one_of
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._live.guard.state import ConversationState, logger
-from pytest_procedural._live.guard.wrapping import Refusals, Wrapping
+from pytest_procedural._live.guard.tracker import CallTracker
+from pytest_procedural._live.guard.wrapping import Refusals, ToolWrapper
 from pytest_procedural._traces.model import Call, Gap, Item, Trace
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat.conversation import GUARD_LOG_VERSION
@@ -78,7 +78,7 @@ class Guard:
         unseen = frozenset(gaps)
         for gap in unseen:
             one_of("gaps", gap, get_args(Gap))
-        past = _NO_PAST if history is None else read_past(history)
+        past = _NO_HISTORY if history is None else read_history(history)
         logged = past.trace
         header = Trace(
             policy=policy or logged.policy,
@@ -99,16 +99,16 @@ class Guard:
             "unknown": unknown,
             "judge": judge,
         }
-        self._admissions = Admissions(self._state)
+        self._tracker = CallTracker(self._state)
         self._resume(past)
         if offline := self.offline_only:
             logger.info("offline only: %s", ", ".join(offline))
 
-    def _resume(self, past: Past) -> None:
+    def _resume(self, past: LoadedHistory) -> None:
         state = self._state
         for index, items in groupby(past.trace.messages, lambda item: item.index):
             state.length = index
-            self._admissions.observe([*items], count=1, live=False)
+            self._tracker.observe([*items], count=1, live=False)
         state.length = past.length
         state.blocked += past.trace.blocked
         state.mask.add([*past.trace.blocked])
@@ -128,8 +128,8 @@ class Guard:
     @property
     def offline_only(self) -> dict[str, str]:
         """The contracts that need what this guard cannot see, with the reason. They never fire."""
-        blind = self._modes.plan.blind
-        return {c.id: why for c, why in blind.items()}
+        suspended = self._modes.plan.suspended
+        return {c.id: why for c, why in suspended.items()}
 
     def review(self, message: Any) -> Decision:
         """Judge a message that the agent proposes, with all its calls. This changes nothing."""
@@ -152,8 +152,8 @@ class Guard:
         count = len(message) if type(message) is list else 1
         with self._state.lock:
             items = read_turn(message, self._state.length)
-            self._state.monitor.omissions.parts += unread_in(message, items, self._state.length)
-            return self._admissions.observe(items, count=count).fires
+            self._state.monitor.unread.parts += unread_in(message, items, self._state.length)
+            return self._tracker.observe(items, count=count).fires
 
     def reject(
         self, decision: Decision, *, cost: float | None = None, seconds: float | None = None
@@ -181,7 +181,7 @@ class Guard:
         if isinstance(history, str | Mapping) or not isinstance(history, Iterable):
             raise InputError("follow", "give a list of messages.")
         with self._state.lock:
-            follow([*history], self._state, self._admissions)
+            follow([*history], self._state, self._tracker)
 
     def propose(self, message: Any) -> Decision:
         """Review a message of the agent, and then observe it if it is allowed, or reject it."""
@@ -190,35 +190,37 @@ class Guard:
                 items = self._read_whole(message)
             except Exception:  # `review` says why, and the mode whether that blocks.
                 if not (decision := self.review(message)):
-                    self._admissions.stop(decision._review)
+                    self._tracker.reject(decision._review)
                 else:
                     with suppress(InputError):
                         self.observe(message)
                 return decision
             count = len(message) if type(message) is list else 1
-            return Decision(self._admissions.propose(items, count=count))
+            return Decision(self._tracker.propose(items, count=count))
 
     def admit(self, tool: str, args: Mapping[str, Any] | str, *, id: str = "") -> Permit:
-        """The leave to run a call. Raises `Blocked`, whose text is the feedback for the agent.
+        """The permission to run a call. Raises `Blocked`, whose text is the feedback for the agent.
 
         A call of the message last proposed shares that message's verdict. Any other is judged as
         a message of its own. To ask again with the `id` of an unfinished call counts nothing twice.
         """
-        return Permit(self._admissions, self._admissions.clear(_call(tool, args, id)))
+        return Permit(self._tracker, self._tracker.admit_by_id(_call(tool, args, id)))
 
     def owed(self) -> list[Fire]:
         """What would fire if the conversation ended now, the oldest first."""
         with self._state.lock:
-            debts = sorted(self._state.monitor.owed(), key=lambda breach: breach.event.message)
-            fires = [replace(to_fire(debt), at_end=True, blockable=False) for debt in debts]
+            owed = sorted(self._state.monitor.owed(), key=lambda breach: breach.event.message)
+            fires = [replace(to_fire(breach), at_end=True, blockable=False) for breach in owed]
             return [*fires, *map(to_fire, self._state.unmet_at_end())]
 
     def next_step(self) -> str | None:
         """What the agent now owes, in words for it, the newest first. None if it owes nothing."""
         with self._state.lock:
-            debts = sorted(self._state.monitor.owed(), key=lambda breach: -breach.event.message)
-        told = [debt for debt in debts if self._modes[debt.contract.id] != "observe"]
-        steps = [debt.hint or f"{debt.contract.says} {debt.detail}".rstrip() for debt in told]
+            owed = sorted(self._state.monitor.owed(), key=lambda breach: -breach.event.message)
+        told = [breach for breach in owed if self._modes[breach.contract.id] != "observe"]
+        steps = [
+            breach.hint or f"{breach.contract.says} {breach.detail}".rstrip() for breach in told
+        ]
         return "\n".join(map(printable, dict.fromkeys(steps))) or None
 
     def settle(
@@ -242,7 +244,7 @@ class Guard:
             if attempt and outcome != "unknown" and not attempt.running:
                 # Until a call is answered, contracts too count it as one that may have run.
                 failed = outcome == "failed"
-                self._admissions.finish(
+                self._tracker.finish(
                     attempt, result or (_NO_EFFECT if failed else ""), error=failed
                 )
 
@@ -271,7 +273,7 @@ class Guard:
         if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
             raise InputError("refusals", "give an exception class, or a tuple of them.")
         ignored = frozenset([ignore] if isinstance(ignore, str) else ignore)
-        wrap = Wrapping(self._admissions, strict, refusals, ignored).wrap
+        wrap = ToolWrapper(self._tracker, strict, refusals, ignored).wrap
         if isinstance(tools, Mapping):
             return {name: wrap(function, name) for name, function in tools.items()}
         # LangChain's tool is a pydantic model, which iterates over its fields.
@@ -311,7 +313,7 @@ class Guard:
                 "blocked": state.blocked,
                 "ledger": state.entries(),
             }
-            if parts := state.monitor.omissions.parts:
+            if parts := state.monitor.unread.parts:
                 log["unread"] = [msgspec.to_builtins(part, order="deterministic") for part in parts]
             text = json.dumps(log, indent=1, default=msgspec.structs.asdict)
             if path is not None:
@@ -327,5 +329,5 @@ def _call(tool: str, args: Any, id: str = "") -> Call:
         raise InputError("call", str(error)) from None
 
 
-_NO_PAST = Past(Trace(gaps=frozenset({"user_calls"})), length=0)
+_NO_HISTORY = LoadedHistory(Trace(gaps=frozenset({"user_calls"})), length=0)
 _NO_EFFECT = "Error: the call had no effect."

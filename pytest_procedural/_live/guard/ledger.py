@@ -25,7 +25,7 @@ class WriteKey(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Attempt:
-    """One call that was observed, and what is known of its fate."""
+    """One call that was observed, and what is known of its outcome."""
 
     call: Call  #: No other unanswered call has this call's id.
     number: int = 0  #: Its position among the conversation's calls.
@@ -42,7 +42,7 @@ class Attempt:
 
 
 class Ledger:
-    """The writes that are done or in doubt, by their subject, against which repeats are found.
+    """The writes that are done or may be, by their subject, against which repeats are found.
 
     Only a subject's latest write can be repeated, so A, B and A again are three writes.
     """
@@ -51,7 +51,7 @@ class Ledger:
         self._monitor, self._toolbox = monitor, monitor.memory.toolbox
         self._servers: dict[str, set[str]] = {}  #: The servers that each tool was called on.
         self._done: dict[Hashable, Attempt] = {}
-        self._open: dict[Hashable, list[Attempt]] = {}
+        self._pending: dict[Hashable, list[Attempt]] = {}
         self._latest: dict[WriteKey, Attempt] = {}
         self._creators: dict[str | int, Attempt] = {}  #: By the id of the record that each made.
 
@@ -60,7 +60,7 @@ class Ledger:
 
     def __iter__(self) -> Iterator[Attempt]:
         yield from self._done.values()
-        for attempts in self._open.values():
+        for attempts in self._pending.values():
             yield from attempts
 
     def key(self, call: Call) -> WriteKey | None:
@@ -84,10 +84,10 @@ class Ledger:
 
     def find(self, key: WriteKey, *, sent_only: bool = False) -> Attempt | None:
         """The write that this one would repeat: one that is done, else one that may be."""
-        unsure = [a for a in self._open.get(key.subject, ()) if not (sent_only and a.expected)]
-        same = [attempt for attempt in unsure if attempt.key == key]
+        pending = [a for a in self._pending.get(key.subject, ()) if not (sent_only and a.expected)]
+        same = [attempt for attempt in pending if attempt.key == key]
         done = self._done.get(key.subject)
-        if done and done.key == key and len(same) == len(unsure):
+        if done and done.key == key and len(same) == len(pending):
             return done
         return same[0] if same else None
 
@@ -96,7 +96,7 @@ class Ledger:
             name = self._toolbox.identify(self._toolbox.unwrap(attempt.call).tool)
             self._servers.setdefault(name.tool, set()).update(filter(None, [name.server]))
             self._latest[attempt.key] = attempt
-            self._open.setdefault(attempt.key.subject, []).append(attempt)
+            self._pending.setdefault(attempt.key.subject, []).append(attempt)
 
     def answered(self, attempt: Attempt, result: Result) -> None:
         failed = self._monitor.failed(attempt.call, result)
@@ -107,8 +107,8 @@ class Ledger:
 
     def settle(self, key: WriteKey, outcome: WriteState, result: str) -> Attempt | None:
         """Take the caller's word for what became of a write, if there was one."""
-        unsure = [attempt for attempt in self._open.get(key.subject, ()) if attempt.key == key]
-        if (attempt := unsure[-1] if unsure else self._latest.get(key)) is not None:
+        pending = [attempt for attempt in self._pending.get(key.subject, ()) if attempt.key == key]
+        if (attempt := pending[-1] if pending else self._latest.get(key)) is not None:
             attempt.returned = attempt.raised = None
             self.mark(attempt, outcome, result)
         return attempt
@@ -122,19 +122,19 @@ class Ledger:
         subject = attempt.key.subject
         if self._done.get(subject) is attempt:
             del self._done[subject]
-        earlier = self._open.pop(subject, [])
-        unsure = [other for other in earlier if other is not attempt]
+        earlier = self._pending.pop(subject, [])
+        pending = [other for other in earlier if other is not attempt]
         if outcome == "unknown":
-            unsure.append(attempt)
+            pending.append(attempt)
         elif outcome == "done":
             # Whatever became of the writes sent before it, the subject is now as this one left it.
             replaced = earlier[: earlier.index(attempt)] if attempt in earlier else []
-            unsure = [a for a in unsure if a not in replaced or a.running or a.expected]
+            pending = [a for a in pending if a not in replaced or a.running or a.expected]
             first = self._done.get(subject)
             if not first or first.key != attempt.key or any(a.key != first.key for a in replaced):
                 self._done[subject] = attempt
-        if unsure:
-            self._open[subject] = unsure
+        if pending:
+            self._pending[subject] = pending
 
     def _track_records(self, attempt: Attempt) -> None:
         """Note the record that a write made, and forget the writes that made those it names.

@@ -20,8 +20,8 @@ from pytest_procedural._traces.readers.decoding import read_document
 History = Iterable[Any] | Mapping[str, Any] | os.PathLike[str] | str
 
 
-class LedgerLine(msgspec.Struct):
-    """A line of the ledger. Messages alone cannot tell a lost answer from a refusal."""
+class LedgerEntry(msgspec.Struct):
+    """A saved entry of the ledger. Messages alone cannot tell a lost answer from a refusal."""
 
     call: int  #: Its position among the conversation's calls.
     outcome: WriteState
@@ -29,64 +29,64 @@ class LedgerLine(msgspec.Struct):
     lost: bool = False
 
 
-class Past(NamedTuple):
+class LoadedHistory(NamedTuple):
     """An earlier conversation. Only a guard's own log has a header and a ledger."""
 
     trace: Trace
     length: int
-    ledger: list[LedgerLine] | None = None
+    ledger: list[LedgerEntry] | None = None
 
 
-def as_messages(events: Sequence[Item], length: int) -> list[Json]:
+def as_messages(items: Sequence[Item], length: int) -> list[Json]:
     """The items as chat messages, each at its own index, so that message numbers survive."""
     places: list[list[Item]] = [[] for _ in range(length)]
-    for event in events:
-        places[event.index].append(event)
+    for item in items:
+        places[item.index].append(item)
     return [*map(_as_message, places)]
 
 
-def _as_message(events: list[Item]) -> Json:
-    if not events:
+def _as_message(items: list[Item]) -> Json:
+    if not items:
         # This placeholder has no text, which a reader would take for the guard's policy.
         return {"role": "system"}
-    if len(events) > 1:
-        by_agent = any(type(event) is Message and event.by == "agent" for event in events)
-        parts = [part for event in events for part in _as_parts(event)]
+    if len(items) > 1:
+        by_agent = any(type(item) is Message and item.by == "agent" for item in items)
+        parts = [part for item in items for part in _as_parts(item)]
         return {"role": "assistant" if by_agent else "user", "content": parts}
-    if isinstance(event := events[0], Result):
-        return {"role": "tool", "tool_call_id": event.id, "content": event.text} | (
-            {"error": True} if event.error else {}
+    if isinstance(item := items[0], Result):
+        return {"role": "tool", "tool_call_id": item.id, "content": item.text} | (
+            {"error": True} if item.error else {}
         )
-    message: Json = {"role": "assistant" if event.by == "agent" else "user", "content": event.text}
-    if event.calls:
-        message["tool_calls"] = [_as_call(call, "arguments") for call in event.calls]
+    message: Json = {"role": "assistant" if item.by == "agent" else "user", "content": item.text}
+    if item.calls:
+        message["tool_calls"] = [_as_call(call, "arguments") for call in item.calls]
     return message
 
 
-def _as_parts(event: Item) -> list[Json]:
-    if isinstance(event, Result):
-        part = {"tool_use_id": event.id, "content": event.text, "is_error": event.error}
+def _as_parts(item: Item) -> list[Json]:
+    if isinstance(item, Result):
+        part = {"tool_use_id": item.id, "content": item.text, "is_error": item.error}
         return [{"type": "tool_result", **part}]
-    calls = [{"type": "tool_use", **_as_call(call, "input")} for call in event.calls]
-    return [{"type": "text", "text": event.text}, *calls]
+    calls = [{"type": "tool_use", **_as_call(call, "input")} for call in item.calls]
+    return [{"type": "text", "text": item.text}, *calls]
 
 
 def _as_call(call: Call, args: str) -> Json:
     return {"id": call.id, "name": call.tool, args: detached(call.args)}
 
 
-def read_past(history: History) -> Past:
+def read_history(history: History) -> LoadedHistory:
     where = "history"
     if isinstance(history, str | os.PathLike):
         where, history = str(history), read_document(Path(history))
     if isinstance(history, Mapping) and "guard_log" in history:
         trace = read_conversation(history, where=where)
-        trace.unread = stated_unread(history)  # A rebuilt guard doubts what the first one did.
+        trace.unread = stated_unread(history)  # What the first guard missed stays unknown.
         try:
-            ledger = msgspec.convert(history.get("ledger"), list[LedgerLine] | None)
+            ledger = msgspec.convert(history.get("ledger"), list[LedgerEntry] | None)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(where, f"the guard's `ledger` is damaged: {error}.") from None
-        return Past(trace, _length(history.get("messages"), trace), ledger)
+        return LoadedHistory(trace, _length(history.get("messages"), trace), ledger)
     messages = history.get("messages") if isinstance(history, Mapping) else history
     if not isinstance(messages, Iterable) or isinstance(messages, str | Mapping):
         raise InputError(where, "give a list of messages, a guard's log, or the path of either.")
@@ -97,11 +97,11 @@ def read_past(history: History) -> Past:
     claimed = {*claimed_history(kept)}  # Else a user could type a summary to lift a rule.
     unread = tuple(part for part in read.unread if part not in claimed)
     trace = Trace(messages=read.messages, blocked=blocked, gaps=gaps, unread=unread)
-    return Past(trace, _length(kept, trace))
+    return LoadedHistory(trace, _length(kept, trace))
 
 
 def _length(messages: Any, trace: Trace) -> int:
-    last = max((event.index for event in trace.messages), default=-1)
+    last = max((item.index for item in trace.messages), default=-1)
     return max(last + 1, len(messages) if isinstance(messages, list) else 0)
 
 

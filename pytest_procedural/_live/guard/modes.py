@@ -47,11 +47,11 @@ class Modes:
         if header.solo and header.ticket is None:
             # Replay finds the ticket in the run's file, so it decides what this guard cannot.
             unread = {c: _NO_TICKET for c in plan.router.rules if "ticket" in c.reads.fields}
-            plan = replace(plan, blind=unread | plan.blind)
+            plan = replace(plan, suspended=unread | plan.suspended)
         if recorded := [c for c in plan.router.rules if c.reads.fields & OF_RECORD]:
-            plan = replace(plan, blind=dict.fromkeys(recorded, _NOT_LIVE) | plan.blind)
+            plan = replace(plan, suspended=dict.fromkeys(recorded, _NOT_LIVE) | plan.suspended)
         self.plan, self.toolbox = plan, plan.toolbox
-        in_force = [contract for contract in plan.router.rules if contract not in plan.blind]
+        in_force = [contract for contract in plan.router.rules if contract not in plan.suspended]
         if not in_force:
             raise InputError("Guard", self._nothing_in_force(selection))
         #: A built-in schema contract covers every call, so checking again would only cost time.
@@ -80,7 +80,7 @@ class Modes:
         """Whether a fire of `contract` does at least what one of `other` would."""
         return _STRICTEST_FIRST.index(self[contract.id]) <= _STRICTEST_FIRST.index(self[other.id])
 
-    def offer(self, tools: Mapping[str, Json]) -> None:
+    def add_tools(self, tools: Mapping[str, Json]) -> None:
         header = self.header
         self.header = header = structs.replace(header, tools={**(header.tools or {}), **tools})
         self.toolbox = self.selection.plan_for(header, header.domain, live=True).toolbox
@@ -93,9 +93,9 @@ class Modes:
 
     def _nothing_in_force(self, selection: Selection) -> str:
         cause = "no contract is in force, so this guard would allow everything."
-        if blind := self.plan.blind:
-            first = next(iter(blind))
-            return f"{cause} `{first.id}` is offline only: {blind[first]}."
+        if suspended := self.plan.suspended:
+            first = next(iter(suspended))
+            return f"{cause} `{first.id}` is offline only: {suspended[first]}."
         known = sorted({domain for pack in selection.packs for domain in domains_of(pack)})
         if known and not self.plan.packs:
             given = self.header.domain or "not given"

@@ -1,20 +1,20 @@
-"""The leave to run one call, through which its result comes back to the guard."""
+"""The permission to run one call, through which its result comes back to the guard."""
 
 from typing import Any, Literal
 
 from pytest_procedural._base.json_data import dumps
-from pytest_procedural._live.guard.admission import Admissions
 from pytest_procedural._live.guard.ledger import Attempt
 from pytest_procedural._live.guard.modes import one_of
+from pytest_procedural._live.guard.tracker import CallTracker
 
 
 class Permit:
     """What `Guard.admit` gives for a call that may run."""
 
-    __slots__ = ("_admissions", "_attempt")
+    __slots__ = ("_attempt", "_tracker")
 
-    def __init__(self, admissions: Admissions, attempt: Attempt) -> None:
-        self._admissions = admissions
+    def __init__(self, tracker: CallTracker, attempt: Attempt) -> None:
+        self._tracker = tracker
         self._attempt = attempt
 
     def finish(self, result: Any, *, outcome: Literal["failed", "unknown"] | None = None) -> None:
@@ -27,7 +27,7 @@ class Permit:
             result, outcome = f"Error: {str(result) or type(result).__name__}", outcome or "unknown"
         if outcome is not None:
             one_of("outcome", outcome, ("failed", "unknown"))
-        self._admissions.finish(
+        self._tracker.finish(
             self._attempt, _as_text(result), error=outcome is not None, lost=outcome == "unknown"
         )
 

@@ -11,7 +11,7 @@ from pytest_procedural._engine.fire import Fire, Mode
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.misfits import is_schema_rule
 from pytest_procedural._engine.monitor.fires import to_fire
-from pytest_procedural._engine.monitor.memory import Breach, Doubt
+from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._live.guard.ledger import WriteState
 from pytest_procedural._live.guard.modes import LEDGER, Modes
 from pytest_procedural._traces.answers.envelopes import read_answer
@@ -28,10 +28,12 @@ class Duplicate(NamedTuple):
     """A call that the ledger holds back."""
 
     tool: str
-    kind: WriteState | Literal["twice"]  #: The first write's fate, or that it is in this message.
+    kind: (
+        WriteState | Literal["twice"]
+    )  #: The first write's outcome, or that it is in this message.
     result: str = ""
 
-    def worded(self, mask: Mask) -> str:
+    def describe(self, mask: Mask) -> str:
         result = clip(mask.text(read_answer(self.result).text), 500)
         if self.kind == "done":
             return f"`{self.tool}` has already done this. Its result was: {result}"
@@ -53,7 +55,7 @@ class Veto(NamedTuple):
 
 
 class Review:
-    """The inside of a `Decision`. Nothing is worded until it is asked for."""
+    """The inside of a `Decision`. No text is built until it is asked for."""
 
     __slots__ = ("breaches", "checks", "draft", "duplicates", "mask", "modes", "unknown", "vetoes")
 
@@ -65,7 +67,7 @@ class Review:
         *,
         checks: Sequence[Fire] = (),
         breaches: Sequence[Breach] = (),
-        unknown: Mapping[Contract, Doubt] | None = None,
+        unknown: Mapping[Contract, UnknownReason] | None = None,
         duplicates: Mapping[int, Duplicate] | None = None,
     ) -> None:
         self.modes = modes
@@ -89,10 +91,10 @@ class Review:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A review points into a live monitor, so a copy takes only what it concluded."""
-        return _Concluded, ({name: getattr(self, name) for name in _Concluded.__slots__},)
+        return _FrozenReview, ({name: getattr(self, name) for name in _FrozenReview.__slots__},)
 
     @property
-    def stopped_by(self) -> tuple[str, ...]:
+    def blocked_by(self) -> tuple[str, ...]:
         return tuple(sorted({veto.contract for veto in self.vetoes}))
 
     @property
@@ -102,7 +104,7 @@ class Review:
         return "\n- ".join([STOPPED if self.vetoes else _WARNED, *lines])
 
     def may_run(self, call: int) -> bool:
-        """A contract stops a whole message. The ledger stops only the call that it answers for."""
+        """A contract stops a whole message. The ledger stops only the duplicate call."""
         return all(veto.contract == LEDGER and veto.call != call for veto in self.vetoes)
 
     def as_blocked(self, index: int, *, cost: float | None, seconds: float | None) -> BlockedDraft:
@@ -110,7 +112,7 @@ class Review:
         draft = self.draft or Message(index, "agent")
         return BlockedDraft(
             message=index,
-            contracts=self.stopped_by,
+            contracts=self.blocked_by,
             feedback=self.feedback,
             text=draft.text,
             calls=tuple(Call(call.tool, detached(call.args), call.id) for call in draft.calls),
@@ -119,8 +121,8 @@ class Review:
         )
 
     @property
-    def held(self) -> Mapping[int, Duplicate]:
-        """The calls that the ledger answers for. They will not run, so nothing need stop them."""
+    def suppressed(self) -> Mapping[int, Duplicate]:
+        """The duplicates that the ledger blocks. They will not run, so nothing need stop them."""
         return self.duplicates if self.modes[LEDGER] == "block" else {}
 
     @property
@@ -138,17 +140,19 @@ class Review:
             if breach.event.by == "agent" and breach.event.kind in ("message", "call")
         ]
         found += [Veto(contract.id, call=None) for contract in self._undecided]
-        found = [v for v in found if self.modes[v.contract] == "block" and v.call not in self.held]
-        return [*(Veto(LEDGER, call) for call in self.held), *found]
+        found = [
+            v for v in found if self.modes[v.contract] == "block" and v.call not in self.suppressed
+        ]
+        return [*(Veto(LEDGER, call) for call in self.suppressed), *found]
 
     def _lines(self, mode: Mode) -> list[str]:
         several = self.draft is not None and len(self.draft.calls) > 1
         duplicates = self.duplicates.values() if self.modes[LEDGER] == mode else ()
-        lines = [duplicate.worded(self.mask) for duplicate in duplicates]
+        lines = [duplicate.describe(self.mask) for duplicate in duplicates]
         calls = [check.call for check in self.checks]
         calls += [call_in(self.draft, b) for b in sorted(self.breaches, key=_schema_first)]
         for fire, call in zip(self.fires, calls, strict=True):
-            if self.modes[fire.contract] == mode and call not in self.held:
+            if self.modes[fire.contract] == mode and call not in self.suppressed:
                 place = f"Call {call + 1}, " if several and call is not None else ""
                 place += f"`{fire.tool}`: " if fire.tool else ""
                 lines.append(f"{place}{fire.explanation} {fire.hint or ''}".rstrip())
@@ -159,7 +163,7 @@ class Review:
         return lines
 
 
-class _Concluded(Review):
+class _FrozenReview(Review):
     """A copy of a review, which stores the values that a `Review` computes as properties."""
 
     __slots__ = ("draft", "duplicates", "feedback", "fires", "reasons", "vetoes")
@@ -178,7 +182,7 @@ def call_in(draft: Message | None, breach: Breach) -> int | None:
     return next((at for at, call in enumerate(draft.calls) if call is sent), event.call)
 
 
-def own_fire(check: str, explanation: str, draft: Message, call: int | None = None) -> Fire:
+def check_fire(check: str, explanation: str, draft: Message, call: int | None = None) -> Fire:
     """A fire of one of the guard's own checks."""
     return Fire(
         contract=check,

@@ -16,12 +16,12 @@ from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.misfits import echoes, is_schema_rule
-from pytest_procedural._engine.monitor.memory import Breach, Doubt
+from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
 from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
-from pytest_procedural._live.guard.log import LedgerLine
+from pytest_procedural._live.guard.log import LedgerEntry
 from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
-from pytest_procedural._live.guard.review import Duplicate, Review, call_in, own_fire
+from pytest_procedural._live.guard.review import Duplicate, Review, call_in, check_fire
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result
 
@@ -45,13 +45,13 @@ class ConversationState:
         self.blocked: list[BlockedDraft] = []
         self._attempts: list[Attempt] = []
         self.unanswered: dict[str, Attempt] = {}
-        self._broken: str | None = None
+        self._fatal_error: str | None = None
 
     def review(self, items: Sequence[Item]) -> Review:
         messages = [item for item in items if type(item) is Message]
         draft = _draft(messages)
-        if self._broken and draft:
-            return self.refusal(ERROR, self._broken, draft)
+        if self._fatal_error and draft:
+            return self.refusal(ERROR, self._fatal_error, draft)
         try:
             duplicates = self._duplicates(draft)
             with self.monitor.trial() as outcome:
@@ -82,21 +82,23 @@ class ConversationState:
         memory.breaches, memory.unknown = [], {}
         try:
             duplicates = self._duplicates(draft)
-            known = [item for item in items if self._enter(item)]
+            known = [item for item in items if self._update_ledger(item)]
             self.monitor.feed(known)
-            self.monitor.discount(Outcome(memory.breaches, memory.unknown, triggered=set()))
+            self.monitor.drop_unproven(Outcome(memory.breaches, memory.unknown, triggered=set()))
             review = self._decide(draft, memory.breaches, memory.unknown, duplicates)
         except Exception as error:
             self.mask.add([*items])
             # The monitor took in part of the message, so no later verdict can be trusted.
-            self._broken = self._broken or (
+            self._fatal_error = self._fatal_error or (
                 f"The guard failed on message {self.length - count}, and cannot judge what "
                 f"follows it: {self._cause(error)}"
             )
             # With `exc_info`, a handler would print the error's own text, credentials and all.
-            logger.error("%s\n%s", self._broken, self.mask.text(traceback.format_exc()))
-            return self.refusal(ERROR, self._broken, draft)
-        return self.refusal(ERROR, self._broken, draft) if self._broken and draft else review
+            logger.error("%s\n%s", self._fatal_error, self.mask.text(traceback.format_exc()))
+            return self.refusal(ERROR, self._fatal_error, draft)
+        return (
+            self.refusal(ERROR, self._fatal_error, draft) if self._fatal_error and draft else review
+        )
 
     def reject(
         self, review: Review, *, cost: float | None = None, seconds: float | None = None
@@ -104,16 +106,16 @@ class ConversationState:
         self.blocked.append(review.as_blocked(self.length, cost=cost, seconds=seconds))
 
     def refusal(self, check: str, why: str, draft: Message | None) -> Review:
-        fire = own_fire(check, why, draft or Message(self.length, "agent"))
+        fire = check_fire(check, why, draft or Message(self.length, "agent"))
         return Review(self.modes, self.mask, draft, checks=[fire])
 
     def failure(self, error: Exception, draft: Message | None) -> Review:
         return self.refusal(ERROR, f"The guard could not judge it: {self._cause(error)}", draft)
 
-    def offer(self, tools: Mapping[str, Json]) -> None:
+    def add_tools(self, tools: Mapping[str, Json]) -> None:
         """Add to the tools' schemas, which a server may tell only once calls are under way."""
         with self.lock:
-            self.modes.offer(tools)
+            self.modes.add_tools(tools)
             self.monitor.memory.toolbox = self.modes.toolbox
 
     def unmet_at_end(self) -> list[Breach]:
@@ -122,13 +124,13 @@ class ConversationState:
             self.monitor.end(at=max(self.length - 1, 0))
         return outcome.breaches
 
-    def entries(self) -> list[LedgerLine]:
+    def entries(self) -> list[LedgerEntry]:
         return [
-            LedgerLine(a.number, a.outcome, a.result, a.lost)
+            LedgerEntry(a.number, a.outcome, a.result, a.lost)
             for a in sorted(self.ledger, key=attrgetter("number"))
         ]
 
-    def restore(self, entries: Sequence[LedgerLine]) -> None:
+    def restore(self, entries: Sequence[LedgerEntry]) -> None:
         """Put a saved ledger in place of the one that the messages alone gave."""
         for attempt in [*self.ledger]:
             self.ledger.mark(attempt, "failed")
@@ -144,7 +146,7 @@ class ConversationState:
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         return clip(self.mask.text(f"{kind}{error}"), 300)
 
-    def _enter(self, item: Item) -> bool:
+    def _update_ledger(self, item: Item) -> bool:
         """Tell the ledger of an item. Gives False for a result that answers no call."""
         if isinstance(item, Result):
             if (attempt := self.unanswered.pop(item.id, None)) is None:
@@ -181,39 +183,45 @@ class ConversationState:
         self,
         draft: Message | None,
         breaches: list[Breach],
-        unknown: Mapping[Contract, Doubt],
+        unknown: Mapping[Contract, UnknownReason],
         duplicates: Mapping[int, Duplicate],
     ) -> Review:
         modes = self.modes
-        if (breaches or unknown) and (blind := modes.plan.blind):
-            breaches = [breach for breach in breaches if breach.contract not in blind]
-            unknown = {contract: why for contract, why in unknown.items() if contract not in blind}
+        if (breaches or unknown) and (suspended := modes.plan.suspended):
+            breaches = [breach for breach in breaches if breach.contract not in suspended]
+            unknown = {
+                contract: why for contract, why in unknown.items() if contract not in suspended
+            }
         # A schema rule in a laxer mode must not let through what another contract would stop.
-        for echo, why in [*echoes(breaches, modes.plan.toolbox, stands_in=modes.as_strict)]:
-            breaches = [breach for breach in breaches if breach is not echo]
-            unknown = {echo.contract: Doubt(why, echo.event.message), **unknown}
-        misfits = [*self._misfits(draft, breaches)] if draft and modes.checks_schema else ()
+        for duplicate, why in [*echoes(breaches, modes.plan.toolbox, stands_in=modes.as_strict)]:
+            breaches = [breach for breach in breaches if breach is not duplicate]
+            unknown = {duplicate.contract: UnknownReason(why, duplicate.event.message), **unknown}
+        schema_fires = (
+            [*self._schema_fires(draft, breaches)] if draft and modes.checks_schema else ()
+        )
         return Review(
             modes,
             self.mask,
             draft,
-            checks=misfits,
+            checks=schema_fires,
             breaches=breaches,
             unknown=unknown,
             duplicates=duplicates,
         )
 
-    def _misfits(self, draft: Message, breaches: Sequence[Breach]) -> Iterator[Fire]:
-        told = {call_in(draft, breach) for breach in breaches if is_schema_rule(breach.contract)}
+    def _schema_fires(self, draft: Message, breaches: Sequence[Breach]) -> Iterator[Fire]:
+        reported = {
+            call_in(draft, breach) for breach in breaches if is_schema_rule(breach.contract)
+        }
         for position, call in enumerate(draft.calls):
             try:
                 with MaskScope(self.mask):
                     problems = self.monitor.memory.toolbox.problems(self.monitor.call_event(call))
             except Unknown:
                 continue
-            if problems and position not in told:
+            if problems and position not in reported:
                 why = f"The arguments do not fit the tool's schema: {'; '.join(problems)}."
-                yield own_fire(SCHEMA, why, draft, position)
+                yield check_fire(SCHEMA, why, draft, position)
 
 
 def _draft(items: Sequence[Item]) -> Message | None:

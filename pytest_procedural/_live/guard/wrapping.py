@@ -11,10 +11,10 @@ from typing import Any
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import detached
 from pytest_procedural._base.text import clip
-from pytest_procedural._live.guard.admission import Admissions, Request
 from pytest_procedural._live.guard.injected import injected_parameters, is_context
 from pytest_procedural._live.guard.ledger import Attempt
 from pytest_procedural._live.guard.permit import Permit
+from pytest_procedural._live.guard.tracker import CallTracker, WrappedCall
 from pytest_procedural._traces.model import Call
 
 ToolFunction = Callable[..., Any]
@@ -22,8 +22,8 @@ Refusals = type[BaseException] | tuple[type[BaseException], ...]
 
 
 @dataclass(frozen=True)
-class Wrapping:
-    admissions: Admissions
+class ToolWrapper:
+    tracker: CallTracker
     strict: bool
     refusals: Refusals
     ignore: Collection[str]
@@ -38,16 +38,16 @@ class Wrapping:
             raise InputError("wrap", f"{clip(repr(function), 60)} {cause}")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise InputError("wrap", f"`{name}` is a generator, which has no one result to judge.")
-        request_for, admissions = self._reader(function, name), self.admissions
+        request_for, tracker = self._call_converter(function, name), self.tracker
 
         @functools.wraps(function)
         def plain(*args: Any, **kwargs: Any) -> Any:
-            admission = admissions.admit(request := request_for(args, kwargs))
-            if admission.first:
-                if running := admission.first.running:
+            grant = tracker.admit(request := request_for(args, kwargs))
+            if grant.first:
+                if running := grant.first.running:
                     running.result()
-                return _answer(admissions.repeat(admission, request))
-            with self._running(admissions.spend(admission, request)) as keep:
+                return _earlier_result(tracker.repeat(grant, request))
+            with self._running(tracker.use_token(grant, request)) as keep:
                 if inspect.iscoroutine(value := function(*args, **kwargs)):
                     value.close()
                     raise InputError("wrap", f"`{name}` gave a coroutine. Make it `async def`.")
@@ -55,14 +55,14 @@ class Wrapping:
 
         @functools.wraps(function)
         async def awaited(*args: Any, **kwargs: Any) -> Any:
-            admission = admissions.admit(request := request_for(args, kwargs))
-            if admission.first:
-                if running := admission.first.running:
+            grant = tracker.admit(request := request_for(args, kwargs))
+            if grant.first:
+                if running := grant.first.running:
                     import asyncio  # It is slow to import, and here it is running already.
 
                     await asyncio.wrap_future(running)
-                return _answer(admissions.repeat(admission, request))
-            with self._running(admissions.spend(admission, request)) as keep:
+                return _earlier_result(tracker.repeat(grant, request))
+            with self._running(tracker.use_token(grant, request)) as keep:
                 return keep(await function(*args, **kwargs))
 
         is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
@@ -70,7 +70,9 @@ class Wrapping:
         wrapper.__name__ = name
         return wrapper
 
-    def _reader(self, function: ToolFunction, name: str) -> Callable[[Any, Any], Request]:
+    def _call_converter(
+        self, function: ToolFunction, name: str
+    ) -> Callable[[Any, Any], WrappedCall]:
         """Turns a Python call into the tool call that it stands for."""
         signature = inspect.signature(function)
         parameters = signature.parameters.values()
@@ -83,27 +85,31 @@ class Wrapping:
         defaults: Any = detached(from_model(optional))
         rest = next((p.name for p in parameters if p.kind is p.VAR_KEYWORD), "")
 
-        def read(args: Any, kwargs: Any) -> Request:
-            misfit = None
+        def read(args: Any, kwargs: Any) -> WrappedCall:
+            argument_error = None
             try:
                 given = signature.bind(*args, **kwargs).arguments
                 given.update(given.pop(rest, {}))
             except TypeError as error:
-                given, misfit = kwargs, f"`{name}` cannot take these arguments: {error}."
+                given, argument_error = kwargs, f"`{name}` cannot take these arguments: {error}."
             # Frameworks pass None for an optional argument that the model left out.
             left_out = {k for k, v in given.items() if v is None and optional.get(k, k) is None}
             given = {k: v for k, v in from_model(given).items() if k not in left_out}
             try:
-                return Request(Call(name, detached(given)), defaults, self.strict, misfit)
+                return WrappedCall(
+                    Call(name, detached(given)), defaults, self.strict, argument_error
+                )
             except (TypeError, ValueError, RecursionError) as error:
-                misfit = f"The arguments of `{name}` are not JSON data: {error}."
-                return Request(Call(name, clip(misfit, 200)), defaults, self.strict, misfit)
+                argument_error = f"The arguments of `{name}` are not JSON data: {error}."
+                return WrappedCall(
+                    Call(name, clip(argument_error, 200)), defaults, self.strict, argument_error
+                )
 
         return read
 
     @contextmanager
     def _running(self, attempt: Attempt) -> Iterator[Callable[[Any], Any]]:
-        permit = Permit(self.admissions, attempt)
+        permit = Permit(self.tracker, attempt)
 
         def keep(value: Any) -> Any:
             if attempt.key is not None:
@@ -119,7 +125,7 @@ class Wrapping:
             raise
 
 
-def _answer(first: Attempt) -> Any:
+def _earlier_result(first: Attempt) -> Any:
     if first.raised is not None and first.outcome == "failed":
         raise first.raised
     return _snapshot(first.returned[0]) if first.returned else first.result

@@ -25,7 +25,7 @@ def judge_step(
 ) -> Outcome:
     """What `step` causes after the session's messages. With `ending`, also what is still owed."""
     plan = selection.plan_for(session, domain=None)
-    if not plan.router.rules.keys() - plan.blind.keys():
+    if not plan.router.rules.keys() - plan.suspended.keys():
         raise InputError("--contracts", "no contract is in force, so all would be allowed.")
     monitor = Monitor(_for_the_past(plan), unread=session.unread)
     # Only a rule with state words something in the past. To word nothing spares a search of the

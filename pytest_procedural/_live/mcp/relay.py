@@ -142,7 +142,7 @@ class Relay:
     def _learn(self, outcome: Json | Failure) -> None:
         with suppress(InputError):  # A faulty listing leaves the packs' schemas in force.
             tools = read_tools(dig(outcome, "tools") or [])
-            self._guard._state.offer(tools)
+            self._guard._state.add_tools(tools)
             self._listed |= tools.keys()
 
 

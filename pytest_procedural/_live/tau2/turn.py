@@ -118,7 +118,7 @@ class Supervised:
         if self._guard is None or (decision := self._guard.review(draft)).allowed:
             return []
         review = decision._review
-        if ERROR in review.stopped_by:
+        if ERROR in review.blocked_by:
             raise RuntimeError(decision.fires[0].explanation)
         assert review.draft is not None
         seconds = time.perf_counter() - start

@@ -12,7 +12,7 @@ from guard_samples import calls, fired, logged_calls, opened, result, says, toge
 from guard_samples import pay as proposed
 
 from pytest_procedural import Blocked, InputError
-from pytest_procedural._live.guard.admission import Request
+from pytest_procedural._live.guard.tracker import WrappedCall
 from pytest_procedural._traces.model import Call
 
 
@@ -97,19 +97,19 @@ def test_a_token_lapses_when_the_conversation_moves_on(till, later):
 @pytest.mark.parametrize("fake", ["none", "made", "copied", "foreign", "other call", "reused"])
 def test_a_forged_or_reused_token_runs_nothing(till, monkeypatch, fake):
     def request(amount):
-        return Request(Call("pay", {"account": "A", "amount": amount}), {})
+        return WrappedCall(Call("pay", {"account": "A", "amount": amount}), {})
 
     guard = opened()
-    genuine = guard._admissions.admit(request(5))
+    genuine = guard._tracker.admit(request(5))
     if fake == "reused":
-        guard._admissions.spend(genuine, request(5))
+        guard._tracker.use_token(genuine, request(5))
     token = {
         "none": None,
         "made": object(),
         "copied": copy.copy(genuine.token),
-        "foreign": opened()._admissions.admit(request(5)).token,
+        "foreign": opened()._tracker.admit(request(5)).token,
     }.get(fake, genuine.token)
-    monkeypatch.setattr(guard._admissions, "admit", lambda _: genuine._replace(token=token))
+    monkeypatch.setattr(guard._tracker, "admit", lambda _: genuine._replace(token=token))
     with pytest.raises(Blocked):
         guard.wrap(till.pay)("A", 6 if fake == "other call" else 5)
     assert till.paid == []
@@ -165,8 +165,8 @@ def test_duplicates_in_one_observed_message_run_once_and_stop_no_other_call(till
 
 def test_100_duplicates_in_threads_have_one_effect(monkeypatch):
     guard, effects, admitted = opened(), [], threading.Semaphore(0)
-    admit = guard._admissions.admit
-    monkeypatch.setattr(guard._admissions, "admit", lambda r: (admit(r), admitted.release())[0])
+    admit = guard._tracker.admit
+    monkeypatch.setattr(guard._tracker, "admit", lambda r: (admit(r), admitted.release())[0])
 
     @guard.wrap
     def pay(account, amount):

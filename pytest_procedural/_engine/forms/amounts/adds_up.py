@@ -1,6 +1,6 @@
 """`adds_up`: an amount is one that the agent was shown, or follows from those by simple sums."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from pytest_procedural._base.errors import InputError
@@ -16,13 +16,13 @@ from pytest_procedural._engine.forms.amounts.money import (
     spelled,
 )
 from pytest_procedural._engine.forms.amounts.sums import Sums
-from pytest_procedural._engine.forms.backing import BackingRule, Unbacked, as_said
+from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked, as_said
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.forms.sources import Showing, Sources, sources
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import RuleEvent
+from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.model import Gap
 
 
@@ -53,23 +53,31 @@ def adds_up(site: Site) -> AddsUp:
     )
 
 
-class AddsUpRule(BackingRule):
+@dataclass
+class _State(BackingState):
+    shown: dict[str, Shown] = field(default_factory=dict)  #: The amounts in each source's text.
+    worked_out: dict[int, bool] = field(default_factory=dict)  #: Amounts that added up before.
+    fired: dict[int, bool] = field(default_factory=dict)  #: Amounts that fired, and fire no more.
+
+
+class AddsUpRule(BackingRule[_State]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, AddsUp)
         self._form = contract.form
-        self._read = object()  # `memory.own` of this has what each source's text shows.
-        self._worked_out = object()  # `memory.own` of this has the amounts that added up before.
-        self._charged = object()  # `memory.own` of this has those that fired, and fire no more.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State()
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         memory, form = event.memory, self._form
         if not (amounts := self._amounts(event)):
             return None
         memory.triggered.add(self.contract)
-        known = partial(form.sources.known, memory, self.earlier(event))
-        worked_out, charged = memory.own(self._worked_out), memory.own(self._charged)
-        open_amounts = [cents for cents in amounts if form.nodes or cents not in charged]
+        state = self.state(memory)
+        known = partial(form.sources.known, memory, state.events)
+        worked_out, fired = state.worked_out, state.fired
+        open_amounts = [cents for cents in amounts if form.nodes or cents not in fired]
         reached = open_amounts
         # Most amounts are copied from a source, and then nothing needs to be worked out.
         fresh = (cents for cents in open_amounts if cents not in worked_out)
@@ -89,7 +97,7 @@ class AddsUpRule(BackingRule):
             return None
         form.sources.check_recorded(memory)
         for cents in open_amounts:
-            memory.put(charged, cents, True)
+            memory.put(fired, cents, True)
         cents = open_amounts[0]
         why = (
             f"The amount {spelled(cents)} did not come from {form.sources}, "
@@ -114,8 +122,7 @@ class AddsUpRule(BackingRule):
         return found
 
     def _shown(self, source: Showing, event: RuleEvent) -> Shown:
-        read = event.memory.own(self._read)
+        read = self.state(event.memory).shown
         if source.text not in read:
             event.memory.put(read, source.text, self._form.money.shown(source.data))
-        shown: Shown = read[source.text]
-        return shown
+        return read[source.text]

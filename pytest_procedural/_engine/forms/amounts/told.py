@@ -1,7 +1,7 @@
 """`told`: the agent stated the amount that a call charges or refunds."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 from pytest_procedural._base.errors import InputError
@@ -9,11 +9,18 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NUMBER, Unknown, type_of
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.amounts.money import Amount, Money, in_cents, spelled
-from pytest_procedural._engine.forms.backing import BackingRule, Unbacked, as_said, quoted, stopped
+from pytest_procedural._engine.forms.backing import (
+    BackingRule,
+    BackingState,
+    Unbacked,
+    as_said,
+    quoted,
+    stopped,
+)
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import RuleEvent
+from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.model import Gap
 
 _MOST_PARTS = 12  #: A message with more amounts than this is a price list, and no bill.
@@ -48,23 +55,29 @@ def told(site: Site) -> Told:
     )
 
 
-class ToldRule(BackingRule):
+@dataclass
+class _State(BackingState):
+    calls: list[int] = field(default_factory=list)  #: The messages of earlier triggers.
+
+
+class ToldRule(BackingRule[_State]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Told)
         self._form = contract.form
-        self._calls = object()  # `memory.own` of this has the messages of earlier triggers.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State()
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
-        form, memory = self._form, event.memory
+        form, memory, state = self._form, event.memory, self.state(event.memory)
         # Words beside the call come too late for the user to object.
         asked = (event.request or event).message
-        said = [e for e in self.earlier(event) if e.message < asked and e.text]
+        said = [e for e in state.events if e.message < asked and e.text]
         bills = [(e, amounts) for e in reversed(said) if (amounts := form.money.stated(e.text))]
         # The first message after an earlier call reports on that, and quotes nothing for this one.
-        calls = memory.own(self._calls)
-        last = max((call for call in calls if call < asked), default=None)
-        memory.put(calls, asked, True)
+        last = max((call for call in state.calls if call < asked), default=None)
+        memory.append(state.calls, asked)
         report = next((e.message for e in said if last is not None and e.message > last), last)
         fresh = (bill for bill in bills if report is None or bill[0].message > report)
         quote = next(((e, a) for e, amounts in fresh for a in amounts[::-1] if a.change), None)

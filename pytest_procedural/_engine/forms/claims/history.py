@@ -1,6 +1,6 @@
 """The agent's calls and their results, arranged so that no claim has to go through them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 
 from pytest_procedural._engine.forms.consent.vocabulary import name_parts
 from pytest_procedural._engine.forms.consent.wording import spaced, words_of
@@ -26,10 +26,10 @@ class CallIndex:
         #: For a verb, how many events were searched for it as a status, and those that had it.
         self._statuses: dict[str, tuple[int, tuple[RuleEvent, ...]]] = {}
 
-    def catch_up(self, events: Mapping[int, RuleEvent]) -> None:
+    def catch_up(self, events: Sequence[RuleEvent]) -> None:
         """`events` are the agent's earlier messages and calls, and the successful results."""
         memory = self._memory
-        for event in map(events.__getitem__, range(len(self._taken), len(events))):
+        for event in events[len(self._taken) :]:
             memory.append(self._taken, event)
             memory.put(self.latest, event.kind, event)
             if event.kind == "result":

@@ -1,22 +1,38 @@
 """Judges `claimed` at each of the agent's messages."""
 
+from dataclasses import dataclass
+
 from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.forms.backing import BackingRule, Unbacked, as_said, quoted, stopped
+from pytest_procedural._engine.forms.backing import (
+    BackingRule,
+    BackingState,
+    Unbacked,
+    as_said,
+    quoted,
+    stopped,
+)
 from pytest_procedural._engine.forms.claims.history import CallIndex
 from pytest_procedural._engine.forms.claims.keys import Claimed
 from pytest_procedural._engine.forms.claims.record import Record
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.monitor.memory import RuleEvent
+from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.masking.quoting import quote_json
 
 
-class ClaimRule(BackingRule):
+@dataclass
+class _State(BackingState):
+    index: CallIndex
+
+
+class ClaimRule(BackingRule[_State]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Claimed)
         self._form = contract.form
-        self._history = object()  # `memory.made` of this is the `CallIndex`.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State(CallIndex(memory))
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         if not event.text:
@@ -37,12 +53,12 @@ class ClaimRule(BackingRule):
     def _judge_deeds(self, event: RuleEvent) -> Unbacked | None:
         if not (report := self._form.reader.report(event.text)).claims:
             return None
-        history = event.memory.made(self._history, CallIndex)
-        history.catch_up(event.memory.own(self))
-        for claim, finding in Record(self._form, event, history).findings(report):
+        state = self.state(event.memory)
+        state.index.catch_up(state.events)
+        for claim, finding in Record(self._form, event, state.index).findings(report):
             event.memory.triggered.add(self.contract)
             if finding and finding.in_doubt:
-                event.memory.doubt(self.contract, event, finding.why)
+                event.memory.mark_unknown(self.contract, event, finding.why)
             elif finding:
                 calls = [finding.call] if finding.call else []
                 shown = [

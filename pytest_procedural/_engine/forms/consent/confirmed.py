@@ -1,7 +1,8 @@
 """`confirmed`: the agent put this action to the user, and the user agreed after that."""
 
+from collections.abc import Hashable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_procedural._base.json_data import as_list
 from pytest_procedural._base.text import as_json, clip
@@ -17,25 +18,31 @@ from pytest_procedural._engine.forms.consent.vocabulary import Confirmed
 from pytest_procedural._engine.forms.consent.wording import leaves
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Rule, match
+from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
+from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Match, StatefulRule, match
 from pytest_procedural._traces.masking.quoting import masked
 
 _MESSAGES_PER_TURN = 8
 _SILENCE = Turn(())
 
 
-class ConsentRule(Rule):
-    """The rule's own mapping holds the turns by number: the agent's even, and the user's odd."""
+class _State(NamedTuple):
+    turns: dict[int, Turn]  #: By number: the agent's are even, and the user's odd.
+    calls: dict[Hashable, RuleEvent]  #: See `Inquiry.calls`.
+    errands: list[int]  #: The number of turns at each errand.
+    #: By its truth, the last match of `until`, with the number of turns at that time.
+    voided: dict[int, tuple[int, RuleEvent, Match]]
 
+
+class ConsentRule(StatefulRule[_State]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Confirmed)
         self._form = contract.form
         self._action = lru_cache(maxsize=256)(self._form.action)
-        self._calls = object()  # `memory.own` of this is `Inquiry.calls`.
-        self._errands = object()  # `memory.own` of this has the number of turns at the last one.
-        self._voided = object()  # `memory.own` of this has the last `until` match of each truth.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State(turns={}, calls={}, errands=[], voided={})
 
     def handler(self, covering: Covering) -> Handler | None:
         talk, when = covering(self._form.talk), covering(self.contract.when)
@@ -45,17 +52,16 @@ class ConsentRule(Rule):
             return self._listen if talk else None
 
         def handle(event: RuleEvent) -> None:
+            memory, state = event.memory, self.state(event.memory)
             if when and (found := self.trigger(when, event)).truth:
                 try:
-                    self._judge(event, found.doubt if found.truth == MAYBE else None)
+                    self._judge(event, found.cause if found.truth == MAYBE else None)
                 except BadArgument as bad:
                     self.blame(event, bad)
             if until and (found := match(until, event)).truth:
-                memory, turns = event.memory, event.memory.own(self)
-                memory.put(memory.own(self._voided), found.truth, (len(turns), event, found))
+                memory.put(state.voided, found.truth, (len(state.turns), event, found))
             if errand:
-                memory = event.memory
-                memory.put(memory.own(self._errands), "turns", len(memory.own(self)))
+                memory.append(state.errands, len(state.turns))
             if talk:
                 self._listen(event)
 
@@ -66,11 +72,11 @@ class ConsentRule(Rule):
         if event.calls or not event.text:
             return
         memory = event.memory
-        turns = memory.own(self)
+        turns, calls, _, _ = self.state(memory)
         count = len(turns)
         if event.by == ("user" if count % 2 else "agent"):  # The other party spoke last.
             memory.put(turns, count, Turn((event,)))
-        elif not count or (event.by == "user" and (count - 1,) in memory.own(self._calls)):
+        elif not count or (event.by == "user" and (count - 1,) in calls):
             memory.put(turns, count, _SILENCE)
             memory.put(turns, count + 1, Turn((event,)))
         else:
@@ -94,31 +100,31 @@ class ConsentRule(Rule):
         touches = leaves(_values(form.touches, event, doubts))
         parts = Parts([] if doubts else _items(form.parts, event, doubts), touches)
         subject = Subject(event.tool, names, others, parts)
-        turns, calls = memory.own(self), memory.own(self._calls)
+        turns, calls, errands, voided = self.state(memory)
         details = [*filter(None, map(leaves, _values(form.details, event, doubts)))]
         action, particulars = self._action(event.tool), partial(self._particulars, event)
         inquiry = Inquiry(form, turns, calls, event.tool, action, subject, particulars)
         fault, agreed, last = inquiry.fault(details), inquiry.agreed, inquiry.last
         # What was known before the yes may have been put to the user in words of the agent's own.
-        if fault is None and memory.own(self._errands).get("turns", 0) > agreed:
+        if fault is None and (errands[-1] if errands else 0) > agreed:
             fault = inquiry.unseen([*filter(None, map(leaves, _items(form.adds, event, doubts)))])
-        for truth, (count, cause, found) in memory.own(self._voided).items():
+        for truth, (count, cause, found) in voided.items():
             if fault is None and agreed < count:
                 if truth == YES:
                     what = f"`{cause.tool}` in message" if cause.tool else "message"
                     why = f"The user agreed before {what} {cause.message}, and was not asked again."
                     fault = Fault(why, (agreed - 1, agreed))
                 else:
-                    doubts.append(found.doubt)
+                    doubts.append(found.cause)
 
         for key in ((last,), (last, event.tool), (last, event.tool, subject.key)):
             if key not in calls or calls[key].failed:
                 memory.put(calls, key, event)
         if fault is None:
             if doubts := unnamed + doubts:
-                memory.doubt(self.contract, event, doubts[0])
+                memory.mark_unknown(self.contract, event, doubts[0])
         elif doubt := trigger_doubt or (fault.of_subject and unnamed and unnamed[0]):
-            memory.doubt(self.contract, event, doubt)
+            memory.mark_unknown(self.contract, event, doubt)
         else:
             shown = [
                 Evidence(f"the {said.by} said", as_json(_gist(said)), said.message)

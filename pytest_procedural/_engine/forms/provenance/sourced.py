@@ -1,14 +1,14 @@
 """Compiles and judges `sourced`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import series
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.forms.backing import BackingRule, Unbacked
+from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked
 from pytest_procedural._engine.forms.prose import scalars, word_lists
 from pytest_procedural._engine.forms.provenance.english import WORDS
 from pytest_procedural._engine.forms.provenance.wholes import Wholes, as_text
@@ -16,7 +16,7 @@ from pytest_procedural._engine.forms.sources import Showing, Sources, sources
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
+from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import Covering
 from pytest_procedural._traces.model import Gap
 
@@ -49,7 +49,12 @@ def sourced(site: Site) -> Sourced:
     return Sourced(nodes, trusted, Wholes(same), patterns=trusted.patterns)
 
 
-class SourcedRule(BackingRule):
+@dataclass
+class _State(BackingState):
+    untrusted: list[RuleEvent] = field(default_factory=list)
+
+
+class SourcedRule(BackingRule[_State]):
     """It also keeps what it does not trust, to say where a value did come from."""
 
     def __init__(self, contract: Contract) -> None:
@@ -61,7 +66,9 @@ class SourcedRule(BackingRule):
             Pattern("message", "anyone", place),
             *(Pattern(kind, "agent", place) for kind in ("result", "error")),
         ]
-        self._others = object()  # `memory.own` of this holds the untrusted events, by number.
+
+    def new_state(self, memory: Memory) -> _State:
+        return _State()
 
     def handler(self, covering: Covering) -> Handler | None:
         handle = super().handler(covering)
@@ -71,23 +78,22 @@ class SourcedRule(BackingRule):
         def handle_untrusted(event: RuleEvent) -> None:
             if handle:
                 handle(event)
-            others = event.memory.own(self._others)
-            event.memory.put(others, len(others), event)
+            event.memory.append(self.state(event.memory).untrusted, event)
 
         return handle_untrusted
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
-        memory, form = event.memory, self._form
+        memory, form, state = event.memory, self._form, self.state(event.memory)
         values = [value for node in form.nodes for value in scalars(node.run(event))]
         texts = dict.fromkeys(filter(str.strip, map(as_text, values)))
         if texts:
             memory.triggered.add(self.contract)
-        trusted = [*form.sources.known(memory, self.earlier(event))]
+        trusted = [*form.sources.known(memory, state.events)]
         origins = {text: self._origin(text, trusted) for text in texts}
         if not (lacking := [text for text in texts if origins[text] is None]):
             return None
         form.sources.check_recorded(memory)
-        others = [*map(Showing.of, memory.own(self._others).values())]
+        others = [*map(Showing.of, state.untrusted)]
         origins |= {text: self._origin(text, others) for text in lacking}
         more = [f"{len(lacking) - _MOST_NAMED} more"] if lacking[_MOST_NAMED:] else []
         listed = series([*map(preview, lacking[:_MOST_NAMED]), *more], "and")

@@ -17,14 +17,14 @@ Truths = tuple[int, ...]  #: `NO`, `MAYBE` or `YES` for each formula, or for eac
 _Term = tuple[int, int]
 Residue = frozenset[frozenset[_Term]]
 
-_DOUBT: _Term = (-1, MAYBE)  # No formula has this number, so no later event settles the term.
+_UNKNOWN: _Term = (-1, MAYBE)  # No formula has this number, so no later event settles the term.
 BROKEN: Residue = frozenset()
 MET: Residue = frozenset({frozenset()})
-UNDECIDED: Residue = frozenset({frozenset({_DOUBT})})
+UNDECIDED: Residue = frozenset({frozenset({_UNKNOWN})})
 _CONSTANTS = {NO: BROKEN, MAYBE: UNDECIDED, YES: MET}
 
 
-def _owing(formula: int, *, at_end: int) -> Residue:
+def _pending(formula: int, *, at_end: int) -> Residue:
     return frozenset({frozenset({(formula, at_end)})})
 
 
@@ -53,7 +53,7 @@ class Automaton:
         self._formulas = formulas
         self.has_past = any(row[0] in ("previous", "since") for row in formulas.table)
         self.initial: Truths = (NO,) * len(formulas.table)
-        self.opening: Residue = _owing(root, at_end=NO)
+        self.opening: Residue = _pending(root, at_end=NO)
         self.step = lru_cache(maxsize=4096)(self._step)
         self.advance = lru_cache(maxsize=4096)(self._advance)
 
@@ -92,7 +92,7 @@ class Automaton:
             return _CONSTANTS[now[formula]]
         operator, a, b = self._formulas.table[formula]
         if operator in ("next", "weak_next"):
-            return _owing(a, at_end=NO if operator == "next" else YES)
+            return _pending(a, at_end=NO if operator == "next" else YES)
         left, right = self._progress(a, now), self._progress(b, now)
         match operator:
             case "and":
@@ -100,5 +100,5 @@ class Automaton:
             case "or":
                 return _either(left, right)
             case "until":
-                return _either(right, _both(left, _owing(formula, at_end=NO)))
-        return _both(right, _either(left, _owing(formula, at_end=YES)))  # `release`.
+                return _either(right, _both(left, _pending(formula, at_end=NO)))
+        return _both(right, _either(left, _pending(formula, at_end=YES)))  # `release`.

@@ -16,12 +16,12 @@ from pytest_procedural._engine.forms.temporal.automaton import (
     Truths,
     at_end,
 )
-from pytest_procedural._engine.forms.temporal.keys import Temporal
+from pytest_procedural._engine.forms.temporal.form import Temporal
 from pytest_procedural._engine.forms.temporal.states import (
-    Debt,
     KeyState,
-    Sleepers,
-    Standing,
+    KeyStates,
+    Obligation,
+    Signature,
     States,
 )
 from pytest_procedural._engine.language.contract import Contract
@@ -34,7 +34,7 @@ from pytest_procedural._engine.monitor.rule import (
     YES,
     Covering,
     Match,
-    Rule,
+    StatefulRule,
     match,
     unfinished,
 )
@@ -46,25 +46,27 @@ _FORBIDDEN = {
 }  # fmt: skip
 
 
-class TemporalRule(Rule):
+class TemporalRule(StatefulRule[KeyStates]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Temporal)
         self._form = form = contract.form
         self._automaton = Automaton(form.formulas, form.root)
-        self._fresh = KeyState(self._automaton.initial, (None,) * len(form.events))
+        self._initial = KeyState(self._automaton.initial, (None,) * len(form.events))
         self._names = [" or ".join(map(str, event)) for event in form.events]
         self._forbidden = _FORBIDDEN[form.key]
         self._awaits_end = form.key == "formula" and any(p.kind == "end" for p in form.patterns)
-        self._forgets = not self._automaton.has_past
-        self._asleep = object()  # `memory.made` of this is the `Sleepers`.
+        self._future_only = not self._automaton.has_past
+
+    def new_state(self, memory: Memory) -> KeyStates:
+        return KeyStates(memory)
 
     def handler(self, covering: Covering) -> Handler | None:
         when = covering(self.contract.when)
         named = [covering(event) for event in self._form.events]
         if not when and not any(named):
             return None
-        return partial(self._take, when, named)
+        return partial(self._handle, when, named)
 
     def could_overturn(self, *, fired: bool, from_before: bool) -> list[Pattern]:
         form = self._form
@@ -75,33 +77,33 @@ class TemporalRule(Rule):
             return wanted  # The verdict rests on there having been none.
         return [] if from_before else until
 
-    def _take(self, when: list[Pattern], named: list[list[Pattern]], event: RuleEvent) -> None:
+    def _handle(self, when: list[Pattern], named: list[list[Pattern]], event: RuleEvent) -> None:
         memory = event.memory
         trigger = self.trigger(when, event) if when else NO_MATCH
-        if self._forgets and not trigger.truth and not memory.state.get(self):
+        states = self.state(memory).by_key
+        if self._future_only and not trigger.truth and not states:
             return
         found = [match(patterns, event) if patterns else NO_MATCH for patterns in named]
         # An amount sent as text must not slip past `if: args.amount > 100`.
-        for missed in found[self._forbidden] if not trigger.doubt else ():
-            if missed.doubt and not missed.truth and not isinstance(missed.doubt, Absent):
-                self.blame(event, missed.doubt)
+        for missed in found[self._forbidden] if not trigger.cause else ():
+            if missed.cause and not missed.truth and not isinstance(missed.cause, Absent):
+                self.blame(event, missed.cause)
                 break
         if not (keys := {m.key: None for m in (trigger, *found) if m.truth}):
             return
-        states = memory.own(self)
-        shared = states.get(None, self._fresh)
+        shared = states.get(None, self._initial)
         if self.contract.spec.per:
-            self._take_by_key(keys, shared, event, trigger, found)
+            self._handle_by_key(keys, shared, event, trigger, found)
         else:
-            self._keep(memory, states, None, self._step(shared, None, event, trigger, found))
+            self._store(memory, states, None, self._step(shared, None, event, trigger, found))
 
-    def _keep(self, memory: Memory, states: States, key: Hashable, state: KeyState) -> None:
-        if self._is_idle(states, owes=bool(state.debts), shared=key is None):
+    def _store(self, memory: Memory, states: States, key: Hashable, state: KeyState) -> None:
+        if self._is_idle(states, owes=bool(state.obligations), shared=key is None):
             memory.discard(states, key)
         else:
             memory.put(states, key, state)
 
-    def _take_by_key(
+    def _handle_by_key(
         self,
         keys: dict[Hashable, None],
         shared: KeyState,
@@ -111,47 +113,46 @@ class TemporalRule(Rule):
     ) -> None:
         """Step the keys that the event names, and with the key None all the others too."""
         memory = event.memory
-        states, earlier = memory.own(self), len(memory.breaches)
+        groups = self.state(memory)
+        states, earlier = groups.by_key, len(memory.breaches)
 
         def step(key: Hashable) -> None:
             state = self._step(states.get(key, shared), key, event, trigger, found)
-            self._keep(memory, states, key, state)
+            self._store(memory, states, key, state)
 
-        sleepers, for_all = self._sleepers(memory), None in keys
-        if for_all:
+        if for_all := None in keys:
             del keys[None]
-            sleepers.wake(None)
+            groups.detach(None)
             step(None)
         for key in keys:
-            sleepers.wake(key)
+            groups.detach(key)
             step(key)
         if for_all:
             truths = _truths(found, None)
-            for_sleepers = trigger if trigger.key is None else NO_MATCH
-            for key in sleepers.move(partial(self._quiet_step, states, truths, for_sleepers)):
+            for_groups = trigger if trigger.key is None else NO_MATCH
+            for key in groups.step_groups(partial(self._step_group, states, truths, for_groups)):
                 if key not in keys:
                     step(key)
-            doubts = (m for m in (trigger, *found) if m.truth == MAYBE and m.key is None)
+            unknowns = (m for m in (trigger, *found) if m.truth == MAYBE and m.key is None)
             matched = (number for number, truth in enumerate(truths) if truth == YES)
-            sleepers.note(event, matched, doubt=next((str(m.doubt) for m in doubts), None))
-            sleepers.sleep()
+            groups.record_shared_event(
+                event, matched, why_unknown=next((str(m.cause) for m in unknowns), None)
+            )
+            groups.regroup()
         # Keys that fire in the same words make one fire.
         memory.breaches[earlier:] = {b.detail: b for b in memory.breaches[earlier:]}.values()
 
-    def _sleepers(self, memory: Memory) -> Sleepers:
-        return memory.made(self._asleep, lambda memory: Sleepers(memory, memory.own(self)))
-
     def _is_idle(self, states: States, *, owes: bool, shared: bool) -> bool:
         """Whether a state need not be kept. A key without one starts from the `shared` state."""
-        return self._forgets and not owes and (shared or None not in states)
+        return self._future_only and not owes and (shared or None not in states)
 
-    def _quiet_step(
-        self, states: States, truths: Truths, trigger: Match, before: Standing
-    ) -> Standing | None:
-        """`_step` for a whole group, or None if a debt of its keys is opened, settled or merged."""
-        (past, debts), advance = before, self._automaton.advance
+    def _step_group(
+        self, states: States, truths: Truths, trigger: Match, before: Signature
+    ) -> Signature | None:
+        """`_step` for a whole group, or None if an obligation is opened, settled or merged."""
+        (past, obligations), advance = before, self._automaton.advance
         now = self._automaton.step(past, truths)
-        owed = tuple([(advance(residue, now), sure) for residue, sure in debts])
+        owed = tuple([(advance(residue, now), sure) for residue, sure in obligations])
         if len({*owed}) < len(owed) or any(r in (BROKEN, UNDECIDED, MET) for r, _ in owed):
             return None
         opened = advance(self._automaton.opening, now) if trigger.truth else MET
@@ -164,41 +165,46 @@ class TemporalRule(Rule):
     ) -> KeyState:
         truths = _truths(found, key)
         now = self._automaton.step(state.past, truths)
-        doubt = state.doubt
+        why_unknown = state.why_unknown
         if MAYBE in truths:
-            doubt = str(found[truths.index(MAYBE)].doubt)
-        debts: dict[tuple[Residue, bool], Debt] = {}
+            why_unknown = str(found[truths.index(MAYBE)].cause)
+        obligations: dict[tuple[Residue, bool], Obligation] = {}
         broken = False
-        for debt in state.debts:
-            residue = self._automaton.advance(debt.residue, now)
-            if residue == BROKEN and debt.sure:
+        for obligation in state.obligations:
+            residue = self._automaton.advance(obligation.residue, now)
+            if residue == BROKEN and obligation.sure:
                 if not broken:
-                    event.memory.breaches.append(self._broken(debt.breach, event))
+                    event.memory.breaches.append(self._broken(obligation.breach, event))
                 broken = True
             elif residue in (BROKEN, UNDECIDED):
-                event.memory.doubt(self.contract, event, doubt)
+                event.memory.mark_unknown(self.contract, event, why_unknown)
             elif residue != MET:
-                debts.setdefault((residue, debt.sure), Debt(residue, debt.sure, debt.breach))
+                obligations.setdefault(
+                    (residue, obligation.sure),
+                    Obligation(residue, obligation.sure, obligation.breach),
+                )
 
         if trigger.truth and (trigger.key is None or trigger.key == key):
             residue = self._automaton.advance(self._automaton.opening, now)
             sure = trigger.truth == YES
-            doubt = doubt if sure else str(trigger.doubt)
+            why_unknown = why_unknown if sure else str(trigger.cause)
             if residue == BROKEN and sure:
                 if not broken:
-                    event.memory.breaches.append(self._worded(state, key, event))
+                    event.memory.breaches.append(self._describe(state, key, event))
             elif residue in (BROKEN, UNDECIDED):
-                event.memory.doubt(self.contract, event, doubt)
-            elif residue != MET and (residue, sure) not in debts:
-                # What is asked for again while it is still owed is the same debt.
-                debts[residue, sure] = Debt(residue, sure, self._worded(state, key, event))
+                event.memory.mark_unknown(self.contract, event, why_unknown)
+            elif residue != MET and (residue, sure) not in obligations:
+                # What is asked for again while it is still owed is the same obligation.
+                obligations[residue, sure] = Obligation(
+                    residue, sure, self._describe(state, key, event)
+                )
 
         latest = state.latest
         if YES in truths:
             latest = tuple([event if t == YES else e for t, e in zip(truths, latest, strict=True)])
-        return KeyState(now, latest, tuple(debts.values()), doubt)
+        return KeyState(now, latest, tuple(obligations.values()), why_unknown)
 
-    def _worded(self, state: KeyState, key: Hashable, event: RuleEvent) -> Breach:
+    def _describe(self, state: KeyState, key: Hashable, event: RuleEvent) -> Breach:
         spec, form = self.contract.spec, self._form.key
         wanted = self._names[0] if self._names else ""
         of_key = "" if key is None else f" for {preview(thaw(key))}"
@@ -225,33 +231,38 @@ class TemporalRule(Rule):
         since = Evidence("owed since", opener.tool or f"{opener.by} {opener.kind}", *opener.origin)
         return replace(opened, event=event, evidence=[since, *opened.evidence])
 
-    def _debts(self, memory: Memory) -> Iterator[tuple[Debt, str]]:
-        """A debt that was opened for every key is in the state of each, and counts once."""
-        states = [*(kept := memory.state.get(self, {})).values()]
-        if kept and self.contract.spec.per:
-            sleepers = self._sleepers(memory)
-            states = [*map(sleepers.state, sleepers.in_order(kept))]
+    def _open_obligations(self, memory: Memory) -> Iterator[tuple[Obligation, str]]:
+        """An obligation opened for every key is in the state of each, and counts once."""
+        groups = self.state(memory)
+        keys = groups.in_order(groups.by_key) if self.contract.spec.per else groups.by_key
         found = {
-            (id(debt.breach), at_end(debt.residue, complete=True)): (debt, state.doubt)
-            for state in states
-            for debt in state.debts
+            (id(obligation.breach), at_end(obligation.residue, complete=True)): (
+                obligation,
+                state.why_unknown,
+            )
+            for state in map(groups.state, keys)
+            for obligation in state.obligations
         }
         return iter(found.values())
 
     def owed(self, memory: Memory) -> Iterator[Breach]:
-        for debt, _ in self._debts(memory):
-            if debt.sure and at_end(debt.residue, complete=True) == NO:
-                yield debt.breach
+        for obligation, _ in self._open_obligations(memory):
+            if obligation.sure and at_end(obligation.residue, complete=True) == NO:
+                yield obligation.breach
 
     def close(self, memory: Memory, complete: bool | None) -> None:
-        for debt, doubt in self._debts(memory):
-            truth = at_end(debt.residue, complete=bool(complete))
-            if truth == NO and debt.sure:
-                detail = f"{debt.breach.detail} The conversation ended with this still open."
-                memory.breaches.append(replace(debt.breach, detail=detail, at_end=True))
+        for obligation, why_unknown in self._open_obligations(memory):
+            truth = at_end(obligation.residue, complete=bool(complete))
+            if truth == NO and obligation.sure:
+                detail = f"{obligation.breach.detail} The conversation ended with this still open."
+                memory.breaches.append(replace(obligation.breach, detail=detail, at_end=True))
             elif truth != YES or (self._awaits_end and not complete):
-                reason = doubt if complete else f"a step was still owed, and {unfinished(complete)}"
-                memory.doubt(self.contract, debt.breach.event, reason)
+                reason = (
+                    why_unknown
+                    if complete
+                    else f"a step was still owed, and {unfinished(complete)}"
+                )
+                memory.mark_unknown(self.contract, obligation.breach.event, reason)
 
 
 def _truths(found: list[Match], key: Hashable) -> Truths:
