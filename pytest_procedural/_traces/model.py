@@ -31,7 +31,7 @@ BEFORE, ANYWHERE = -2, -1
 
 
 class Unread(Struct, frozen=True):
-    """A part of a conversation that its source shows signs of, and that the trace lacks.
+    """A part of a conversation that is in its source, or referred to there, but not in the trace.
 
     A `Gap` holds for a whole trace. An `Unread` has a place, so verdicts it cannot change stand.
     """

@@ -7,14 +7,13 @@ import msgspec
 
 from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._traces.answers.failure import (
-    TELLING_KEYS,
-    harness_says,
+    _SIGNAL_KEYS,
     is_flagged,
-    plain_key,
-    tool_says,
+    is_harness_error,
+    looks_like_error,
+    normalized_key,
 )
-from pytest_procedural._traces.answers.parsing import parse_result
-from pytest_procedural._traces.answers.printed import is_printed
+from pytest_procedural._traces.answers.parsing import _is_repr, parse_result
 
 _MOST_ENVELOPES = 5
 _BLOCK_TYPES = ("text", "input_text", "output_text", "image", "audio", "resource", "resource_link")
@@ -49,7 +48,7 @@ class Answer(NamedTuple):
         return parse_result(self.text) if self.data is None else self.data
 
 
-class _Opened(NamedTuple):
+class _Unwrapped(NamedTuple):
     payload: Any
     flagged: bool = False
     data: Any = None
@@ -58,14 +57,16 @@ class _Opened(NamedTuple):
 def read_answer(text: str) -> Answer:
     flagged, data, value = False, None, _outline(text)
     for _ in range(_MOST_ENVELOPES):
-        opened = _open_text(value, text) if isinstance(value, str) else _open(value)
-        if opened is None:
+        inner = _unwrap_text(value, text) if isinstance(value, str) else _unwrap(value)
+        if inner is None:
             break
-        flagged, data = flagged or opened.flagged, data if opened.data is None else opened.data
-        text = as_json_text(opened.payload)
+        flagged, data = (flagged or inner.flagged, data if inner.data is None else inner.data)
+        text = as_json_text(inner.payload)
         value = _outline(text)
-    flagged = flagged or (isinstance(value, str) and harness_says(value.strip()))
-    return Answer(text, flagged, looks_failed=tool_says(value) or tool_says(data), data=data)
+    flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
+    return Answer(
+        text, flagged, looks_failed=looks_like_error(value) or looks_like_error(data), data=data
+    )
 
 
 def without_wrapper(response: Any) -> Any:
@@ -84,12 +85,12 @@ def _outline(text: str) -> Any:
         is_list = start.rstrip().endswith(("}]", "]]", '"]'))
         return parse_result(start) if _TELLING_LIST.match(start) else [] if is_list else text
     if not start.startswith(("{", '"')):
-        return parse_result(text) if is_printed(text) else text
+        return parse_result(text) if _is_repr(text) else text
     try:
         fields = _top_level(start)
-        if not any(plain_key(key) in _ENVELOPE_KEYS for key in fields):
+        if not any(normalized_key(key) in _ENVELOPE_KEYS for key in fields):
             return {
-                key: msgspec.json.decode(raw) if plain_key(key) in TELLING_KEYS else None
+                key: msgspec.json.decode(raw) if normalized_key(key) in _SIGNAL_KEYS else None
                 for key, raw in fields.items()
             }
     except (ValueError, RecursionError):
@@ -97,48 +98,48 @@ def _outline(text: str) -> Any:
     return parse_result(start)
 
 
-def _open_text(value: str, written: str) -> _Opened | None:
+def _unwrap_text(value: str, written: str) -> _Unwrapped | None:
     """The data in JSON that was encoded twice, or that stands alone in a Markdown fence."""
     inner = fenced[1] if (fenced := _FENCED.fullmatch(value)) else value
     if inner.strip() == written.strip() or not isinstance(parse_result(inner), dict | list):
         return None
-    return _Opened(inner)
+    return _Unwrapped(inner)
 
 
-def _open(value: Any) -> _Opened | None:
+def _unwrap(value: Any) -> _Unwrapped | None:
     """What an envelope holds, or None if the value is a tool's own answer."""
     # Several records that each hold only a `text` are likelier a tool's own list than Bedrock's.
     if _are_blocks(value) and (len(value) == 1 or all("type" in block for block in value)):
         texts = [block.get("text", block.get("json")) for block in value]
         if any(text is not None for text in texts):
             joined = "\n".join(as_json_text(text) for text in texts if text is not None)
-            return _Opened(joined, is_flagged({"content": value}))
+            return _Unwrapped(joined, is_flagged({"content": value}))
     if not isinstance(value, dict):
         return None
-    fields = {plain_key(key): item for key, item in value.items()}
+    fields = {normalized_key(key): item for key, item in value.items()}
     if fields.keys().isdisjoint(_ENVELOPE_KEYS):
         return None
     content, kind = fields.get("content"), fields.get("type")
     if "content" in fields and (fields.keys() & _CALL_IDS or fields.get("role") == "tool"):
-        return _Opened(content, is_flagged(value))
+        return _Unwrapped(content, is_flagged(value))
     if _is_mcp_result(fields):
         data = without_wrapper(fields.get("structuredcontent"))
         if isinstance(data, str):  # The tool returned text, which may itself be JSON.
-            return _Opened(data, is_flagged(value))
-        return _Opened(content or data, is_flagged(value), data)
+            return _Unwrapped(data, is_flagged(value))
+        return _Unwrapped(content or data, is_flagged(value), data)
     if "jsonrpc" in fields:
-        return _Opened(fields.get("error") or fields.get("result"), bool(fields.get("error")))
+        return _Unwrapped(fields.get("error") or fields.get("result"), bool(fields.get("error")))
     if fields.keys() <= {"id", "name", "response"} and isinstance(fields.get("response"), dict):
-        return _Opened(without_wrapper(fields["response"])) if "name" in fields else None
+        return _Unwrapped(without_wrapper(fields["response"])) if "name" in fields else None
     if fields.keys() <= {"type", "value", "reason"} and str(kind) in _OUTPUT_KINDS:
-        return _Opened(fields.get("value", fields.get("reason")), _OUTPUT_KINDS[str(kind)])
+        return _Unwrapped(fields.get("value", fields.get("reason")), _OUTPUT_KINDS[str(kind)])
     if kind == "text" and "text" in fields and fields.keys() <= _BLOCK_KEYS - {"id"}:
-        return _Opened([value])
+        return _Unwrapped([value])
     # These hold a whole message: LangChain's `dumpd` and `messages_to_dict`, Bedrock and Gemini.
     for key in ("kwargs", "data", "toolresult", "functionresponse"):
         is_holder = key not in ("kwargs", "data") or kind in ("constructor", "tool")
         if is_holder and isinstance(inner := fields.get(key), dict):
-            return _open({key: item for key, item in inner.items() if item is not None})
+            return _unwrap({key: item for key, item in inner.items() if item is not None})
     return None
 
 
@@ -161,6 +162,6 @@ def _is_block(block: Any) -> bool:
     if not isinstance(block, dict):
         return False
     if "text" in block and "type" in block:
-        return block["type"] in _BLOCK_TYPES and {*map(plain_key, block)} <= _BLOCK_KEYS
+        return block["type"] in _BLOCK_TYPES and {*map(normalized_key, block)} <= _BLOCK_KEYS
     # Bedrock's blocks have no type, and only one key.
     return block.get("type") in _BLOCK_TYPES or block.keys() in ({"json"}, {"text"})

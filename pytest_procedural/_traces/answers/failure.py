@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from pytest_procedural._traces.answers.wording import reads_as_failure
+from pytest_procedural._traces.answers.error_text import reads_as_failure
 
 #: A guard's feedback starts so, and no reader takes a call that it stopped for one that ran.
 STOPPED = "Error: a guard stopped this before it took effect."
 
-_HARNESS_OPENS = re.compile(
+_HARNESS_PREFIX = re.compile(
     "|".join(
         [
             re.escape(STOPPED),
@@ -32,13 +32,13 @@ _HARNESS_OPENS = re.compile(
         ]
     )
 )
-_HARNESS_CLOSES = (
+_HARNESS_SUFFIXES = (
     "[error] tool reported failure",  # Harbor
     "Fix the errors and try again.",  # pydantic-ai
     "Please fix your mistakes.",  # LangGraph
 )
 #: Where a log keeps what it knows about a result, beside the result's content.
-_ANNEXES = ("extra", "metadata", "_meta", "additional_kwargs", "response_metadata")
+_METADATA_KEYS = ("extra", "metadata", "_meta", "additional_kwargs", "response_metadata")
 _BAD_STATES = ("error", "failed", "denied", "rejected", "retried", "interrupted", "skipped")
 
 _ERROR_KEYS = frozenset(
@@ -51,15 +51,15 @@ _KIND_KEYS = frozenset({"type", "object", "result"})
 _CAUSE_KEYS = frozenset({"message", "msg", "detail", "details", "title"})
 #: A record with no keys but these describes no payment or job, so its status is the call's own.
 _OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
-#: The keys, in `plain_key` form, whose values `tool_says` looks at.
-TELLING_KEYS = frozenset({"iserror", "errors", "status", "data", "metadata", "outcome"}).union(
+#: The keys, in `normalized_key` form, whose values `looks_like_error` looks at.
+_SIGNAL_KEYS = frozenset({"iserror", "errors", "status", "data", "metadata", "outcome"}).union(
     _ERROR_KEYS, _SUCCESS_KEYS, _EXIT_KEYS, _HTTP_KEYS, _KIND_KEYS
 )
 _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a")
 
 
 @lru_cache(maxsize=4096)
-def plain_key(key: object) -> str:
+def normalized_key(key: object) -> str:
     """One spelling for `isError`, `is_error` and `IsError`."""
     return str(key).lower().replace("_", "").replace("-", "")
 
@@ -71,33 +71,33 @@ def is_flagged(record: Mapping[str, Any]) -> bool:
     if record.get("status") in _BAD_STATES or record.get("outcome") in _BAD_STATES:
         return True
     content = record.get("content")
-    places = [record, *map(record.get, _ANNEXES), *(content if type(content) is list else ())]
+    places = [record, *map(record.get, _METADATA_KEYS), *(content if type(content) is list else ())]
     return any(
-        plain_key(key).endswith("iserror") and _is(True, value)
+        normalized_key(key).endswith("iserror") and _is(True, value)
         for place in places
         if isinstance(place, Mapping)
         for key, value in place.items()
     )
 
 
-def harness_says(text: str) -> bool:
+def is_harness_error(text: str) -> bool:
     """Whether a text is what a framework puts in place of a tool's answer."""
-    return bool(_HARNESS_OPENS.match(text)) or text.endswith(_HARNESS_CLOSES)
+    return bool(_HARNESS_PREFIX.match(text)) or text.endswith(_HARNESS_SUFFIXES)
 
 
-def tool_says(answer: Any) -> bool:
+def looks_like_error(answer: Any) -> bool:
     """Whether a tool's own answer, as text or as data, has a usual shape of failure."""
     if isinstance(answer, str):
         return reads_as_failure(answer.strip())
     if isinstance(answer, list):
-        return _entries_say(answer)
+        return _list_shows_error(answer)
     if not isinstance(answer, dict):
         return False
-    fields = {plain_key(key): value for key, value in answer.items()}
-    if TELLING_KEYS.isdisjoint(fields):
+    fields = {normalized_key(key): value for key, value in answer.items()}
+    if _SIGNAL_KEYS.isdisjoint(fields):
         return False
     if fields.keys() == {"result"}:
-        return tool_says(fields["result"])
+        return looks_like_error(fields["result"])
     # GraphQL, JSON:API and many a REST service answer with `errors` in place of any data.
     is_bare = fields.keys() <= _OUTCOME_KEYS | {"errors", "extensions", "meta"}
     if is_bare and fields.get("data") is None and _holds_something(fields.get("errors")):
@@ -106,21 +106,21 @@ def tool_says(answer: Any) -> bool:
         _is(True, fields.get("iserror"))
         or any(_holds_something(fields[key]) for key in fields.keys() & _ERROR_KEYS)
         or any(_is(False, fields[key]) for key in fields.keys() & _SUCCESS_KEYS)
-        or _status_says(fields)
+        or _status_shows_error(fields)
         or _exits_badly(fields)
         or _exits_badly(fields.get("metadata"))
     )
 
 
-def _entries_say(entries: list[Any]) -> bool:
+def _list_shows_error(entries: list[Any]) -> bool:
     """A shell may answer with an entry for each command, and a search with one for its error."""
     records = [entry for entry in entries if type(entry) is dict]
     if len(entries) == len(records) == 1 and records[0].keys() <= _OUTCOME_KEYS:
-        return tool_says(records[0])
+        return looks_like_error(records[0])
     return any(_exits_badly(record.get("outcome")) for record in records)
 
 
-def _status_says(fields: dict[str, Any]) -> bool:
+def _status_shows_error(fields: dict[str, Any]) -> bool:
     """Only `error` is sure to be the call's status. Others may be those of what was looked up."""
     status = str(fields.get("status")).lower()
     if status == "error" or any(_is_http_fault(fields[key]) for key in fields.keys() & _HTTP_KEYS):
@@ -141,7 +141,7 @@ def _is_http_fault(code: Any) -> bool:
 
 def _exits_badly(record: Any) -> bool:
     return isinstance(record, dict) and any(
-        plain_key(key) in _EXIT_KEYS and str(code).lstrip("-").isdecimal() and str(code) != "0"
+        normalized_key(key) in _EXIT_KEYS and str(code).lstrip("-").isdecimal() and str(code) != "0"
         for key, code in record.items()
     )
 

@@ -1,4 +1,4 @@
-"""Hides credentials in text and in data, with each repeat of one that it has met."""
+"""Hides credentials in text and in data, and every later repeat of one."""
 
 import json
 import re
@@ -9,14 +9,14 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from pytest_procedural._traces.answers.parsing import parse_result
-from pytest_procedural._traces.masking.finding import (
+from pytest_procedural._traces.masking.detection import (
     SCHEME,
-    Extent,
-    by_place,
+    TextRange,
+    by_context,
     by_shape,
+    has_context_clue,
     is_harmless,
-    is_stand_in,
-    may_place,
+    is_placeholder,
 )
 from pytest_procedural._traces.masking.names import names_with
 from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
@@ -46,16 +46,16 @@ class Mask:
     def __init__(self, declared: Iterable[str] = (), parts: Iterable[object] = ()) -> None:
         """`declared` are further names of credentials. `parts` are as for `add`."""
         self._names = names_with(tuple(declared))
-        self._unread = [*parts]
+        self._pending = [*parts]
         self._known: set[str] = set()  #: Each spelling of each credential that was met.
         self._lock = Lock()
 
     def add(self, part: object) -> None:
         """Take a trace, a part of one, text or data. Its credentials are then hidden anywhere."""
-        self._unread.append(part)
+        self._pending.append(part)
 
     def text(self, text: str) -> str:
-        spans = [*self._repeats(text), *by_shape(text), *by_place(text, self._names)]
+        spans = [*self._repeats(text), *by_shape(text), *by_context(text, self._names)]
         pieces: list[str] = []
         shown_from = 0
         for start, end in sorted(spans):
@@ -97,7 +97,7 @@ class Mask:
             is_flag = isinstance(before, str) and before.startswith("--") and "=" not in before
             yield item, secret or (bool(is_flag or is_pair) and before in self._names)
 
-    def _repeats(self, text: str) -> Iterator[Extent]:
+    def _repeats(self, text: str) -> Iterator[TextRange]:
         for credential in self._credentials():
             end = 0
             while (start := text.find(credential, end)) >= 0:
@@ -108,7 +108,7 @@ class Mask:
 
     def _credentials(self) -> set[str]:
         with self._lock:
-            if self._unread:
+            if self._pending:
                 found = {spelt for value in self._search() for spelt in _spellings(value)}
                 self._known = self._known | found  # Another thread may be reading the old set.
             return self._known
@@ -116,19 +116,19 @@ class Mask:
     def _search(self) -> Iterator[str]:
         """The credentials in the parts that were not searched yet, at any depth."""
         left: list[tuple[Any, bool]] = []
-        while self._unread:
-            left.append((self._unread.pop(), False))
+        while self._pending:
+            left.append((self._pending.pop(), False))
         while left:
             part, secret = left.pop()
             if secret and _could_be_secret(part):
                 yield str(part)
             if isinstance(part, str):
-                if not may_place(part, self._names):
+                if not has_context_clue(part, self._names):
                     continue
                 if isinstance(data := parse_result(part.strip()), dict | list):
                     left.append((data, False))
                 else:
-                    yield from (part[start:end] for start, end in by_place(part, self._names))
+                    yield from (part[start:end] for start, end in by_context(part, self._names))
             elif isinstance(part, dict):
                 left += [(item, named) for _, item, named in self._fields(part, secret)]
             elif isinstance(part, list):
@@ -160,7 +160,7 @@ def _spellings(value: str) -> set[str]:
 def _could_be_secret(value: object) -> bool:
     if type(value) is int:
         return 100 <= value < 10**100  # A smaller number is a count.
-    return isinstance(value, str) and not is_stand_in(value)
+    return isinstance(value, str) and not is_placeholder(value)
 
 
 def _within(part: object) -> Iterable[object]:

@@ -1,7 +1,7 @@
 """Shows a short piece of a trace. Credentials are hidden before the cut, so no half of one stays.
 
-Wording happens deep inside expressions, which know of no conversation. So whoever takes up a
-conversation puts its mask in force. Without one, credentials are still told by name and shape.
+Messages are formatted deep inside expressions, which know of no conversation, so the caller sets
+the mask with a `MaskScope`. Without one, credentials are still found by name and shape.
 """
 
 from contextvars import ContextVar

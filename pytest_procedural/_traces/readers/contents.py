@@ -32,10 +32,10 @@ class Contents(Struct, kw_only=True):
         try:
             self.traces.append(read())
         except Exception as error:
-            self.errors.append(explained(error, where, label))
+            self.errors.append(as_input_error(error, where, label))
 
 
-def explained(error: Exception, where: object, label: str = "") -> InputError:
+def as_input_error(error: Exception, where: object, label: str = "") -> InputError:
     """Any error as an `InputError`. It is a new one, as a traceback keeps the file in memory."""
     if isinstance(error, InputError):
         return InputError(error.where, error.cause)

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from pytest_procedural._base.json_data import dumps
 from pytest_procedural._traces.model import Item, Message
 
-#: One text, call or result. A story is the list of a conversation's marks.
-Mark = tuple[str, ...]
+#: One text, call or result. A transcript is the list of a conversation's signatures.
+Signature = tuple[str, ...]
 
 
-def marks(items: Iterable[Item]) -> list[Mark]:
+def signatures(items: Iterable[Item]) -> list[Signature]:
     """What stays the same when items are sent again, whatever their ids and their grouping."""
-    found: list[Mark] = []
+    found: list[Signature] = []
     for item in items:
         if not isinstance(item, Message):
             found.append(("result", item.text))
@@ -33,20 +33,20 @@ class Continuations:
     def __init__(self) -> None:
         self._open: defaultdict[Hashable, list[int]] = defaultdict(list)
 
-    def open(self, number: int, story: Sequence[Mark], scope: Hashable = None) -> None:
-        if story:
-            self._open[_prefixes(story, scope)[-1]].append(number)
+    def open(self, number: int, transcript: Sequence[Signature], scope: Hashable = None) -> None:
+        if transcript:
+            self._open[_prefixes(transcript, scope)[-1]].append(number)
 
-    def take(self, story: Sequence[Mark], scope: Hashable = None) -> int | None:
-        """The longest open conversation that a story begins with. Each is continued only once."""
-        for prefix in reversed(_prefixes(story, scope)):
+    def take(self, transcript: Sequence[Signature], scope: Hashable = None) -> int | None:
+        """The longest open conversation that a transcript begins with. Each is taken only once."""
+        for prefix in reversed(_prefixes(transcript, scope)):
             if numbers := self._open.get(prefix):
                 return numbers.pop()
         return None
 
 
-def _prefixes(story: Sequence[Mark], scope: Hashable) -> list[int]:
+def _prefixes(transcript: Sequence[Signature], scope: Hashable) -> list[int]:
     found = [hash(scope)]
-    for mark in story:
-        found.append(hash((found[-1], mark)))
+    for signature in transcript:
+        found.append(hash((found[-1], signature)))
     return found[1:]

@@ -21,12 +21,12 @@ from pytest_procedural._traces.readers.chat import conversation
 from pytest_procedural._traces.readers.chat.messages import is_message
 from pytest_procedural._traces.readers.coding import claude_code, codex, mini_swe_agent, swe_agent
 from pytest_procedural._traces.readers.coercion import as_list
-from pytest_procedural._traces.readers.completeness.accounts import first_stray
+from pytest_procedural._traces.readers.completeness.check import first_outside_traces
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
+from pytest_procedural._traces.readers.join_keys import JoinKeys, stable_key
 from pytest_procedural._traces.readers.telemetry import export
 from pytest_procedural._traces.readers.telemetry.stores import table as stores
-from pytest_procedural._traces.readers.ties import Ties, tie_key
 from pytest_procedural._traces.readers.unrecognised import skip_or_refuse
 
 #: A user's reader. Given a file and its JSON (None if it is not JSON), it returns None if the file
@@ -71,7 +71,7 @@ def read_bytes(data: bytes) -> Contents | None:
 
 def read_json(file: JsonFile) -> Contents:
     if row := _file_format(file.document):
-        return _with_strays(row.read(file), file.path)
+        return _refuse_unread_rest(row.read(file), file.path)
     return skip_or_refuse(file.path, file.document)
 
 
@@ -85,30 +85,32 @@ def holds_records(lines: list[Any]) -> bool:
     return row is not None and row.read is _read_records
 
 
-def readings_of(records: list[Any]) -> list[dict[int, Any]]:
-    """The ways to join these records into conversations, as `request_log.readings` gives them."""
+def groupings_of(records: list[Any]) -> list[dict[int, Any]]:
+    """The ways to join these records into conversations, as `request_log.groupings` gives them."""
     chats = [len(records) > 1 and _is_chat(record) for record in records]
-    return request_log.readings(records, may_join=chats)
+    return request_log.groupings(records, may_join=chats)
 
 
-def ties_of(record: Any) -> Ties | None:
+def join_keys_of(record: Any) -> JoinKeys | None:
     """What a record would have in common with one that it must be read with.
 
     None for a record whose meaning depends on the lines next to it.
     """
-    ties = request_log.ties_of(record) if _is_chat(record) else Ties.of(offers=(), seeks=())
-    if ties is None:
+    keys = (
+        request_log.join_keys_of(record) if _is_chat(record) else JoinKeys.of(provides=(), needs=())
+    )
+    if keys is None:
         return None
     for id in stores.trace_ids([record]):
-        ties.offers.append(shared := tie_key("trace", id))
-        ties.seeks.append(shared)
-    return ties
+        keys.provides.append(shared := stable_key("trace", id))
+        keys.needs.append(shared)
+    return keys
 
 
-def _with_strays(contents: Contents, path: Path) -> Contents:
+def _refuse_unread_rest(contents: Contents, path: Path) -> Contents:
     """Refuse a call or a turn that belongs to no trace, since no verdict could mention it."""
-    if stray := first_stray(contents.rest, contents.traces):
-        contents.errors.append(InputError(path, f"outside its conversations, {stray.reason}."))
+    if unread := first_outside_traces(contents.rest, contents.traces):
+        contents.errors.append(InputError(path, f"outside its conversations, {unread.reason}."))
     contents.rest = None
     return contents
 
@@ -165,7 +167,7 @@ def _wrapped(document: Any) -> str | None:
 def _read_records(file: JsonFile) -> Contents:
     records = _records(file.document)
     entries = len(records) + (len(file.errors) if file.places else 0)
-    conversations = min(readings_of(records), key=len)
+    conversations = min(groupings_of(records), key=len)
     count = entries - len(records) + len(conversations)
     row = _record_format(records[0]) if isinstance(file.document, list) else None
     contents = Contents(is_run=count > 1 or bool(row and row.list_is_run))

@@ -109,16 +109,12 @@ def _conversations(entries: list[Any]) -> list[Json]:
             key = ids
         record = records.setdefault(key, {"messages": []})
         record["task_id"] = key[0] or key[2]
-        beside = {
-            name: fields[name] for name in conversation.FIELDS if dig(fields, name) is not None
-        }
+        info = {name: fields[name] for name in conversation.FIELDS if dig(fields, name) is not None}
         if is_message(entry):
             record["messages"].append(entry)
-            record |= {
-                name: beside[name] for name in beside.keys() - {"cost", "duration", "tokens"}
-            }
-        elif beside and not trace_key(entry) and "content" not in fields:
-            record |= beside  # A header or a footer line.
+            record |= {name: info[name] for name in info.keys() - {"cost", "duration", "tokens"}}
+        elif info and not trace_key(entry) and "content" not in fields:
+            record |= info  # A header or a footer line.
             record.setdefault("lines", []).append(entry)
         else:
             record["messages"].append(entry)

@@ -46,7 +46,7 @@ def read_runs(
 ) -> Iterator[RunOrProblem]:
     """Each run in turn, with an error for whatever cannot be read. Nothing is kept or raised.
 
-    The traces of a large JSON Lines file are read by the `workers`, and come as outlines.
+    The traces of a large JSON Lines file are read by the `workers`, and come as stubs.
     """
     search = _RunSearch(
         readers=readers, only=only, progress=progress, unique=unique, workers=workers or Workers()
@@ -100,7 +100,7 @@ class _RunSearch(Struct, kw_only=True):
                 yield from self._found(folder, first, of_spans[first], singles)
                 continue
             contents = read_together([first, *others])
-            yield from _blamed_on(folder.path, contents.errors)
+            yield from _with_path(folder.path, contents.errors)
             for trace in contents.traces:
                 trace.default_task(_stem(first))
             singles += contents.traces
@@ -112,8 +112,8 @@ class _RunSearch(Struct, kw_only=True):
         for case in run.cases:
             if self._wanted(run.name) and os.path.realpath(case.record) in self._sizes:
                 contents.add(case.read, where=case.record)
-            self._tick(case.record)
-        yield from _blamed_on(run.path, contents.errors)
+            self._mark_read(case.record)
+        yield from _with_path(run.path, contents.errors)
         if contents.traces:
             yield from self._run(run.name, run.path, contents.traces)
 
@@ -122,10 +122,10 @@ class _RunSearch(Struct, kw_only=True):
     ) -> Iterator[RunOrProblem]:
         name = _run_name(folder, file)
         if not self._wanted(name) and (folder.named or not self._wanted(folder.name)):
-            self._tick(file)
+            self._mark_read(file)
             return
         contents = read_file(file, self.readers, self.workers, named=folder.named)
-        self._tick(file, *contents.parts)
+        self._mark_read(file, *contents.parts)
         if contents.links:
             of_spans[file] = contents
         else:
@@ -138,7 +138,7 @@ class _RunSearch(Struct, kw_only=True):
             self._others.add(os.path.realpath(file))
             self._idle |= {file} if contents.is_idle else set()
             yield Skipped(folder.prefix + file.name, contents.skipped)
-        yield from _blamed_on(file, contents.errors)
+        yield from _with_path(file, contents.errors)
         for position, trace in enumerate(contents.traces):
             trace.default_task(str(position) if contents.is_run else _stem(file))
         if not (contents.is_run or folder.named):
@@ -161,12 +161,12 @@ class _RunSearch(Struct, kw_only=True):
             )
             return
         self._sources[name] = source
-        yield Run(name=name, traces=_arranged(traces), source=str(source), trials=trials)
+        yield Run(name=name, traces=_numbered_and_sorted(traces), source=str(source), trials=trials)
 
     def _wanted(self, name: str) -> bool:
         return self.only is None or name in self.only
 
-    def _tick(self, *files: Path) -> None:
+    def _mark_read(self, *files: Path) -> None:
         self._done += sum(self._sizes.pop(os.path.realpath(file), 0) for file in files)
         if self.progress:
             self.progress(self._done, self._total)
@@ -201,14 +201,14 @@ def _linked(files: dict[Path, Contents]) -> list[list[Path]]:
     return sorted({id(group): sorted(group) for group in groups.values()}.values())
 
 
-def _blamed_on(path: Path, errors: list[InputError]) -> list[InputError]:
+def _with_path(path: Path, errors: list[InputError]) -> list[InputError]:
     """An error may point at a line, or at another file that was read as a part of this path."""
     for error in errors:
         error.path = path
     return errors
 
 
-def _arranged(traces: list[Trace]) -> list[Trace]:
+def _numbered_and_sorted(traces: list[Trace]) -> list[Trace]:
     """Sort traces by task and trial. A missing or repeated trial gets the next free number."""
     taken: defaultdict[str, set[int]] = defaultdict(set)
     policies: dict[str | None, str | None] = {}

@@ -20,7 +20,7 @@ from pytest_procedural._traces.readers.coercion import (
     number,
     plain,
 )
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.usage import tokens_of, total_of, total_tokens
 
 _ROLES = ("tool-call", "tool-response")
@@ -47,17 +47,17 @@ def _is_action(step: Any) -> bool:
 
 def read(record: Any) -> Trace:
     entries = mappings(_entries(record), "the steps")
-    beside = {**record, "steps": None} if isinstance(record, dict) else {}
+    info = {**record, "steps": None} if isinstance(record, dict) else {}
     steps = [] if has_own_roles(entries) else entries
     messages = [turn for step in steps for turn in _turns(step)] if steps else as_chat(entries)
-    trace, turns, rest = conversation.read_unaccounted({**beside, "messages": messages})
+    trace, turns, rest = conversation.read_without_check({**info, "messages": messages})
     # The code that a `CodeAgent` runs calls tools, and only spans record those calls.
     trace.unread += tuple(
         Unread(f"message {item.index} runs code, whose calls are not recorded", CALLS, item.index)
         for item in trace.messages
         if isinstance(item, Message) and any(call.tool == _CODE for call in item.calls)
     )
-    account(trace, turns=turns, rest=rest, copies=[*map(_without_prompt, steps)])
+    mark_unread(trace, turns=turns, rest=rest, copies=[*map(_without_prompt, steps)])
     if actions := [step for step in steps if "timing" in step]:
         trace.tokens = total_tokens(map(tokens_of, actions))
         trace.duration = total_of(number(dig(step, "timing", "duration")) for step in actions)

@@ -18,12 +18,12 @@ from typing import NamedTuple
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Job, Workers, batches
 from pytest_procedural._traces.readers import decoding, formats
-from pytest_procedural._traces.readers.contents import Contents, explained
-from pytest_procedural._traces.readers.stubs import TraceStore, TraceStub, outlined
-from pytest_procedural._traces.readers.ties import Ties, tied_together
+from pytest_procedural._traces.readers.contents import Contents, as_input_error
+from pytest_procedural._traces.readers.join_keys import JoinKeys, group_lines
+from pytest_procedural._traces.readers.stubs import TraceStore, TraceStub, make_stub
 
 LARGE = 8 << 20  #: A file that is smaller than this, unpacked, is read as a whole.
-_USUAL_PACKING = 10  # About how many times smaller gzip makes traces.
+_USUAL_RATIO = 10  # About how many times smaller gzip makes traces.
 
 
 class _Line(NamedTuple):
@@ -38,7 +38,7 @@ class _Entry(NamedTuple):
     position: int
     read: tuple[TraceStub, bytes] | InputError
     is_json: bool = True
-    ties: Ties | None = None
+    keys: JoinKeys | None = None
 
 
 class _ReadPiece(NamedTuple):
@@ -54,17 +54,17 @@ class _ReadWhole(Exception):
 
 
 def is_large(path: Path) -> bool:
-    packing = _USUAL_PACKING if _is_packed(path) else 1
+    packing = _USUAL_RATIO if _is_packed(path) else 1
     return path.is_file() and path.stat().st_size * packing >= LARGE
 
 
 def read_streamed(path: Path, workers: Workers) -> Contents | None:
-    """The outlines of a file's traces, or None if the file must be read as a whole."""
+    """The stubs of a file's traces, or None if the file must be read as a whole."""
     try:
         found = _read(path, workers)
     except _ReadWhole:
         return None
-    except OSError as error:  # It is the spool's, since `_lines` catches those of the file.
+    except OSError as error:  # It is the store's, since `_lines` catches those of the file.
         cause = f"its traces cannot wait in a temporary file: {error.strerror}."
         raise InputError(path, f"{cause} Set TMPDIR to another folder.") from None
     if len(found) < 2:  # One conversation is no run, and is named otherwise.
@@ -79,26 +79,28 @@ def read_streamed(path: Path, workers: Workers) -> Contents | None:
 
 def _read(path: Path, workers: Workers) -> dict[int, TraceStub | InputError]:
     found: dict[int, TraceStub | InputError] = {}
-    spool, ties, bad_lines = TraceStore(), {}, 0
+    store, keys, bad_lines = TraceStore(), {}, 0
 
     def keep(entry: _Entry) -> None:
         read = entry.read
-        found[entry.position] = read if isinstance(read, InputError) else spool.keep(*read)
+        found[entry.position] = read if isinstance(read, InputError) else store.add(*read)
 
     some_lines = batches(_lines(path), lambda line: len(line.data))
-    singly = (Job(partial(_read_singly, path, lines), size) for lines, size in some_lines)
-    for entry in _entries(singly, workers):
+    line_jobs = (Job(partial(_read_each_line, path, lines), size) for lines, size in some_lines)
+    for entry in _entries(line_jobs, workers):
         keep(entry)
-        if entry.ties and any(entry.ties):
-            ties[entry.position] = entry.ties
+        if entry.keys and any(entry.keys):
+            keys[entry.position] = entry.keys
         if (bad_lines := bad_lines + (not entry.is_json)) == decoding.MAX_BAD_LINES:
             raise _ReadWhole
-    if leaders := tied_together(ties):
-        for position in leaders:
+    if groups := group_lines(keys):
+        for position in groups:
             del found[position]
-        bundles = batches(_bundles(path, leaders), lambda lines: sum(len(x.data) for x in lines))
-        jointly = (Job(partial(_read_jointly, path, some), size) for some, size in bundles)
-        for entry in _entries(jointly, workers):
+        line_groups = batches(
+            _grouped_lines(path, groups), lambda lines: sum(len(x.data) for x in lines)
+        )
+        group_jobs = (Job(partial(_read_groups, path, some), size) for some, size in line_groups)
+        for entry in _entries(group_jobs, workers):
             keep(entry)
     return found
 
@@ -137,32 +139,32 @@ def _lines(path: Path) -> Iterator[_Line]:
         raise _ReadWhole from None
 
 
-def _bundles(path: Path, leaders: dict[int, int]) -> Iterator[list[_Line]]:
-    """The lines that share a leader. They are given up as soon as the last of them is read."""
-    missing, held = Counter(leaders.values()), 0
+def _grouped_lines(path: Path, groups: dict[int, int]) -> Iterator[list[_Line]]:
+    """The lines of each group, yielded as soon as the last of them is read."""
+    missing, held = Counter(groups.values()), 0
     gathered: defaultdict[int, list[_Line]] = defaultdict(list)
     for line in _lines(path):
-        if (leader := leaders.get(line.position)) is None:
+        if (group := groups.get(line.position)) is None:
             continue
-        gathered[leader].append(line)
-        missing[leader] -= 1
+        gathered[group].append(line)
+        missing[group] -= 1
         if (held := held + len(line.data)) > decoding.MAX_BYTES:
             raise _ReadWhole
-        if not missing[leader]:
-            held -= sum(len(one.data) for one in gathered[leader])
-            yield gathered.pop(leader)
+        if not missing[group]:
+            held -= sum(len(one.data) for one in gathered[group])
+            yield gathered.pop(group)
     if missing.total():
         raise InputError(path, "the file changed while it was being read.")
 
 
-def _read_singly(path: Path, lines: Sequence[_Line]) -> _ReadPiece | None:
+def _read_each_line(path: Path, lines: Sequence[_Line]) -> _ReadPiece | None:
     """Each line by itself, or None if the file must be read as a whole."""
     entries, records = [], []
     for line in lines:
         try:
             file = decoding.decode(line.data, path, first_line=line.number)
         except InputError as error:
-            entries.append(_Entry(line.position, explained(error, path), is_json=False))
+            entries.append(_Entry(line.position, as_input_error(error, path), is_json=False))
             continue
         if file.places is not None:
             return None
@@ -170,22 +172,22 @@ def _read_singly(path: Path, lines: Sequence[_Line]) -> _ReadPiece | None:
     if records and not formats.holds_records([record for _, record in records]):
         return None
     for line, record in records:
-        if (ties := formats.ties_of(record)) is None:
+        if (keys := formats.join_keys_of(record)) is None:
             return None
-        entries.append(_entry(path, line, record)._replace(ties=ties))
+        entries.append(_entry(path, line, record)._replace(keys=keys))
     return _ReadPiece(entries)
 
 
-def _read_jointly(path: Path, bundles: Iterable[Sequence[_Line]]) -> _ReadPiece | None:
-    """The conversations in each bundle, or None if the file must be read as a whole."""
+def _read_groups(path: Path, line_groups: Iterable[Sequence[_Line]]) -> _ReadPiece | None:
+    """The conversations in each group of lines, or None if the file must be read as a whole."""
     entries, fewer_backwards = [], 0
-    for lines in bundles:
+    for lines in line_groups:
         records = [decoding.decode(line.data, path).document for line in lines]
         if not formats.holds_records(records):
             return None
-        readings = formats.readings_of(records)
-        entries += [_entry(path, lines[n], record) for n, record in readings[0].items()]
-        fewer_backwards += len(readings[0]) - len(readings[-1])
+        groupings = formats.groupings_of(records)
+        entries += [_entry(path, lines[n], record) for n, record in groupings[0].items()]
+        fewer_backwards += len(groupings[0]) - len(groupings[-1])
     return _ReadPiece(entries, fewer_backwards)
 
 
@@ -193,6 +195,6 @@ def _entry(path: Path, line: _Line, record: object) -> _Entry:
     try:
         # The file has several records, and it does not matter how many.
         trace = formats.read_record(record, position=line.position, count=2)
-        return _Entry(line.position, outlined(trace))
+        return _Entry(line.position, make_stub(trace))
     except Exception as error:
-        return _Entry(line.position, explained(error, f"{path}:{line.number}"))
+        return _Entry(line.position, as_input_error(error, f"{path}:{line.number}"))

@@ -1,4 +1,4 @@
-"""Traces that wait in a temporary file, so that a run of any size fits in memory."""
+"""Stubs of traces that are kept in a temporary file, so that a run of any size fits in memory."""
 
 from __future__ import annotations
 
@@ -44,30 +44,30 @@ class TraceStub(Trace, kw_only=True):
 
     size: int  #: The trace's size in bytes, unpacked.
     fingerprint: bytes
-    #: The spool that holds the trace, and where in it. `TraceStore.keep` sets this.
-    place: tuple[TraceStore, int, int] | None = None
+    #: The store that holds the trace, and where in it. `TraceStore.add` sets this.
+    location: tuple[TraceStore, int, int] | None = None
 
     def pickled(self) -> PickledTrace:
-        assert self.place
-        spool, offset, length = self.place
-        return PickledTrace(spool.read(offset, length), self.trial)
+        assert self.location
+        store, offset, length = self.location
+        return PickledTrace(store.read(offset, length), self.trial)
 
 
 class TraceStore:
     """A temporary file without a name, which the system removes however the process ends."""
 
     def __init__(self) -> None:
-        # The outlines keep the spool alive, so it closes with the last of them.
+        # The stubs keep the store alive, so it closes with the last of them.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, _discard, self._file)
-        #: Outlines whose messages are equal share them.
-        self._shapes: dict[tuple[Item, ...], tuple[Item, ...]] = {}
+        #: Stubs whose messages are equal share them.
+        self._shared_messages: dict[tuple[Item, ...], tuple[Item, ...]] = {}
 
-    def keep(self, outline: TraceStub, data: bytes) -> TraceStub:
-        outline.place = self, self._file.seek(0, os.SEEK_END), self._file.write(data)
+    def add(self, stub: TraceStub, data: bytes) -> TraceStub:
+        stub.location = self, self._file.seek(0, os.SEEK_END), self._file.write(data)
         self._file.flush()
-        outline.messages = self._shapes.setdefault(outline.messages, outline.messages)
-        return outline
+        stub.messages = self._shared_messages.setdefault(stub.messages, stub.messages)
+        return stub
 
     def read(self, offset: int, length: int) -> bytes:
         self._file.seek(offset)
@@ -79,14 +79,14 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
-def outlined(trace: Trace) -> tuple[TraceStub, bytes]:
-    """A trace's outline, and the bytes for a spool to keep."""
+def make_stub(trace: Trace) -> tuple[TraceStub, bytes]:
+    """A trace's stub, and the bytes for a `TraceStore`."""
     called: defaultdict[Party, set[str]] = defaultdict(set)
     for message in trace.messages:
         if type(message) is Message:
             called[message.by].update(call.tool for call in message.calls)
     data = pickle.dumps(trace)
-    outline = TraceStub(
+    stub = TraceStub(
         task=trace.task,
         task_recorded=trace.task_recorded,
         trial=trace.trial,
@@ -104,7 +104,7 @@ def outlined(trace: Trace) -> tuple[TraceStub, bytes]:
         size=len(data),
         fingerprint=fingerprint(trace),
     )
-    return outline, zstd.compress(data, level=1)
+    return stub, zstd.compress(data, level=1)
 
 
 def full_trace(trace: Trace) -> Trace:
@@ -124,17 +124,17 @@ def _digest(value: object) -> bytes:
         data = msgspec.json.encode(value, order="deterministic")
     except (UnicodeError, TypeError):
         # UTF-8 cannot spell half a character, and a user's reader may give any object.
-        data = _spelled(value).encode()
+        data = _stable_repr(value).encode()
     return hashlib.sha256(data).digest()[:16]
 
 
-def _spelled(value: object) -> str:
+def _stable_repr(value: object) -> str:
     """A text for any value, which is the same in every process."""
     if isinstance(value, msgspec.Struct):
-        return _spelled(astuple(value))
+        return _stable_repr(astuple(value))
     if isinstance(value, list | tuple):
-        return f"[{','.join(map(_spelled, value))}]"
+        return f"[{','.join(map(_stable_repr, value))}]"
     if isinstance(value, dict | set | frozenset):
         members = value.items() if isinstance(value, dict) else value
-        return f"{{{','.join(sorted(map(_spelled, members)))}}}"
+        return f"{{{','.join(sorted(map(_stable_repr, members)))}}}"
     return ascii(value if isinstance(value, str | int | float) else type(value))

@@ -9,16 +9,16 @@ from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.readers import decoding, formats, streaming
 from pytest_procedural._traces.readers.benchmarks import inspect_ai
 from pytest_procedural._traces.readers.coding.claude_files import is_unused_log
-from pytest_procedural._traces.readers.contents import Contents, explained
+from pytest_procedural._traces.readers.contents import Contents, as_input_error
 from pytest_procedural._traces.readers.formats import Reader
 from pytest_procedural._traces.readers.unrecognised import trace_key
-from pytest_procedural._traces.readers.user_readers import offer
+from pytest_procedural._traces.readers.user_readers import try_readers
 
 _JSON_SUFFIXES = (".json", ".traj", *decoding.LINE_SUFFIXES)
 #: Files with these suffixes are read if they turn out to hold JSON.
 _LOOSE_SUFFIXES = ("", ".txt", ".log")
 #: Editors and tools leave these beside the file that they copy or quote.
-_LEFTOVERS = (".bak", ".orig", ".old", ".tmp", ".swp", ".ipynb", ".json~", ".jsonl~")
+_BACKUP_SUFFIXES = (".bak", ".orig", ".old", ".tmp", ".swp", ".ipynb", ".json~", ".jsonl~")
 
 
 def read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named: bool) -> Contents:
@@ -26,7 +26,7 @@ def read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named:
     try:
         return _read_file(path, readers, workers, named=named)
     except Exception as error:
-        return Contents(errors=[explained(error, path)])
+        return Contents(errors=[as_input_error(error, path)])
 
 
 def read_together(paths: Sequence[Path]) -> Contents:
@@ -36,7 +36,7 @@ def read_together(paths: Sequence[Path]) -> Contents:
         whole = decoding.JsonFile(paths[0], [file.document for file in files], None, errors=[])
         contents = formats.read_json(whole)
     except Exception as error:
-        return Contents(errors=[explained(error, paths[0])])
+        return Contents(errors=[as_input_error(error, paths[0])])
     contents.errors[:0] = [error for file in files for error in file.errors]
     return contents
 
@@ -44,7 +44,7 @@ def read_together(paths: Sequence[Path]) -> Contents:
 def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named: bool) -> Contents:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix == ".eval":
-        return offer(path, readers, None) or _read_archive(path)
+        return try_readers(path, readers, None) or _read_archive(path)
     expected = named or suffix in _JSON_SUFFIXES
     if not (expected or (suffix in _LOOSE_SUFFIXES and decoding.starts_like_json(path))):
         return _read_other(path, readers, suffix)
@@ -60,13 +60,13 @@ def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named
     try:
         file = decoding.decode(data, path)
     except InputError:
-        if contents := offer(path, readers, None):
+        if contents := try_readers(path, readers, None):
             return contents
         raise
     del data
     is_one_line = suffix in decoding.LINE_SUFFIXES and file.places is None
     forms = ([file.document], file.document) if is_one_line else (file.document,)
-    contents = offer(path, readers, *forms) or formats.read_json(file)
+    contents = try_readers(path, readers, *forms) or formats.read_json(file)
     if file.errors and (expected or not contents.skipped):
         contents.errors[:0] = file.errors
         contents.skipped = None
@@ -84,13 +84,13 @@ def _read_archive(path: Path) -> Contents:
 def _read_other(path: Path, readers: Sequence[Reader], suffix: str) -> Contents:
     """Offer a file of another extension to users' readers. An unclaimed trace is an error."""
     document = None
-    if suffix not in _LEFTOVERS and decoding.starts_like_json(path):
+    if suffix not in _BACKUP_SUFFIXES and decoding.starts_like_json(path):
         with suppress(InputError):
             file = decoding.decode(decoding.read_bytes(path), path)
             document = file.document
     if document is None:
-        return offer(path, readers, None) or Contents(skipped="not a JSON file")
-    if contents := offer(path, readers, document, None):
+        return try_readers(path, readers, None) or Contents(skipped="not a JSON file")
+    if contents := try_readers(path, readers, document, None):
         contents.errors[:0] = file.errors
         return contents
     if trace_key(document):

@@ -8,7 +8,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
 from pytest_procedural._traces.readers.coercion import decoded, dig, first
-from pytest_procedural._traces.readers.completeness.signs import signs
+from pytest_procedural._traces.readers.completeness.search import find_hits
 from pytest_procedural._traces.readers.contents import NO_READER, Contents
 
 _TRACE_LISTS = frozenset(
@@ -91,7 +91,7 @@ def trace_key(document: Any) -> str | None:
                     return "`, `".join(sorted(keys))
         level = [entry for value in level if isinstance(value, list) for entry in value]
         level += [entry for found in objects for entry in found.values()]
-    return next((sign.key or sign.tool or "role" for sign in signs(document)), None)
+    return next((hit.key or hit.tool or "role" for hit in find_hits(document)), None)
 
 
 def _speakers_key(entries: Any) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pytest_procedural._traces.answers.failure import plain_key
+from pytest_procedural._traces.answers.failure import normalized_key
 from pytest_procedural._traces.model import Tokens
 from pytest_procedural._traces.readers.coercion import decoded, dig, first, number, plain
 
@@ -22,7 +22,7 @@ def read_tokens(usage: Any) -> Tokens | None:
     """The tokens in a record of counts or in a bare total, or None if there are none."""
     if not isinstance(usage := plain(decoded(usage)), dict):
         usage = {"total": usage}
-    counts = {plain_key(k): int(n) for k, v in usage.items() if (n := number(v)) is not None}
+    counts = {normalized_key(k): int(n) for k, v in usage.items() if (n := number(v)) is not None}
     given, made, total = (first(counts, *names) for names in (_INPUT, _OUTPUT, _TOTAL))
     if total is None and given is not None and made is not None:
         given += sum(counts.get(key, 0) for key in _CACHED) if "inputtokens" in counts else 0

@@ -11,7 +11,9 @@ from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.formats import Reader, read_record
 
 
-def offer(path: Path, readers: Sequence[Reader], document: Any, *older: Any) -> Contents | None:
+def try_readers(
+    path: Path, readers: Sequence[Reader], document: Any, *older: Any
+) -> Contents | None:
     """What the first of the user's readers to claim the file makes of it, if any claims it.
 
     `older` is the form in which the first release gave this document, where that was another.

@@ -26,14 +26,14 @@ def both_ways(path, job_size=1):
         patch.setattr(streaming, "LARGE", 0)
         patch.setattr(workers, "JOB_SIZE", job_size)
         runs, found_errors, found_skipped = outcome(path)
-    outlines = [trace for run in runs.values() for trace in run.traces]
+    stubs = [trace for run in runs.values() for trace in run.traces]
     for run in runs.values():
         run.traces = [*map(full_trace, run.traces)]
     assert (runs, sorted(found_errors), found_skipped) == (expected, sorted(errors), skipped)
-    assert [*map(fingerprint, outlines)] == [
+    assert [*map(fingerprint, stubs)] == [
         fingerprint(trace) for run in expected.values() for trace in run.traces
     ]
-    return any(isinstance(trace, TraceStub) for trace in outlines)
+    return any(isinstance(trace, TraceStub) for trace in stubs)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -21,7 +21,7 @@ from pytest_procedural._traces.readers.chat.history import skipped_numbers
 from pytest_procedural._traces.readers.chat.messages import without_stray_ids
 from pytest_procedural._traces.readers.chat.parts import text_of
 from pytest_procedural._traces.readers.coercion import Malformed, dig, identifier, mappings, string
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.definitions import recorded_tools
 from pytest_procedural._traces.readers.usage import read_tokens
 
@@ -41,13 +41,13 @@ def read(record: Json) -> Trace:
     gaps: set[Gap] = {"user_calls"}
     items: list[Item] = []
     unread = [*skipped_numbers(step.get("step_id") for step in steps)]
-    reading = _StepReader(gaps, unread)
+    reader = _StepReader(gaps, unread)
     delegates, turns = _delegates(record), []
     for index, step in enumerate(steps):
         try:
-            repeats = reading.repeats(step)
+            repeats = reader.repeats(step)
             turns.append(None if repeats else step)
-            items += () if repeats else reading.items(step, index, delegates)
+            items += () if repeats else reader.items(step, index, delegates)
         except Malformed as error:
             raise Malformed(f"step {index}: {error}") from None
     prompts = (text_of(step.get("message")) for step in steps if step["source"] == "system")
@@ -74,7 +74,9 @@ def read(record: Json) -> Trace:
         metadata=extra if isinstance(extra := record.get("extra"), dict) else None,
         unread=tuple(unread),
     )
-    account(trace, turns=turns, copies={**record, "steps": None}, answered="results" not in gaps)
+    mark_unread(
+        trace, turns=turns, copies={**record, "steps": None}, answered="results" not in gaps
+    )
     return trace
 
 

@@ -18,7 +18,7 @@ from pytest_procedural._traces.readers.coercion import (
     number,
     string,
 )
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
 from pytest_procedural._traces.readers.usage import read_tokens, total_of, total_tokens
@@ -51,10 +51,10 @@ def _read(record: Any, log: Json) -> Trace:
     attachments = mapping(sample.get("attachments"), "`attachments`")
     messages = mappings(_attached(sample.get("messages"), attachments), "`messages`")
     logged = _attached(first(sample, "events") or dig(sample, "transcript", "events"), attachments)
-    events = inspect_events.of_solver(mappings(logged, "`events`"))
+    events = inspect_events.without_scorers(mappings(logged, "`events`"))
     requests = [event for event in events if event.get("event") == "model"]
     used = [dig(request, "output", "usage") for request in requests if not request.get("error")]
-    trace, turns, _ = conversation.read_unaccounted(
+    trace, turns, _ = conversation.read_without_check(
         {
             "messages": [_as_chat(message) for message in messages],
             "task_id": sample.get("id"),
@@ -74,7 +74,7 @@ def _read(record: Any, log: Json) -> Trace:
     trace.messages = inspect_events.with_runs(trace.messages, events)
     rest = {key: value for key, value in sample.items() if key not in _NOT_THE_AGENTS}
     acts = [event for event in events if event.get("event") not in _NOT_THE_AGENTS]
-    account(trace, turns=turns, copies=[rest, acts], aliases=asked)
+    mark_unread(trace, turns=turns, copies=[rest, acts], aliases=asked)
     return trace
 
 

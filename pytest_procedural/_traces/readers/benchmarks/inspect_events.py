@@ -18,7 +18,7 @@ class _ToolEvent(NamedTuple):
     within: tuple[str, ...]  #: The ids of the calls that it ran inside, the outermost first.
 
 
-def of_solver(events: list[Json]) -> list[Json]:
+def without_scorers(events: list[Json]) -> list[Json]:
     """The events without those of scorers, whose models and tools are not the agent's."""
     scoring, kept = set(), []
     in_step = False  # Older logs have steps in place of spans.

@@ -8,7 +8,7 @@ from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.benchmarks import tau2
 from pytest_procedural._traces.readers.chat import conversation
 from pytest_procedural._traces.readers.coercion import dig, string
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.definitions import recorded_tools
 
 
@@ -24,7 +24,7 @@ def read(record: Json) -> Trace:
     trace = tau2.read(record["result"], header)
     trace.trial = coercion.trial(record.get("_ng_rollout_index"))
     trace.tools = recorded_tools(dig(record, "responses_create_params", "tools"))
-    account(trace, copies=record.get("response"), bare_calls=False)
+    mark_unread(trace, copies=record.get("response"), bare_calls=False)
     return trace
 
 

@@ -36,8 +36,8 @@ from pytest_procedural._traces.readers.chat.history import (
 )
 from pytest_procedural._traces.readers.chat.messages import read_messages
 from pytest_procedural._traces.readers.coercion import dig, first, identifier, number, string
-from pytest_procedural._traces.readers.completeness.accounts import account
-from pytest_procedural._traces.readers.completeness.written_calls import count_tags
+from pytest_procedural._traces.readers.completeness.check import mark_unread
+from pytest_procedural._traces.readers.completeness.text_calls import count_tags
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile, read_document
 from pytest_procedural._traces.readers.definitions import recorded_tools
@@ -97,7 +97,7 @@ else:
 
 
 class _NotQuick(Exception):
-    """A simulation shows a sign that only the general reader can account for."""
+    """A simulation holds something that only the general reader handles."""
 
 
 class _QuickCall(Struct, gc=False, forbid_unknown_fields=True):
@@ -283,7 +283,7 @@ def read(record: Any, header: ResultsHeader | None = None) -> Trace:
     rest = _without(simulation, (*_IDLE_IN_SIMULATION, "messages", "ticks"))
     trace.unread = (*missing_history(rest, turns), *claimed_history(turns))
     # tau2 runs only the calls that a model makes as calls, and gives the user all of its text.
-    account(trace, turns=turns, rest=rest, copies=ticks and [ticks, messages], bare_calls=False)
+    mark_unread(trace, turns=turns, rest=rest, copies=ticks and [ticks, messages], bare_calls=False)
     return trace
 
 

@@ -25,7 +25,7 @@ from pytest_procedural._traces.readers.coercion import (
     plain,
     string,
 )
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.definitions import recorded_tools
 from pytest_procedural._traces.readers.usage import read_tokens, tokens_of, total_tokens
 
@@ -74,13 +74,13 @@ def fits(record: Any) -> bool:
 
 
 def read(record: Any) -> Trace:
-    trace, messages, rest = read_unaccounted(record)
+    trace, messages, rest = read_without_check(record)
     # A guard's log has every result that there was, so a call without one is still under way.
-    account(trace, turns=messages, rest=rest, answered="guard_log" not in rest)
+    mark_unread(trace, turns=messages, rest=rest, answered="guard_log" not in rest)
     return trace
 
 
-def read_unaccounted(record: Any) -> tuple[Trace, list[Any], Json]:
+def read_without_check(record: Any) -> tuple[Trace, list[Any], Json]:
     """A trace, with its messages and what lies around them, for a reader that will add to it."""
     record = plain(record)
     if isinstance(record, list | tuple):
@@ -96,33 +96,31 @@ def read_unaccounted(record: Any) -> tuple[Trace, list[Any], Json]:
     items, prompt = read_messages(messages)
     if "guard_log" not in record:  # A guard blocks such text, or notes it as unread.
         items = with_tagged_calls(items)
-    beside = beside_of(record)
-    ending = string(first(beside, "termination_reason", "ending"))
-    system = prompt_of(first(beside, *SYSTEM_KEYS))
+    info = info_of(record)
+    ending = string(first(info, "termination_reason", "ending"))
+    system = prompt_of(first(info, *SYSTEM_KEYS))
     trace = Trace(
-        task=coercion.identifier(beside.get("task_id")),
-        trial=coercion.trial(beside.get("trial")),
+        task=coercion.identifier(info.get("task_id")),
+        trial=coercion.trial(info.get("trial")),
         messages=items,
-        reward=coercion.reward(beside.get("reward")),
+        reward=coercion.reward(info.get("reward")),
         ending=ending,
         complete=ended_normally(ending),
         excluded=excluded(ending),
-        domain=string(beside.get("domain")),
-        model=string(beside.get("model")),
-        policy=string(beside.get("policy")) or system or prompt,
-        solo=beside.get("solo") is True,
-        ticket=string(beside.get("ticket")),
-        tools=recorded_tools(tools_in(beside)),
+        domain=string(info.get("domain")),
+        model=string(info.get("model")),
+        policy=string(info.get("policy")) or system or prompt,
+        solo=info.get("solo") is True,
+        ticket=string(info.get("ticket")),
+        tools=recorded_tools(tools_in(info)),
         blocked=read_blocked(record.get("blocked")) if _is_ours(record) else (),
-        cost=number(beside.get("cost")),
-        duration=number(beside.get("duration")),
-        tokens=_tokens(record, beside, messages=messages, items=items),
-        metadata=metadata
-        if isinstance(metadata := decoded(beside.get("metadata")), dict)
-        else None,
+        cost=number(info.get("cost")),
+        duration=number(info.get("duration")),
+        tokens=_tokens(record, info, messages=messages, items=items),
+        metadata=metadata if isinstance(metadata := decoded(info.get("metadata")), dict) else None,
     )
     trace.gaps = _gaps(record, messages=messages, trace=trace)
-    trace.unread = (*stated_unread(record), *missing_history(beside, messages))
+    trace.unread = (*stated_unread(record), *missing_history(info, messages))
     if "guard_log" not in record:  # A guard takes nobody's word that there was more.
         trace.unread += tuple(claimed_history(messages))
     return trace, messages, _without(record, messages)
@@ -153,18 +151,18 @@ def read_blocked(entries: Any) -> tuple[BlockedDraft, ...]:
 
 
 def _tokens(
-    record: Json, beside: Json, *, messages: list[Any], items: tuple[Item, ...]
+    record: Json, info: Json, *, messages: list[Any], items: tuple[Item, ...]
 ) -> Tokens | None:
     """The stated total, else the sum over the model's turns, if each has its count."""
-    if beside.get("tokens") is not None:
-        return read_tokens(beside["tokens"])
+    if info.get("tokens") is not None:
+        return read_tokens(info["tokens"])
     if isinstance(requests := record.get("requests"), list):  # A log of every request, joined.
-        return total_tokens(tokens_of(beside_of(r)) for r in requests if isinstance(r, dict))
+        return total_tokens(tokens_of(info_of(r)) for r in requests if isinstance(r, dict))
     if "generated_items" in record:  # The Agents SDK's saved run.
         return tokens_of(record.get("context"))
     turns = model_turns(items)
     # Beside a reply, `usage` counts that one request alone.
-    if (stated := tokens_of(beside)) and (len(turns) == 1 or reply_of(record) is None):
+    if (stated := tokens_of(info)) and (len(turns) == 1 or reply_of(record) is None):
         return stated
     return total_tokens(tokens_of(messages[index]) for index in turns)
 
@@ -190,7 +188,7 @@ def stated_unread(record: Mapping[str, Any]) -> tuple[Unread, ...]:
 
 
 def _without(record: Json, messages: list[Any]) -> Json:
-    """What lies around the messages. Where they are nested, the census meets them as copies."""
+    """What lies around the messages. Nested ones stay, and are checked as copies."""
     own = messages[0] if messages else None
     return {
         key: value
@@ -199,8 +197,8 @@ def _without(record: Json, messages: list[Any]) -> Json:
     }
 
 
-def beside_of(record: Json) -> Json:
-    """What the record says of the conversation. The nearest value wins."""
+def info_of(record: Json) -> Json:
+    """The fields beside the messages, such as the task and reward. The nearest value wins."""
     places = [record, *(plain(record.get(key)) for key in ("metadata", *REQUESTS, *REPLIES))]
     places += [dig(place, key) for key in ("metadata", "config") for place in places[1:]]
     known = [

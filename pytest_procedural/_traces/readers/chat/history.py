@@ -34,34 +34,34 @@ _FLAGS = ("trimmed", "history_truncated", "messages_truncated", "dropped_message
 _PAGE_FLAGS = ("has_more", "hasMore")
 
 
-def previous_reply(beside: Json) -> str:
+def previous_reply(info: Json) -> str:
     """The id of the reply that a request follows, if the provider holds the history."""
-    return identifier(first(beside, *_PREVIOUS) or dig(beside, "thread", "previous_message_id"))
+    return identifier(first(info, *_PREVIOUS) or dig(info, "thread", "previous_message_id"))
 
 
-def stored_history(beside: Json) -> str:
-    stored = first(beside, *_STORED)
+def stored_history(info: Json) -> str:
+    stored = first(info, *_STORED)
     name = identifier(dig(stored, "id") or stored)
     return "" if name.startswith("[") else name  # A table exports the messages as JSON text.
 
 
-def missing_history(beside: Json, messages: Sequence[Any]) -> Iterator[Unread]:
-    if previous_reply(beside) or stored_history(beside):
+def missing_history(info: Json, messages: Sequence[Any]) -> Iterator[Unread]:
+    if previous_reply(info) or stored_history(info):
         yield Unread("the provider holds the earlier history", EVERYTHING, BEFORE)
     for flag in _FLAGS:
-        if isinstance(beside.get(flag), int) and beside[flag]:
+        if isinstance(info.get(flag), int) and info[flag]:
             yield Unread(f"the history is trimmed, as `{flag}` says", EVERYTHING, BEFORE)
     for flag in _PAGE_FLAGS:
-        if beside.get(flag) is True:
+        if info.get(flag) is True:
             yield Unread(f"the messages are only one page, as `{flag}` says", EVERYTHING, BEFORE)
     messages = [*map(plain, messages)]
     yield from skipped_numbers(dig(message, "turn_idx") for message in messages)
-    yield from _stand_ins(messages, _marked)
+    yield from _placeholders(messages, _marked)
 
 
 def claimed_history(messages: Sequence[Any]) -> Iterator[Unread]:
     """Messages whose words say that they replace others. A user could type such words."""
-    return _stand_ins([*map(plain, messages)], _worded)
+    return _placeholders([*map(plain, messages)], _worded)
 
 
 def may_claim_history(text: str) -> bool:
@@ -79,7 +79,7 @@ def skipped_numbers(numbers: Iterable[Any]) -> Iterator[Unread]:
         previous = found
 
 
-def _stand_ins(
+def _placeholders(
     messages: Sequence[Any], kind_of: Callable[[Json, bool], str | None]
 ) -> Iterator[Unread]:
     begun = False  # A summary that follows the turns which it sums up hides nothing.

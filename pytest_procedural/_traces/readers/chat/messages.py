@@ -32,7 +32,7 @@ from pytest_procedural._traces.readers.coercion import (
     plain,
     string,
 )
-from pytest_procedural._traces.readers.completeness.accounts import unread_in_turn
+from pytest_procedural._traces.readers.completeness.check import unread_in_turn
 
 ROLES = {
     **dict.fromkeys(("assistant", "ai", "agent", "model"), "agent"),

@@ -7,7 +7,7 @@ from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Call, Item, Message, Result
 from pytest_procedural._traces.readers.coercion import call, dig, first, string
-from pytest_procedural._traces.readers.completeness.written_calls import CALL_BLOCK, RESULT_BLOCK
+from pytest_procedural._traces.readers.completeness.text_calls import CALL_BLOCK, RESULT_BLOCK
 
 _ARGUMENTS = ("arguments", "parameters", "args")
 
@@ -38,7 +38,7 @@ def _items(items: tuple[Item, ...]) -> Iterator[Item]:
 
 
 def _calls(text: str) -> tuple[Call, ...]:
-    """All of a text's calls. If any is in another notation, the census reports them as unread."""
+    """All of a text's calls. If any is in another notation, they are all left unread."""
     found = [parse_result(block.strip()) for block in CALL_BLOCK.findall(text)]
     if not all(map(_is_call, found)):
         return ()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_procedural._base.json_data import Json
-from pytest_procedural._traces.answers.failure import plain_key
+from pytest_procedural._traces.answers.failure import normalized_key
 from pytest_procedural._traces.readers.coercion import (
     Malformed,
     dig,
@@ -43,7 +43,7 @@ def with_results_apart(parts: list[Any]) -> Iterator[Any]:
         if is_invocation(part):
             # pydantic-ai's copy of these types may spell the keys `tool_call_id` and so on.
             given = mapping(part.get("toolInvocation", part), "`toolInvocation`")
-            made = {plain_key(key): value for key, value in given.items()}
+            made = {normalized_key(key): value for key, value in given.items()}
             named = part["type"].startswith("tool-") and given is part
             name = made.get("toolname") or (part["type"].removeprefix("tool-") if named else None)
             args = first(made, "input", "args", "rawinput")

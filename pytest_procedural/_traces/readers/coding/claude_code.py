@@ -99,15 +99,15 @@ def _sessions(records: list[Any]) -> list[list[Any]]:
 
 
 def read_session(records: list[Any], *, search_turns: bool = True) -> Trace:
-    """One session's trace. Without `search_turns`, the census searches only unknown records."""
-    reading = _Records(records)
+    """One session's trace. Without `search_turns`, only unknown records are checked."""
+    reader = _Records(records)
     for record in records:
         try:
-            reading.take(mapping(record, "a line"))
+            reader.take(mapping(record, "a line"))
         except Malformed as error:
-            raise Malformed(f"message {reading.session.length}: {error}") from None
+            raise Malformed(f"message {reader.session.length}: {error}") from None
     turns = [r.get("message") for r in records if search_turns and dig(r, "type") == "assistant"]
-    return reading.trace(turns)
+    return reader.trace(turns)
 
 
 def typed(text: str) -> str:
@@ -189,7 +189,7 @@ class _Records:
                 continue
             if "<task-notification>" in item.text:
                 for process, code in _NOTIFICATION.findall(item.text):
-                    self.session.went_on(process, "", exit_code=int(code))
+                    self.session.add_output(process, "", exit_code=int(code))
             if is_own:
                 self.session.user(typed(item.text))
 
@@ -202,11 +202,11 @@ class _Records:
         if (call := session.calls.get(result.id)) is None or result.error:
             return
         if call.tool == "Bash" and (started := _IN_BACKGROUND.match(text)):
-            session.started(started[1], "")
+            session.start_process(started[1], "")
         elif call.tool in _POLLING:
             process = identifier(dig(call.args, "bash_id") or dig(call.args, "task_id"))
             code = _EXIT_CODE.search(text[:500])
-            session.went_on(process, text, exit_code=int(code[1]) if code else None)
+            session.add_output(process, text, exit_code=int(code[1]) if code else None)
         elif call.tool in DELEGATING and dig(outcome, "totalToolUseCount") != 0:
             at, agent = self._asked_at[call.id], identifier(dig(outcome, "agentId"))
             if agent not in self._delegates and self._delegated_at < at:

@@ -177,9 +177,9 @@ class _Rollout:
         session.result(result.id, text, error=bool(result.error or code or _NEVER_RAN.match(text)))
         if call and call.tool == "write_stdin":
             process = identifier(dig(call.args, "session_id"))
-            session.went_on(f"{self.id} {process}", output, exit_code=code)
+            session.add_output(f"{self.id} {process}", output, exit_code=code)
         elif running:
-            session.started(f"{self.id} {running[1]}", output)
+            session.start_process(f"{self.id} {running[1]}", output)
         elif call and call.tool == _SPAWN and isinstance(spawned := loads(text), dict):
             # A spawn that fails is answered in plain words.
             self._spawned[session.length - 1] = identifier(spawned.get("agent_id"))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._traces.model import Call, Folders, Item, Message, Result, Trace, Unread
 from pytest_procedural._traces.readers.coercion import NO_TRIAL
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 
 #: A log that does not give its folder's path still starts each command in that folder.
 UNRECORDED = Folders(".", ".")
@@ -23,7 +23,7 @@ class SessionBuilder:
         self.length = 0  #: The number of messages so far.
         self._items: list[Item | None] = []
         self._turns: dict[Hashable, int] = {}  # Where each of the model's turns stands.
-        self._running: dict[str, tuple[int, list[str]]] = {}  # See `started`.
+        self._running: dict[str, tuple[int, list[str]]] = {}  # See `start_process`.
 
     def move_to(self, cwd: object) -> None:
         """Set the working folder. The first folder that a log names is also the workspace."""
@@ -56,11 +56,11 @@ class SessionBuilder:
         self._items.append(item)
         self.length += 1
 
-    def started(self, process: str, output: str) -> None:
-        """Note that the latest result only started a process, which `went_on` will complete."""
+    def start_process(self, process: str, output: str) -> None:
+        """Note that the latest result only started a process, which `add_output` will complete."""
         self._running[process] = len(self._items) - 1, [output]
 
-    def went_on(self, process: str, output: str, *, exit_code: int | None) -> None:
+    def add_output(self, process: str, output: str, *, exit_code: int | None) -> None:
         """Add to a process's output. On exit, all of it answers the call that started it."""
         if process not in self._running:
             return
@@ -81,10 +81,10 @@ class SessionBuilder:
         return isinstance(last, Message) and last.by == "agent" and not last.calls
 
     def trace(self, *, source: list[Any], **fields: Any) -> Trace:
-        """The finished trace. The census searches `source`, a part of the log, for lost calls."""
+        """The finished trace. `source`, a part of the log, is searched for missed calls."""
         items = tuple(filter(None, self._items))
         trace = Trace(task="", trial=NO_TRIAL, messages=items, unread=(*self.unread,), **fields)
         trace.gaps = frozenset({"user_calls"})
         # A coding agent shows code and JSON to its user all the time, and they are no calls.
-        account(trace, copies=source, bare_calls=False)
+        mark_unread(trace, copies=source, bare_calls=False)
         return trace

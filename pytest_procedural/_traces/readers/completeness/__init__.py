@@ -1,1 +1,1 @@
-"""A count of the calls and turns in a source, made without a reader and held against its trace."""
+"""Finds calls and messages in the raw log that the reader missed."""

@@ -25,13 +25,13 @@ HYPOTHETICAL = _set(
     "available allowed"
 )
 #: Under these lies what a model thought, or what is no text at all.
-UNSPOKEN = _set(
+NOT_SPEECH = _set(
     "reasoning thinking thought signature image audio video file document blob uri url inline "
     "media citation annotation cache logprob resource compaction guard container listing search "
     "approval"
 )
 #: Under these lies what a log says about a message.
-BOOKKEEPING = _set(
+METADATA = _set(
     "id uuid role type kind name time timestamp date created at model status state reason usage "
     "metadata meta extra source author agent sender requestor error provider raw kwarg metric "
     "index idx cost task domain policy ticket ending instruction system description version"
@@ -44,7 +44,7 @@ _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("system", "developer"), "system"),
 }
 #: A part of these kinds is what a framework tells the model, and is nobody's turn.
-_UNASKED = _set("system instruction retry capability delta")
+_FRAMEWORK_PARTS = _set("system instruction retry capability delta")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -75,7 +75,7 @@ def speaker(record: Json) -> Speaker | None:
     for key in ("role", "source", "from", "speaker", "sender", "author"):
         if isinstance(name := record.get(key), str) and (found := _SPEAKERS.get(name.lower())):
             return found
-    if has(record.get("part_kind"), _UNASKED) and not record.get("tool_name"):
+    if has(record.get("part_kind"), _FRAMEWORK_PARTS) and not record.get("tool_name"):
         return "system"
     kind: Any = record.get("type")
     if kind == "constructor" and isinstance(path := record.get("id"), list) and path:

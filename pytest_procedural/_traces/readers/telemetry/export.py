@@ -12,30 +12,30 @@ from pytest_procedural._base.text import clip
 from pytest_procedural._traces.model import CALLS, EVERYTHING, Item, Message, Trace, Unread
 from pytest_procedural._traces.readers import coercion, smolagents
 from pytest_procedural._traces.readers.coercion import Malformed, decoded, identifier, string
-from pytest_procedural._traces.readers.completeness.accounts import account
+from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.completeness.keys import words
 from pytest_procedural._traces.readers.contents import NO_READER, Contents
-from pytest_procedural._traces.readers.continuations import Continuations, marks
+from pytest_procedural._traces.readers.continuations import Continuations, signatures
 from pytest_procedural._traces.readers.decoding import JsonFile
 from pytest_procedural._traces.readers.telemetry import traced
+from pytest_procedural._traces.readers.telemetry.costs import add_costs
 from pytest_procedural._traces.readers.telemetry.openinference import is_of_smolagents
 from pytest_procedural._traces.readers.telemetry.spans import (
     ModelCall,
     Span,
     ToolRun,
+    as_tree_with_events,
     beside_spans,
     get,
-    in_full,
     read_spans,
     sessions_of,
 )
-from pytest_procedural._traces.readers.telemetry.spending import add_spending
 from pytest_procedural._traces.readers.telemetry.steps import (
     SpanStep,
     is_about_agent,
-    of_the_agent,
     read_turns,
     steps_of,
+    without_scorers,
 )
 from pytest_procedural._traces.readers.telemetry.stores import table
 from pytest_procedural._traces.readers.telemetry.stores.flat import as_record
@@ -46,7 +46,7 @@ _REAL_ID = 16  # A shorter id is made up, and other runs may have it too.
 
 def read_export(file: JsonFile) -> Contents:
     records = table.flatten(file.document)
-    spans = of_the_agent(read_spans(records))
+    spans = without_scorers(read_spans(records))
     groups = _conversations(spans)
     contents = Contents(is_run=len(groups) > 1, links=_links(spans, alone=len(groups) == 1))
     contents.span_ids = frozenset((s.trace, s.id) for s in spans if "made_up" not in s.record)
@@ -55,7 +55,7 @@ def read_export(file: JsonFile) -> Contents:
         contents.errors.append(InputError(file.path, cause))
         return contents
     used = {id(span) for group in groups.values() for span in group}
-    others = [in_full(span) for span in spans if id(span) not in used]
+    others = [as_tree_with_events(span) for span in spans if id(span) not in used]
     contents.rest = [*others, *beside_spans(records)]
     for name, group in groups.items():
         contents.add(partial(_read, group, task=name if contents.is_run else ""), where=file.path)
@@ -67,8 +67,8 @@ def _links(spans: list[Span], *, alone: bool) -> frozenset[tuple[str, ...]]:
 
     Two files of many conversations are likelier two runs, whose sessions are named alike.
     """
-    beside = _beside(spans)
-    scope = [identifier(beside.get(key)) for key in ("task_id", "trial")] if alone else []
+    info = _info(spans)
+    scope = [identifier(info.get(key)) for key in ("task_id", "trial")] if alone else []
     sessions = {("session", session, *scope) for session in sessions_of(spans).values() if alone}
     traces = {("trace", span.trace) for span in spans if len(span.trace) >= _REAL_ID}
     return frozenset(sessions | traces)
@@ -87,7 +87,7 @@ def _conversations(spans: list[Span]) -> dict[str, list[Span]]:
 def _join_continued(groups: dict[str, list[Span]], apart: set[str]) -> dict[str, list[Span]]:
     """Join a trace to the one whose whole conversation its first request repeats."""
     names, joined = [*groups], dict[str, list[Span]]()
-    stories = Continuations()
+    transcripts = Continuations()
     waiting: dict[str, int] = {}  # The group that last asked for each call, by the call's id.
     for number, (name, group) in enumerate(groups.items()):
         if name in apart or not (steps := _top_steps(group)):
@@ -95,16 +95,16 @@ def _join_continued(groups: dict[str, list[Span]], apart: set[str]) -> dict[str,
             continue
         requests = [step.action for step in steps if isinstance(step.action, ModelCall)]
         runs = [step.action for step in steps if isinstance(step.action, ToolRun)]
-        beside = _beside(group)
-        scope = identifier(beside.get("task_id")), identifier(beside.get("trial"))
+        info = _info(group)
+        scope = identifier(info.get("task_id")), identifier(info.get("trial"))
         if requests:
-            earlier = stories.take(marks(_items(requests[0].inputs)), scope)
+            earlier = transcripts.take(signatures(_items(requests[0].inputs)), scope)
         else:  # A tool's span that has no parent is a trace of its own.
             earlier = waiting.pop(runs[0].id, None)
         own = number if earlier is None else earlier
         joined.setdefault(names[own], []).extend(group)
         if requests and (reply := _items(requests[-1].outputs)):
-            stories.open(own, marks([*_items(requests[-1].inputs), *reply]), scope)
+            transcripts.open(own, signatures([*_items(requests[-1].inputs), *reply]), scope)
             calls = (call for item in reply if isinstance(item, Message) for call in item.calls)
             waiting |= {call.id: own for call in calls if call.id}
     return joined
@@ -124,18 +124,18 @@ def _items(messages: list[Any]) -> tuple[Item, ...]:
         return ()
 
 
-def _beside(spans: list[Span]) -> Json:
+def _info(spans: list[Span]) -> Json:
     """The task, trial, reward, domain and metadata that the spans state. The earliest wins."""
-    beside: Json = {}
+    info: Json = {}
     for span in reversed(spans):
         metadata = _metadata(span)
         if metadata:
-            beside["metadata"] = beside.get("metadata", {}) | metadata
+            info["metadata"] = info.get("metadata", {}) | metadata
         for place in (metadata, span.attributes):
             for key in ("task_id", "trial", "reward", "domain"):
                 if (value := get(place, key)) is not None:
-                    beside[key] = value
-    return beside
+                    info[key] = value
+    return info
 
 
 def _metadata(span: Span) -> Json:
@@ -150,23 +150,23 @@ def _metadata(span: Span) -> Json:
 
 
 def _read(spans: list[Span], task: str) -> Trace:
-    beside, steps, timeline = _beside(spans), steps_of(spans), Timeline()
+    info, steps, timeline = _info(spans), steps_of(spans), Timeline()
     trace = timeline.read(steps)
     # What a tool's span holds, besides its call, is the tool's own data.
     runs = {id(step.span) for step in steps if isinstance(step.action, ToolRun)}
     others = [span for span in spans if id(span) not in runs]
     unknown = [span for span in others if not is_about_agent(span)]
     trace.unread += tuple(filter(None, map(_unread_span, unknown)))
-    copies = [*map(in_full, others)]
+    copies = [*map(as_tree_with_events, others)]
     answered = "results" not in trace.gaps
-    account(trace, copies=copies, aliases=timeline.aliases, answered=answered)
-    trace.task = identifier(beside.get("task_id"))
+    mark_unread(trace, copies=copies, aliases=timeline.aliases, answered=answered)
+    trace.task = identifier(info.get("task_id"))
     trace.default_task(task)
-    trace.trial = coercion.trial(beside.get("trial"))
-    trace.reward = coercion.reward(beside.get("reward"))
-    trace.domain = string(beside.get("domain"))
-    trace.metadata = beside.get("metadata")
-    add_spending(trace, spans, steps)
+    trace.trial = coercion.trial(info.get("trial"))
+    trace.reward = coercion.reward(info.get("reward"))
+    trace.domain = string(info.get("domain"))
+    trace.metadata = info.get("metadata")
+    add_costs(trace, spans, steps)
     if any(is_of_smolagents(step.span) for step in steps if id(step.span) in runs):
         trace.messages = smolagents.with_answers_as_text(trace.messages)
     return trace

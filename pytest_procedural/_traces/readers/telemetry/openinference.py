@@ -12,7 +12,7 @@ from pytest_procedural._traces.readers.coercion import (
     mapping,
     string,
 )
-from pytest_procedural._traces.readers.completeness.keys import UNSPOKEN, has
+from pytest_procedural._traces.readers.completeness.keys import NOT_SPEECH, has
 from pytest_procedural._traces.readers.telemetry.spans import ModelCall, Span, ToolRun, get, rows
 
 
@@ -69,7 +69,7 @@ def _message(row: Json, role: str) -> Json:
     texts = [
         {"type": "text", "text": get(part, "message_content.text")}
         for part in parts
-        if not has(get(part, "message_content.type"), UNSPOKEN)
+        if not has(get(part, "message_content.type"), NOT_SPEECH)
     ]
     # Calls among the parts repeat those under `tool_calls`, where there are any.
     entries = rows(row, "message.tool_calls") or [

@@ -139,7 +139,7 @@ def beside_spans(records: list[Any]) -> list[Any]:
 
 
 def _with_nested_attributes(entry: Any) -> Any:
-    """A record that may be a span in a form that is not read, as the census can search it."""
+    """A record that may be a span in a form that is not read, as a tree that can be searched."""
     if not isinstance(entry, dict):
         return entry
     return {key: _as_tree(value) for key, value in entry.items()}
@@ -153,7 +153,7 @@ def _as_tree(value: Any) -> Any:
     return nested(value) if isinstance(value, dict) else value
 
 
-def in_full(span: Span) -> Json:
+def as_tree_with_events(span: Span) -> Json:
     """All that a span holds, events included, with its dotted keys as a tree."""
     rest = {k: v for k, v in span.record.items() if k.partition(".")[0] != "attributes"}
     return {"attributes": nested(span.attributes), "span": _with_nested_attributes(rest)}

@@ -37,7 +37,7 @@ class SpanStep:
     under: SpanStep | None = None  # What started the sub-agent that took this step.
 
 
-def of_the_agent(spans: list[Span]) -> list[Span]:
+def without_scorers(spans: list[Span]) -> list[Span]:
     """The spans without those of scorers, whose models and tools are not the agent's.
 
     In a conversation that records no single step, whatever holds messages stands for its model.

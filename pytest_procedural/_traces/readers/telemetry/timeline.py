@@ -55,15 +55,15 @@ class _AgentState:
     """What is known of one agent's dealings with its model."""
 
     batch: list[_AskedCall] = field(default_factory=list)  # The calls of its latest turn.
-    unexplained: list[_AskedCall] = field(default_factory=list)  # Calls only in tools' spans.
+    only_in_spans: list[_AskedCall] = field(default_factory=list)  # Calls only in tools' spans.
     #: Calls that had not run when more were made, as where each is streamed as a turn.
-    overtaken: list[_AskedCall] = field(default_factory=list)
+    not_yet_run: list[_AskedCall] = field(default_factory=list)
     histories: set[int] = field(default_factory=set)  # Each prefix of each request, hashed.
     outputs: set[object] = field(default_factory=set)
     lists_tools: bool = False
 
 
-def _marks(item: Item) -> tuple[object, ...]:
+def _signatures(item: Item) -> tuple[object, ...]:
     """What stays the same when an item is repeated in a later request."""
     if isinstance(item, Result):
         return ((item.id, item.text),)
@@ -81,16 +81,17 @@ class Timeline:
         self._agents: defaultdict[SpanStep | None, _AgentState] = defaultdict(_AgentState)
         self._running: dict[SpanStep, _AskedCall] = {}
         self._replies: dict[SpanStep, tuple[Item, ...]] = {}
-        self._blank: set[_AskedCall] = set()  # Calls that ran, with no result on record so far.
+        self._missing_result: set[_AskedCall] = (
+            set()
+        )  # Calls that ran, with no result on record so far.
         self._gaps: set[Gap] = {"user_calls"}
         self._users_turn = True
         self._ids = {""}  # Every id that a span gave a call.
         self._unread: list[Unread] = []
         #: A model call whose output is not on record, until a later span shows what came of it.
-        self._silent: dict[SpanStep | None, tuple[SpanStep, int]] = {}
-        self.aliases: list[
-            Call
-        ] = []  #: The calls under each id and arguments that spans gave them.
+        self._missing_output: dict[SpanStep | None, tuple[SpanStep, int]] = {}
+        #: The calls under each id and arguments that spans gave them.
+        self.aliases: list[Call] = []
 
     def read(self, steps: list[SpanStep]) -> Trace:
         moments = [(step.span.start, n, False, step) for n, step in enumerate(steps)]
@@ -122,12 +123,12 @@ class Timeline:
         final = self._items[-1]
         pending = final.calls if isinstance(final, Message) else ()
         unanswered = [asked.call for asked in self._asked.values() if asked.result is None]
-        if self._blank or any(made not in pending for made in unanswered):
+        if self._missing_result or any(made not in pending for made in unanswered):
             self._gaps.add("results")
-        if any((a.batch or a.unexplained) and not a.lists_tools for a in self._agents.values()):
+        if any((a.batch or a.only_in_spans) and not a.lists_tools for a in self._agents.values()):
             self._trace.tools = None  # Beside a partial list, real tools would seem made up.
         traces_tools = any(isinstance(step.action, ToolRun) for step in steps)
-        for step, place in self._silent.values():
+        for step, place in self._missing_output.values():
             if not traces_tools or _stopped_to_call(step.span):
                 self._note(step, "does not record the model's reply", CALLS, place)
         self._trace.unread = tuple(self._unread)
@@ -141,7 +142,7 @@ class Timeline:
         self._unread.append(Unread(reason, lacks, place))
 
     def _check_request(self, step: SpanStep, request: ModelCall, history: tuple[Item, ...]) -> None:
-        """Note what a request's span shows signs of and does not hold."""
+        """Mark as unread what a request's span refers to and does not hold."""
         span, place = step.span, len(self._items)
         if span.dropped:
             self._note(step, f"is not whole: {span.dropped}", EVERYTHING, place)
@@ -150,9 +151,9 @@ class Timeline:
         if not self._items and any(claimed_history(request.inputs)):
             self._note(step, "has a message that stands for earlier ones", EVERYTHING, BEFORE)
         if any(isinstance(item, Message) and item.by == "agent" for item in history):
-            self._silent.pop(step.under, None)
+            self._missing_output.pop(step.under, None)
         if not request.outputs and span.error is None:
-            self._silent.setdefault(step.under, (step, place))
+            self._missing_output.setdefault(step.under, (step, place))
         for messages in () if step.under else (request.inputs[-1:], request.outputs):
             for part in unread_in(messages, [*read_turns(messages)[0]], 0):
                 if part.lacks.isdisjoint(CALLS):  # Calls are counted over the whole conversation.
@@ -183,7 +184,7 @@ class Timeline:
 
     def _model_answered(self, step: SpanStep) -> None:
         for item in self._replies.pop(step, ()):
-            self._agents[step.under].outputs.update(_marks(item))
+            self._agents[step.under].outputs.update(_signatures(item))
             self._add(item, step, from_history=False)
 
     def _unseen(self, history: tuple[Item, ...], agent: _AgentState, turn: str) -> tuple[Item, ...]:
@@ -192,10 +193,10 @@ class Timeline:
         carried = any(isinstance(item, Message) and item.by == "agent" for item in history)
         start, prefix = 0, 0
         for position, item in enumerate(history, 1):
-            marks = _marks(item)
-            prefix = hash((prefix, marks))
+            signatures = _signatures(item)
+            prefix = hash((prefix, signatures))
             key = prefix if carried else hash((prefix, turn))
-            if key in agent.histories or not agent.outputs.isdisjoint(marks):
+            if key in agent.histories or not agent.outputs.isdisjoint(signatures):
                 start = position
             agent.histories.update((prefix, key))
         return history[start:]
@@ -210,7 +211,7 @@ class Timeline:
             stray = item.id not in self._ids
             if candidates := candidates or [a for a in waiting if stray or not (a.id and item.id)]:
                 candidates[0].echoed = True
-                self._blank.discard(candidates[0])
+                self._missing_result.discard(candidates[0])
                 self._answer(candidates[0], item.text, failed=item.error)
             elif stray and not any(item.id == a.id or not a.id for a in self._asked.values()):
                 lacks = CALLS if self._asked else EVERYTHING
@@ -221,16 +222,16 @@ class Timeline:
             return
         batch, fresh = [], []
         for made in item.calls:
-            asked = _match(agent.unexplained, made) if from_history else None
+            asked = _match(agent.only_in_spans, made) if from_history else None
             if asked:
-                agent.unexplained.remove(asked)
+                agent.only_in_spans.remove(asked)
                 asked.id = made.id
-                self._know(made)
+                self._add_alias(made)
             else:
                 fresh.append(asked := self._ask(made))
             batch.append(asked)
         if batch:
-            agent.overtaken += [a for a in agent.batch if not a.ran and a.result is None]
+            agent.not_yet_run += [a for a in agent.batch if not a.ran and a.result is None]
             agent.batch = batch
         text = "" if step.under else item.text  # A sub-agent never talks with the user.
         if text or fresh:
@@ -249,10 +250,10 @@ class Timeline:
             pairs.append((asked, made))
         for asked, made in pairs:
             asked.shown_as = made.id
-            self._know(made)
+            self._add_alias(made)
         return bool(pairs)
 
-    def _know(self, made: Call) -> None:
+    def _add_alias(self, made: Call) -> None:
         self.aliases.append(made)
         self._ids.add(made.id)
 
@@ -282,10 +283,12 @@ class Timeline:
     def _tool_began(self, step: SpanStep, run: ToolRun) -> None:
         agent = self._agents[step.under]
         made = coercion.call(run.name, run.args, run.id)
-        same = [a for a in agent.overtaken if (a.call.tool, a.call.args) == (made.tool, made.args)]
+        same = [
+            a for a in agent.not_yet_run if (a.call.tool, a.call.args) == (made.tool, made.args)
+        ]
         asked = _match([asked for asked in agent.batch + same if not asked.ran], made)
         if asked is None:
-            agent.unexplained.append(asked := self._ask(made))
+            agent.only_in_spans.append(asked := self._ask(made))
             self._items.append(Message(len(self._items), "agent", "", (asked.call,)))
             self._gaps.add("batches")
             if run.args is None:
@@ -294,8 +297,8 @@ class Timeline:
             self._as_ran(asked, made if run.named else replace(made, tool=asked.call.tool), step)
         if step.span.dropped:
             self._note(step, f"is not whole: {step.span.dropped}", CALLS, asked.place)
-        self._silent.pop(step.under, None)
-        self._know(made)
+        self._missing_output.pop(step.under, None)
+        self._add_alias(made)
         asked.ran = True
         self._running[step] = asked
 
@@ -304,7 +307,7 @@ class Timeline:
         if asked.echoed:
             return
         if run.result is None and error is None:
-            self._blank.add(asked)
+            self._missing_result.add(asked)
         text = text_of(run.result) or error or ""
         # The text may be replaced by what the model was shown, which has lost the flag.
         self._answer(asked, text, failed=error is not None or read_answer(text).flagged)
@@ -313,7 +316,7 @@ class Timeline:
         id = made.id
         while not id or id in self._asked:
             id = f"{id}#{len(self._asked)}"
-        self._know(made)
+        self._add_alias(made)
         self._asked[id] = _AskedCall(
             Call(made.tool, made.args, id), made.id, made, len(self._items)
         )

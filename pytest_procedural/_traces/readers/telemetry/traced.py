@@ -79,7 +79,7 @@ def read(span: Span, other: ModelCall | ToolRun | None) -> ModelCall | ToolRun |
     other = other or ModelCall([], [])
     inputs, outputs = _exchange(span)
     given, made = _value(span, "input"), _value(span, "output")
-    request = conversation.beside_of({"input": given, "output": made})
+    request = conversation.info_of({"input": given, "output": made})
     offered = [entry["content"] for entry in inputs if _is_definition(entry)]
     return ModelCall(
         inputs=[_with_tool_role(entry) for entry in inputs if not _is_definition(entry)]

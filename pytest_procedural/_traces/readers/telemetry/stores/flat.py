@@ -24,7 +24,7 @@ def flat_span(
     """A store's record as a plain span.
 
     `traced` has what `telemetry.traced` reads, such as `kind`, `input` and `output`. The span
-    keeps its `source`, so that the census sees whatever was not taken from it.
+    keeps its `source`, so that the completeness check sees what was not taken from it.
     """
     own = {"session.id": session, "metadata": as_record(metadata) or None, "reward": reward}
     own |= {f"traced.{key}": value for key, value in traced.items()}

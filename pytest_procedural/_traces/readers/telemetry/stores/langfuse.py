@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_procedural._base.json_data import Json
-from pytest_procedural._traces.answers.failure import plain_key
+from pytest_procedural._traces.answers.failure import normalized_key
 from pytest_procedural._traces.readers.coercion import as_list, dig, first, mappings
 from pytest_procedural._traces.readers.telemetry.stores.flat import as_record, flat_span
 
@@ -23,7 +23,7 @@ def _observations(record: Json) -> list[Any]:
 def _is_observation(record: Any) -> bool:
     if not isinstance(record, dict) or not str(record.get("type")).isupper():
         return False
-    return {"id", "traceid", "starttime"} <= {*map(plain_key, record)}
+    return {"id", "traceid", "starttime"} <= {*map(normalized_key, record)}
 
 
 def spans(record: Json) -> Iterator[Json]:
@@ -74,7 +74,7 @@ def _span(observation: Json, trace: Json) -> Json:
 
 def _fields(record: Json) -> Json:
     """The record with plain keys, since the API writes `startTime` and the SDK `start_time`."""
-    return {plain_key(key): value for key, value in record.items()}
+    return {normalized_key(key): value for key, value in record.items()}
 
 
 def _own_metadata(fields: Json) -> Json:

@@ -22,7 +22,7 @@ _USAGES = (
 _COSTS = ("traced.cost", "llm.cost.total", "gen_ai.usage.cost", "operation.cost")
 
 
-def add_spending(trace: Trace, spans: list[Span], steps: list[SpanStep]) -> None:
+def add_costs(trace: Trace, spans: list[Span], steps: list[SpanStep]) -> None:
     calls = [
         (step.span, step.action.outputs)
         for step in steps

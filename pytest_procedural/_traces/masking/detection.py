@@ -13,7 +13,7 @@ import re2
 from pytest_procedural._traces.masking.names import SecretNames
 
 #: Where a credential starts and ends in a text.
-Extent = tuple[int, int]
+TextRange = tuple[int, int]
 
 #: The start of a word. In JSON text, that may follow a line break that is spelt out.
 _START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
@@ -29,8 +29,8 @@ _TOKEN = re.compile(
     | -----BEGIN[A-Z ]{{1,20}}PRIVATE[ ]KEY (?s:.*?) (?:-----END[A-Z ]{{1,40}}-----|\Z)""",
     re.VERBOSE | re.ASCII,
 )
-#: Places that hold a credential without naming it, each under a word that such a text must have.
-_PLACES = {
+#: Contexts that hold an unnamed credential, each keyed by a word that the text must contain.
+_CONTEXTS = {
     "://": re.compile(r"://[^\s/:@\"']{0,200}+:([^\s/\"']{1,500})@"),
     "https://": re.compile(r"https://([\w-]{20,}+)@"),
     "key=": re.compile(r"[?&]key=(?=[A-Za-z_-]{0,40}\d)([\w-]{16,}+)"),
@@ -75,8 +75,8 @@ _LINE_END = re.compile(r"""[ \t]*+(?:$|[\r\n"']|\\[rn"'])""")
 _LINE_START = re.compile(r"""(?:^|[\n"']|\\n)[ \t-]*\Z""")
 _PLAIN_WORD = re.compile(r"\W*+(?:[A-Z]?[a-z_.-]*+|[A-Z]++|\d\d?)\W*")
 _CODE = re.compile(r"[\[{(]|[a-z_.]+[(\[]")
-#: What stands in a credential's place and is none.
-_STAND_IN = re.compile(
+#: A placeholder for a credential.
+_PLACEHOLDER = re.compile(
     r"""[\s*.?-]* | \W\W? | \$[A-Z_]+ | \$[{(].* | <[A-Za-z_ -]+> | \{\{.*
       | (?i: \[?redacted\]? | true | false | null | none | nil | undefined | yes | no | ok
         | str | string | int | required | missing | invalid | expired | incorrect | valid
@@ -85,9 +85,9 @@ _STAND_IN = re.compile(
 )
 
 
-def is_stand_in(value: str) -> bool:
+def is_placeholder(value: str) -> bool:
     """Whether a value only refers to a credential, or says something about one."""
-    return _STAND_IN.fullmatch(value) is not None
+    return _PLACEHOLDER.fullmatch(value) is not None
 
 
 def is_harmless(name: str, value: object) -> bool:
@@ -101,51 +101,51 @@ def is_harmless(name: str, value: object) -> bool:
     )
 
 
-def may_place(text: str, names: SecretNames) -> bool:
-    """Whether the text could hold a credential that only its name or its place gives away."""
-    return bool(_clues(names).Match(text.lower().encode(errors="replace")))
+def has_context_clue(text: str, names: SecretNames) -> bool:
+    """Whether the text could hold a credential that only its name or its context gives away."""
+    return bool(_prefilter(names).Match(text.lower().encode(errors="replace")))
 
 
 @lru_cache(maxsize=64)
-def _clues(names: SecretNames) -> Any:
+def _prefilter(names: SecretNames) -> Any:
     """RE2 looks for all of them in one pass, several times as fast as a search for each."""
     clues = re2.Set.SearchSet()
-    for pattern in (*names.mentions, *map(re2.escape, _PLACES)):
+    for pattern in (*names.mentions, *map(re2.escape, _CONTEXTS)):
         clues.Add(pattern.encode())
     clues.Compile()
     return clues
 
 
-def by_shape(text: str) -> Iterator[Extent]:
+def by_shape(text: str) -> Iterator[TextRange]:
     """The tokens that can be told wherever they stand."""
     return (found.span() for found in _TOKEN.finditer(text))
 
 
-def by_place(text: str, names: SecretNames) -> tuple[Extent, ...]:
+def by_context(text: str, names: SecretNames) -> tuple[TextRange, ...]:
     """The values that follow a credential's name, or stand in its place in a URL or a command."""
-    return _all_placed(text, names) if may_place(text, names) else ()
+    return _cached_in_context(text, names) if has_context_clue(text, names) else ()
 
 
 @lru_cache(maxsize=32)  # A policy that speaks of passwords is searched once, not for each trace.
-def _all_placed(text: str, names: SecretNames) -> tuple[Extent, ...]:
-    return tuple(_placed(text, names))
+def _cached_in_context(text: str, names: SecretNames) -> tuple[TextRange, ...]:
+    return tuple(_in_context(text, names))
 
 
-def _placed(text: str, names: SecretNames) -> Iterator[Extent]:
+def _in_context(text: str, names: SecretNames) -> Iterator[TextRange]:
     lowered = text.lower()
-    for word, place in _PLACES.items():
+    for word, place in _CONTEXTS.items():
         if word in lowered:
-            yield from (m.span(1) for m in place.finditer(text) if not is_stand_in(m[1]))
+            yield from (m.span(1) for m in place.finditer(text) if not is_placeholder(m[1]))
     position = 0
     while named := _NAME.search(text, position):
         position = named.end()
         if (name := named["name"] or named["flag"] or named["tag"]) in names:
             start, position = _value(text, named, name)
-            if not is_stand_in(value := text[start:position]) and not is_harmless(name, value):
+            if not is_placeholder(value := text[start:position]) and not is_harmless(name, value):
                 yield start, position
 
 
-def _value(text: str, named: re.Match[str], name: str) -> Extent:
+def _value(text: str, named: re.Match[str], name: str) -> TextRange:
     """The value after a name. It is empty where code or a sentence goes on instead."""
     start = named.end()
     nothing = start, start

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from pytest_procedural._traces.readers.completeness.signs import signs
+from pytest_procedural._traces.readers.completeness.search import find_hits
 
 _TAGS = re.compile(
     r"""
@@ -75,7 +75,7 @@ def unmarked(text: str, tools: Collection[str]) -> Iterator[str]:
         if (name := line[1] or line[2]) in tools:
             yield name
     for value in _objects(text):
-        yield from (sign.tool for sign in signs(value, "agent") if sign.args is not None)
+        yield from (hit.tool for hit in find_hits(value, "agent") if hit.args is not None)
 
 
 def _objects(text: str) -> Iterator[object]:

@@ -21,7 +21,7 @@ _PASSED_OVER = keys.HYPOTHETICAL | {"system"}
 _BODIES = ("content", "parts", "text", "value", "message")
 
 
-class Sign(NamedTuple):
+class Hit(NamedTuple):
     """A piece of a source's JSON that looks like a call, a result or a turn."""
 
     kind: Literal["call", "result", "turn"]
@@ -34,7 +34,7 @@ class Sign(NamedTuple):
     ids: frozenset[str] = frozenset()
 
 
-class _Spot(NamedTuple):
+class _Node(NamedTuple):
     value: Any
     key: str
     by: Speaker | None
@@ -42,79 +42,79 @@ class _Spot(NamedTuple):
     ids: frozenset[str]  #: The ids of the object that holds the value.
 
 
-def signs(source: Any, by: Speaker | None = None) -> Iterator[Sign]:
-    """Each sign, in the source's order.
+def find_hits(source: Any, by: Speaker | None = None) -> Iterator[Hit]:
+    """Each hit, in the source's order.
 
     The inside of a call or a result is not searched, and nothing in a user's turn is a call.
     """
-    pending = [_Spot(source, "", by, False, frozenset())]
+    pending = [_Node(source, "", by, False, frozenset())]
     met: dict[int, Any] = {}  # Live objects may hold themselves.
     while pending:
-        place = pending.pop()
-        value = place.value
+        node = pending.pop()
+        value = node.value
         if isinstance(value, str):
             value = loads(value)  # Tables and spans keep structures as JSON text.
         if not isinstance(value := plain(value), dict | list | tuple) or id(value) in met:
             continue
         met[id(value)] = value
         if not isinstance(value, dict):
-            yield from _names_of_calls(value, place)
-            pending += [place._replace(value=v) for v in reversed(value) if _may_hold_signs(v)]
+            yield from _names_of_calls(value, node)
+            pending += [node._replace(value=v) for v in reversed(value) if _may_hold_hits(v)]
             continue
         own = keys.speaker(value)
-        place = place._replace(by=own or place.by)
-        if own == "system" or has(kind_of(value), keys.UNSPOKEN - {"search", "file", "image"}):
+        node = node._replace(by=own or node.by)
+        if own == "system" or has(kind_of(value), keys.NOT_SPEECH - {"search", "file", "image"}):
             continue
-        if sign := _call_or_result(value, place):
-            yield sign
+        if hit := _call_or_result(value, node):
+            yield hit
             continue
         if own and any(value.get(key) for key in _BODIES):
-            yield Sign("turn", place.key, value, own, place.in_reply)
-        pending += reversed([*_inside(value, place)])
+            yield Hit("turn", node.key, value, own, node.in_reply)
+        pending += reversed([*_inside(value, node)])
 
 
-def _may_hold_signs(value: Any) -> bool:
+def _may_hold_hits(value: Any) -> bool:
     if isinstance(value, str):
         return value.startswith(("{", "["))
     return not isinstance(value, int | float | None)
 
 
-def _inside(record: Json, place: _Spot) -> Iterator[_Spot]:
+def _inside(record: Json, node: _Node) -> Iterator[_Node]:
     ids = _ids(record)
     for key, value in record.items():
         # tau2's `raw_data` is the provider's answer before the harness decided what to run.
-        if not _may_hold_signs(value) or has(key, _PASSED_OVER) or key == "raw_data":
+        if not _may_hold_hits(value) or has(key, _PASSED_OVER) or key == "raw_data":
             continue
-        if isinstance(value, str) and place.by and (key in _BODIES or has(key, keys.UNSPOKEN)):
+        if isinstance(value, str) and node.by and (key in _BODIES or has(key, keys.NOT_SPEECH)):
             continue  # What someone says or thinks is text, even if it is JSON.
         if key in ("choices", "candidates") and isinstance(value, list):
             value = value[:1]  # The others were never sent.
-        in_reply = place.in_reply or (has(key, keys.REPLY) and not has(key, keys.TOOL))
-        yield _Spot(value, str(key), place.by, in_reply, ids)
+        in_reply = node.in_reply or (has(key, keys.REPLY) and not has(key, keys.TOOL))
+        yield _Node(value, str(key), node.by, in_reply, ids)
 
 
-def _names_of_calls(entries: Any, place: _Spot) -> Iterator[Sign]:
+def _names_of_calls(entries: Any, node: _Node) -> Iterator[Hit]:
     """A list such as `tools_called`, which names the calls and says no more."""
-    said = {*words(place.key)}
+    said = {*words(node.key)}
     if said & keys.TOOL and said & {"call", "called", "used"} and "id" not in said:
         for name in entries:
             if isinstance(name, str) and name[:1] not in "{[<":  # `<` opens an object's repr.
-                yield Sign("call", place.key, {}, place.by, tool=name.partition("(")[0])
+                yield Hit("call", node.key, {}, node.by, tool=name.partition("(")[0])
 
 
-def _call_or_result(record: Json, place: _Spot) -> Sign | None:
+def _call_or_result(record: Json, node: _Node) -> Hit | None:
     fields = {words(key): value for key, value in record.items() if value is not None}
-    said = {*words(place.key), *words(kind_of(record))}
+    said = {*words(node.key), *words(kind_of(record))}
     of_tool = not said.isdisjoint(keys.TOOL)
     ids = _ids(record)
-    sign = Sign("call", place.key, record, place.by, place.in_reply, ids=ids or place.ids)
-    if place.by == "tool" or ("observation" in said and "content" in record):
-        return sign._replace(kind="result", ids=ids)
-    if (of_tool or "call" in said) and _ends_in(keys.RESULT, place.key, kind_of(record)):
-        return sign._replace(kind="result", ids=ids)
-    if place.by == "user" or _is_definition(fields, ids):
+    hit = Hit("call", node.key, record, node.by, node.in_reply, ids=ids or node.ids)
+    if node.by == "tool" or ("observation" in said and "content" in record):
+        return hit._replace(kind="result", ids=ids)
+    if (of_tool or "call" in said) and _ends_in(keys.RESULT, node.key, kind_of(record)):
+        return hit._replace(kind="result", ids=ids)
+    if node.by == "user" or _is_definition(fields, ids):
         return None
-    texts = {k: v for k, v in fields.items() if string(v) and not _may_hold_signs(v)}
+    texts = {k: v for k, v in fields.items() if string(v) and not _may_hold_hits(v)}
     tool = next((v for k, v in texts.items() if k in _TOOL_NAMES), None)
     name = tool or next((v for k, v in texts.items() if k in _NAMES), None)
     sure = next((v for k, v in fields.items() if k in _ARGUMENTS), None)
@@ -122,18 +122,18 @@ def _call_or_result(record: Json, place: _Spot) -> Sign | None:
     given = loose if sure is None else sure
     args = parsed if isinstance(parsed := decoded(given), dict) else given
     of_call = not said.isdisjoint(keys.CALL) or any(map(_is_call_id, fields))
-    acted = place.by == "agent" or place.in_reply
+    acted = node.by == "agent" or node.in_reply
     if name and isinstance(args, dict | str):
-        offered = words(place.key) in (("tool",), ("function",)) and ("parameter",) in fields
+        offered = words(node.key) in (("tool",), ("function",)) and ("parameter",) in fields
         if sure is not None or of_call or ((tool or of_tool or acted) and not offered):
-            return sign._replace(tool=name, args=args)
+            return hit._replace(tool=name, args=args)
     elif name and (of_tool or tool) and (of_call or acted) and "choice" not in said:
         if acted or ids:  # Else it is a request's way of demanding a call.
-            return sign._replace(tool=name)
+            return hit._replace(tool=name)
     elif "executable" in said and acted:
-        return sign
+        return hit
     elif isinstance(args, dict) and acted and any(map(_is_call_id, fields)):
-        return sign._replace(args=args)  # Its tool may be named by its `type`.
+        return hit._replace(args=args)  # Its tool may be named by its `type`.
     return None
 
 
@@ -157,7 +157,7 @@ def _is_definition(fields: dict[tuple[str, ...], Any], ids: frozenset[str]) -> b
     return isinstance(schema, dict) and ("properties" in schema or schema.get("type") == "object")
 
 
-def speech(turn: Any) -> Iterator[tuple[str, str]]:
+def spoken_texts(turn: Any) -> Iterator[tuple[str, str]]:
     """The texts that a message seems to say, each with its key."""
     pending = [(turn, "")]
     met: dict[int, Any] = {}
@@ -170,17 +170,17 @@ def speech(turn: Any) -> Iterator[tuple[str, str]]:
             met[id(value)] = value
             if isinstance(value, list):
                 pending += [(entry, key) for entry in reversed(value)]
-            elif not _is_unspoken(value, key):
+            elif not _is_not_speech(value, key):
                 pending += _spoken_fields(value)
 
 
-def _is_unspoken(record: Json, key: str) -> bool:
+def _is_not_speech(record: Json, key: str) -> bool:
     kind = kind_of(record)
     if record.get("thought") is True or keys.speaker(record) in ("tool", "system"):
         return True
-    if has(kind, keys.UNSPOKEN | keys.TOOL | keys.CALL) or "program" in kind:
+    if has(kind, keys.NOT_SPEECH | keys.TOOL | keys.CALL) or "program" in kind:
         return True
-    return _call_or_result(record, _Spot(record, key, "agent", False, frozenset())) is not None
+    return _call_or_result(record, _Node(record, key, "agent", False, frozenset())) is not None
 
 
 def _spoken_fields(record: Json) -> Iterator[tuple[Any, str]]:
@@ -193,7 +193,7 @@ def _spoken_fields(record: Json) -> Iterator[tuple[Any, str]]:
             yield value.get("transcript"), "transcript"
         elif key in ("kwargs", "data", "output") and isinstance(value, dict | list):
             yield value, key
-        elif has(key, keys.UNSPOKEN | keys.BOOKKEEPING | keys.TOOL | keys.CALL | keys.RESULT):
+        elif has(key, keys.NOT_SPEECH | keys.METADATA | keys.TOOL | keys.CALL | keys.RESULT):
             continue
         elif has(key, keys.SPEECH) or not blank:
             yield value, str(key)

@@ -4,8 +4,8 @@ import re
 from http import HTTPStatus
 
 _EDGE = 240  # A sign is looked for in this many characters at a text's start, or at its end.
-#: Colours, a byte order mark, Markdown and a warning sign only dress a message up.
-_DRESS = re.compile(r"\x1b\[[\d;]*m|\*\*|^[#\ufeff\u274c\u26a0\u26d4\U0001f6ab\ufe0f ]+")
+#: Colours, a byte order mark, Markdown and a warning sign are only decoration.
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|\*\*|^[#\ufeff\u274c\u26a0\u26d4\U0001f6ab\ufe0f ]+")
 _MEASUREMENT = (
     r"\d\d?|[\d.]+[ ]?%|\d*\.\d+|[\d.]+e-\d+"  # A longer whole number is an error's code.
 )
@@ -74,7 +74,7 @@ _EXIT_CODE = re.compile(
 
 def reads_as_failure(text: str) -> bool:
     """An exit code decides, if the text states one. Otherwise its opening does, or a traceback."""
-    start = _DRESS.sub("", text[:_EDGE])
+    start = _DECORATION.sub("", text[:_EDGE])
     if stated := _EXIT_CODE.search(start) or _EXIT_CODE.search(text, len(text) - _EDGE):
         return stated[1].strip("-0") != ""
     if _OPENS_WITH_FAILURE.match(start) or start.startswith(_TRACEBACK):

@@ -1,4 +1,4 @@
-"""The rule that every reader passes through: what a source shows and its trace lacks is unread."""
+"""Compares a trace with its raw log, and marks as unread whatever the reader missed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,8 +21,8 @@ from pytest_procedural._traces.model import (
     Unread,
 )
 from pytest_procedural._traces.readers.coercion import decoded, plain
-from pytest_procedural._traces.readers.completeness import keys, written_calls
-from pytest_procedural._traces.readers.completeness.signs import Sign, signs, speech
+from pytest_procedural._traces.readers.completeness import keys, text_calls
+from pytest_procedural._traces.readers.completeness.search import Hit, find_hits, spoken_texts
 from pytest_procedural._traces.tool_names import tool_key
 
 _PLAIN_KEYS = frozenset(
@@ -34,7 +34,7 @@ _LONG_ID = 12  # A shorter id may be in a text by chance.
 _RESULT_BODIES = frozenset({"content", "parts", "output", "result", "response", "artifact"})
 
 
-def account(
+def mark_unread(
     trace: Trace,
     *,
     turns: Sequence[Any] = (),
@@ -51,14 +51,14 @@ def account(
     other forms in which the trace's calls were recorded. Without `bare_calls`, JSON in the agent's
     text is known to have gone to the user. Without `answered`, a call may lack its result.
     """
-    books = _Books(trace.messages, aliases)
+    known = _TraceIndex(trace.messages, aliases)
     found = [
         *trace.unread,
         *_unpaired(trace.messages, answered=answered),
-        *_written(trace, bare_calls=bare_calls),
-        *(unread for index, turn in enumerate(turns) for unread in books.check_turn(turn, index)),
-        *books.check_rest(rest, words=True),
-        *books.check_rest(copies, words=False),
+        *_calls_in_text(trace, bare_calls=bare_calls),
+        *(unread for index, turn in enumerate(turns) for unread in known.check_turn(turn, index)),
+        *known.check_rest(rest, words=True),
+        *known.check_rest(copies, words=False),
     ]
     trace.unread = tuple(dict.fromkeys(found))
 
@@ -66,18 +66,22 @@ def account(
 def unread_in_turn(turns: Sequence[Any], items: Sequence[Item], start: int) -> list[Unread]:
     """What one live turn shows and its items lack. Its first entry is the message `start`."""
     if len(turns) == 1 and type(turns[0]) is dict and _is_plain(turns[0], items):
-        return [*_written(Trace(messages=tuple(items)), bare_calls=False)] if items[0].text else []
-    books = _Books(items)
-    found = [u for index, turn in enumerate(turns, start) for u in books.check_turn(turn, index)]
-    return [*found, *_written(Trace(messages=tuple(items)), bare_calls=False)]
+        return (
+            [*_calls_in_text(Trace(messages=tuple(items)), bare_calls=False)]
+            if items[0].text
+            else []
+        )
+    known = _TraceIndex(items)
+    found = [u for index, turn in enumerate(turns, start) for u in known.check_turn(turn, index)]
+    return [*found, *_calls_in_text(Trace(messages=tuple(items)), bare_calls=False)]
 
 
-def first_stray(rest: Any, traces: Sequence[Trace]) -> Unread | None:
+def first_outside_traces(rest: Any, traces: Sequence[Trace]) -> Unread | None:
     """A call or a turn in the part of a file that went into none of its traces."""
-    if next(signs(rest), None) is None:
+    if next(find_hits(rest), None) is None:
         return None
-    books = _Books([item for trace in traces for item in trace.messages])
-    return next(books.check_rest(rest, words=True), None)
+    known = _TraceIndex([item for trace in traces for item in trace.messages])
+    return next(known.check_rest(rest, words=True), None)
 
 
 def _unpaired(items: Sequence[Item], *, answered: bool) -> Iterator[Unread]:
@@ -114,7 +118,7 @@ def _orphan(result: Result, latest: Message | None) -> Iterator[Unread]:
         yield Unread(reason, CALLS, latest.index)  # Else one step's call has several observations.
 
 
-def _written(trace: Trace, *, bare_calls: bool) -> Iterator[Unread]:
+def _calls_in_text(trace: Trace, *, bare_calls: bool) -> Iterator[Unread]:
     """Calls in the agent's text, unless the same turn has them as calls too."""
     messages = [item for item in trace.messages if isinstance(item, Message)]
     tools = {*(trace.tools or ()), *(call.tool for message in messages for call in message.calls)}
@@ -122,12 +126,12 @@ def _written(trace: Trace, *, bare_calls: bool) -> Iterator[Unread]:
     for position, message in enumerate(messages):
         if message.by != "agent" or not (text := message.text):
             continue
-        tags = written_calls.count_tags(text)
-        bare = [*written_calls.unmarked(text, tools)] if bare_calls else []
+        tags = text_calls.count_tags(text)
+        bare = [*text_calls.unmarked(text, tools)] if bare_calls else []
         following = messages[position + 1].text if position + 1 < len(messages) else ""
         reason = f"message {message.index} has a call written as text, which is not read"
         if not (tags or bare):
-            if bare_calls and not message.calls and written_calls.was_run(text, following):
+            if bare_calls and not message.calls and text_calls.was_run(text, following):
                 yield Unread(reason, CALLS, message.index)
             continue
         made = [call.tool for call in message.calls]
@@ -135,15 +139,15 @@ def _written(trace: Trace, *, bare_calls: bool) -> Iterator[Unread]:
             if messages[later].text or "batches" not in trace.gaps:
                 break
             made += [call.tool for call in messages[later].calls]
-        names = written_calls.names_in(text) if tags else frozenset(bare)
+        names = text_calls.names_in(text) if tags else frozenset(bare)
         made += [tool for id, tool in by_id.items() if id in names]  # The text quotes the call.
         if sum(tool in names for tool in made) < tags or not {*bare} <= {*made}:
-            ran = tags or written_calls.is_output(following)
-            yield Unread(reason, CALLS if ran else _lack("calls"), message.index, names)
+            ran = tags or text_calls.is_output(following)
+            yield Unread(reason, CALLS if ran else _missing("calls"), message.index, names)
 
 
-class _Books:
-    """What a trace holds, arranged to be held against the signs in its source."""
+class _TraceIndex:
+    """A trace's messages and calls, indexed for comparing with the hits in its source."""
 
     def __init__(self, items: Sequence[Item], aliases: Iterable[Call] = ()) -> None:
         self._at: defaultdict[int, list[Item]] = defaultdict(list)
@@ -167,18 +171,22 @@ class _Books:
             return
         where = f"message {index}"
         results = [item for item in own if isinstance(item, Result)]
-        for sign in signs(turn):
-            if sign.kind == "call":
-                yield from self._check_call(sign, where, index)
-            elif sign.kind == "result" and not results and self._ids.isdisjoint(sign.ids):
-                yield _unread_call(sign, where, index)
-            elif sign.kind == "result" and not all(r.text for r in results) and _hides(sign):
-                yield Unread(f"{where} has a result that is not read", _lack("results"), index)
-        spoken = ((key, _untagged(text, own)) for key, text in speech(turn))
+        for hit in find_hits(turn):
+            if hit.kind == "call":
+                yield from self._check_call(hit, where, index)
+            elif hit.kind == "result" and not results and self._ids.isdisjoint(hit.ids):
+                yield _unread_call(hit, where, index)
+            elif (
+                hit.kind == "result"
+                and not all(r.text for r in results)
+                and _has_unread_fields(hit)
+            ):
+                yield Unread(f"{where} has a result that is not read", _missing("results"), index)
+        spoken = ((key, _untagged(text, own)) for key, text in spoken_texts(turn))
         if said := [item for item in self._latest if isinstance(item, Message)]:
-            heard = "\n".join(message.text for message in said)
+            text_read = "\n".join(message.text for message in said)
             for key, text in spoken:
-                if not _within(text, [heard]):
+                if not _within(text, [text_read]):
                     reason = f"{where} has text under `{clip(key, 40)}` that is not read"
                     yield _unread_words(reason, said[0].by, said[0].index, text)
         elif results:
@@ -187,38 +195,38 @@ class _Books:
                 if text.strip():
                     yield _unread_words(reason, "user", index, text)
 
-    def _check_call(self, sign: Sign, where: str, index: int) -> Iterator[Unread]:
-        tool = tool_key(sign.tool)
-        if not tool and any(_is_nameless(sign, call) for call in _calls_in(self._latest)):
+    def _check_call(self, hit: Hit, where: str, index: int) -> Iterator[Unread]:
+        tool = tool_key(hit.tool)
+        if not tool and any(_is_nameless(hit, call) for call in _calls_in(self._latest)):
             return
         here = [call for call in _calls_in(self._latest) if tool_key(call.tool) == tool]
-        if _lost_arguments(sign, here):
-            yield _unread_arguments(sign, where, index)
-        elif not (self._has_id(sign) or any(_agrees(sign, call) for call in here)):
-            yield _unread_call(sign, where, index)
+        if _lost_arguments(hit, here):
+            yield _unread_arguments(hit, where, index)
+        elif not (self._has_id(hit) or any(_same_arguments(hit, call) for call in here)):
+            yield _unread_call(hit, where, index)
 
-    def _has_id(self, sign: Sign) -> bool:
-        return any((tool_key(sign.tool), id) in self._named for id in sign.ids)
+    def _has_id(self, hit: Hit) -> bool:
+        return any((tool_key(hit.tool), id) in self._named for id in hit.ids)
 
     def check_rest(self, rest: Any, *, words: bool) -> Iterator[Unread]:
-        for sign in signs(rest):
-            if not sign.tool and sign.args is not None and not self._ids.isdisjoint(sign.ids):
+        for hit in find_hits(rest):
+            if not hit.tool and hit.args is not None and not self._ids.isdisjoint(hit.ids):
                 continue
-            position = self._end if sign.in_reply and words else ANYWHERE
-            where = "the reply" if sign.in_reply and words else "the source"
-            known = self._calls.get(tool_key(sign.tool), [])
-            if sign.kind == "call" and _lost_arguments(sign, known):
-                yield _unread_arguments(sign, where, position)
-            elif sign.kind == "call" and not self._has_id(sign):
+            position = self._end if hit.in_reply and words else ANYWHERE
+            where = "the reply" if hit.in_reply and words else "the source"
+            known = self._calls.get(tool_key(hit.tool), [])
+            if hit.kind == "call" and _lost_arguments(hit, known):
+                yield _unread_arguments(hit, where, position)
+            elif hit.kind == "call" and not self._has_id(hit):
                 # A reply that repeats a call under an id of its own makes that call again.
-                repeats = position != ANYWHERE and sign.ids and self._ids - {""}
-                if repeats or not any(_agrees(sign, call) for call in known):
-                    yield _unread_call(sign, where, position)
-            elif sign.kind == "turn" and words and sign.by in ("agent", "user"):
-                for _, text in speech(sign.record):
+                repeats = position != ANYWHERE and hit.ids and self._ids - {""}
+                if repeats or not any(_same_arguments(hit, call) for call in known):
+                    yield _unread_call(hit, where, position)
+            elif hit.kind == "turn" and words and hit.by in ("agent", "user"):
+                for _, text in spoken_texts(hit.record):
                     if not _within(text, self._texts):
-                        reason = f"{where} has a turn{_under(sign)} that is not read"
-                        yield _unread_words(reason, sign.by, position, text)
+                        reason = f"{where} has a turn{_under(hit)} that is not read"
+                        yield _unread_words(reason, hit.by, position, text)
         # A log of requests has been joined into one record, whose last request has the last reply.
         requests = rest.get("requests") if isinstance(rest, dict) else None
         last = requests[-1] if isinstance(requests, list) and requests else rest
@@ -230,7 +238,7 @@ class _Books:
         """Unread words in a reply that names no speaker, which are taken to be the agent's."""
         if isinstance(reply, list) and key in ("choices", "candidates"):
             reply = reply[:1]
-        for _, text in speech(reply):
+        for _, text in spoken_texts(reply):
             if not _within(text, self._texts):
                 reason = f"the reply under `{key}` is in a form that is not read"
                 yield _unread_words(reason, "agent", self._end, text)
@@ -261,10 +269,7 @@ def _untagged(text: str, items: list[Item]) -> str:
     if "<tool_" not in text or any(text in item.text for item in items):
         return text
     results = sum(isinstance(item, Result) for item in items)
-    counts = {
-        written_calls.CALL_BLOCK: len([*_calls_in(items)]),
-        written_calls.RESULT_BLOCK: results,
-    }
+    counts = {text_calls.CALL_BLOCK: len([*_calls_in(items)]), text_calls.RESULT_BLOCK: results}
     for block, count in counts.items():
         text = block.sub("", text) if len(block.findall(text)) == count else text
     return text
@@ -274,39 +279,43 @@ def _calls_in(items: Iterable[Item]) -> Iterator[Call]:
     return (call for item in items if isinstance(item, Message) for call in item.calls)
 
 
-def _lack(*parts: MissingKind) -> frozenset[MissingKind]:
+def _missing(*parts: MissingKind) -> frozenset[MissingKind]:
     return frozenset(parts)
 
 
-def _agrees(sign: Sign, call: Call) -> bool:
-    """Whether a sign has a call's arguments. A tool that takes free text has it as `input`."""
-    return sign.args in (None, call.args) or call.args in ({"input": sign.args}, sign.args or {})
+def _same_arguments(hit: Hit, call: Call) -> bool:
+    """Whether a hit has a call's arguments. A tool that takes free text has it as `input`."""
+    return hit.args in (None, call.args) or call.args in ({"input": hit.args}, hit.args or {})
 
 
-def _is_nameless(sign: Sign, call: Call) -> bool:
-    """Whether a sign that names no tool is this call, or the code that it ran."""
-    return call.args == sign.record or (call.id in sign.ids and call.args == sign.args)
+def _is_nameless(hit: Hit, call: Call) -> bool:
+    """Whether a hit that names no tool is this call, or the code that it ran."""
+    return call.args == hit.record or (call.id in hit.ids and call.args == hit.args)
 
 
-def _lost_arguments(sign: Sign, calls: list[Call]) -> bool:
+def _lost_arguments(hit: Hit, calls: list[Call]) -> bool:
     """Whether a call was read as having no arguments, where the source gives it some."""
-    same = [call for call in calls if call.id in sign.ids] or calls
-    if not any(call.args == {} for call in same) or any(c.args == sign.args for c in same):
+    same = [call for call in calls if call.id in hit.ids] or calls
+    if not any(call.args == {} for call in same) or any(c.args == hit.args for c in same):
         return False
-    return _hides(sign) if sign.args is None else isinstance(sign.args, dict) and bool(sign.args)
+    return (
+        _has_unread_fields(hit)
+        if hit.args is None
+        else isinstance(hit.args, dict) and bool(hit.args)
+    )
 
 
-def _unread_arguments(sign: Sign, where: str, position: int) -> Unread:
-    reason = f"{where} has arguments of `{clip(sign.tool, 60)}` that are not read"
-    return Unread(reason, _lack("arguments"), position, frozenset({sign.tool}))
+def _unread_arguments(hit: Hit, where: str, position: int) -> Unread:
+    reason = f"{where} has arguments of `{clip(hit.tool, 60)}` that are not read"
+    return Unread(reason, _missing("arguments"), position, frozenset({hit.tool}))
 
 
-def _hides(sign: Sign) -> bool:
+def _has_unread_fields(hit: Hit) -> bool:
     """Whether a call or a result holds something under a key that readers pass over."""
     return any(
-        isinstance(decoded(value), dict) or (sign.kind == "result" and value is not True)
-        for key, value in sign.record.items()
-        if value and key not in _RESULT_BODIES and not keys.has(key, keys.BOOKKEEPING | keys.TOOL)
+        isinstance(decoded(value), dict) or (hit.kind == "result" and value is not True)
+        for key, value in hit.record.items()
+        if value and key not in _RESULT_BODIES and not keys.has(key, keys.METADATA | keys.TOOL)
     )
 
 
@@ -317,18 +326,18 @@ def _within(text: str, texts: list[str]) -> bool:
     return any(form in whole for whole in texts for form in forms)
 
 
-def _under(sign: Sign) -> str:
-    return f" under `{clip(sign.key, 40)}`" if sign.key else ""
+def _under(hit: Hit) -> str:
+    return f" under `{clip(hit.key, 40)}`" if hit.key else ""
 
 
-def _unread_call(sign: Sign, where: str, position: int) -> Unread:
-    what = f"a call of `{clip(sign.tool, 60)}`" if sign.tool else f"a {sign.kind}"
-    reason = f"{where} has {what}{_under(sign)} that is not read"
-    return Unread(reason, CALLS, position, frozenset(filter(None, [sign.tool])))
+def _unread_call(hit: Hit, where: str, position: int) -> Unread:
+    what = f"a call of `{clip(hit.tool, 60)}`" if hit.tool else f"a {hit.kind}"
+    reason = f"{where} has {what}{_under(hit)} that is not read"
+    return Unread(reason, CALLS, position, frozenset(filter(None, [hit.tool])))
 
 
 def _unread_words(reason: str, by: str, position: int, text: str) -> Unread:
     if by == "user":
-        return Unread(reason, _lack("user_text"), position)
-    calls = written_calls.count_tags(text) or any(written_calls.unmarked(text, ()))
-    return Unread(reason, CALLS | {"agent_text"} if calls else _lack("agent_text"), position)
+        return Unread(reason, _missing("user_text"), position)
+    calls = text_calls.count_tags(text) or any(text_calls.unmarked(text, ()))
+    return Unread(reason, CALLS | {"agent_text"} if calls else _missing("agent_text"), position)
