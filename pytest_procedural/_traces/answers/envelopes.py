@@ -3,17 +3,14 @@
 import re
 from typing import Any, NamedTuple
 
-import msgspec
-
 from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._traces.answers.failure import (
-    _SIGNAL_KEYS,
     is_flagged,
     is_harness_error,
     looks_like_error,
     normalized_key,
 )
-from pytest_procedural._traces.answers.parsing import _is_repr, parse_result
+from pytest_procedural._traces.answers.parsing import parse_result
 
 _MOST_ENVELOPES = 5
 _BLOCK_TYPES = ("text", "input_text", "output_text", "image", "audio", "resource", "resource_link")
@@ -31,9 +28,7 @@ _ENVELOPE_KEYS = frozenset(
     {"content", "structuredcontent", "jsonrpc", "lc", "type", "response", "functionresponse"}
     | {"toolresult"}
 )
-_TELLING_LIST = re.compile(r"""\[\s*\{\s*["'](type|text|json|stdout|stderr|outcome|error)["']""")
 _FENCED = re.compile(r"\s*```json\n(.*)\n```\s*", re.DOTALL)
-_top_level = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class Answer(NamedTuple):
@@ -55,14 +50,15 @@ class _Unwrapped(NamedTuple):
 
 
 def read_answer(text: str) -> Answer:
-    flagged, data, value = False, None, _outline(text)
+    flagged, data, value = False, None, _parsed(text)
     for _ in range(_MOST_ENVELOPES):
         inner = _unwrap_text(value, text) if isinstance(value, str) else _unwrap(value)
         if inner is None:
             break
-        flagged, data = (flagged or inner.flagged, data if inner.data is None else inner.data)
+        flagged = flagged or inner.flagged
+        data = data if inner.data is None else inner.data
         text = as_json_text(inner.payload)
-        value = _outline(text)
+        value = _parsed(text)
     flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
     return Answer(
         text, flagged, looks_failed=looks_like_error(value) or looks_like_error(data), data=data
@@ -75,27 +71,10 @@ def without_wrapper(response: Any) -> Any:
     return next(iter(response.values())) if wrapped else response
 
 
-def _outline(text: str) -> Any:
-    """As much of an answer's data as can show an envelope or a failure.
-
-    Most answers are neither, and are not parsed further unless a contract reads them.
-    """
-    start = text.lstrip()
-    if start.startswith("["):
-        is_list = start.rstrip().endswith(("}]", "]]", '"]'))
-        return parse_result(start) if _TELLING_LIST.match(start) else [] if is_list else text
-    if not start.startswith(("{", '"')):
-        return parse_result(text) if _is_repr(text) else text
-    try:
-        fields = _top_level(start)
-        if not any(normalized_key(key) in _ENVELOPE_KEYS for key in fields):
-            return {
-                key: msgspec.json.decode(raw) if normalized_key(key) in _SIGNAL_KEYS else None
-                for key, raw in fields.items()
-            }
-    except (ValueError, RecursionError):
-        pass
-    return parse_result(start)
+def _parsed(text: str) -> Any:
+    """The record, list or quoted string in a text. Anything else stays the text that it is."""
+    value = parse_result(text.lstrip())
+    return value if isinstance(value, dict | list | str) else text
 
 
 def _unwrap_text(value: str, written: str) -> _Unwrapped | None:

@@ -51,10 +51,6 @@ _KIND_KEYS = frozenset({"type", "object", "result"})
 _CAUSE_KEYS = frozenset({"message", "msg", "detail", "details", "title"})
 #: A record with no keys but these describes no payment or job, so its status is the call's own.
 _OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
-#: The keys, in `normalized_key` form, whose values `looks_like_error` looks at.
-_SIGNAL_KEYS = frozenset({"iserror", "errors", "status", "data", "metadata", "outcome"}).union(
-    _ERROR_KEYS, _SUCCESS_KEYS, _EXIT_KEYS, _HTTP_KEYS, _KIND_KEYS
-)
 _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a")
 
 
@@ -94,8 +90,6 @@ def looks_like_error(answer: Any) -> bool:
     if not isinstance(answer, dict):
         return False
     fields = {normalized_key(key): value for key, value in answer.items()}
-    if _SIGNAL_KEYS.isdisjoint(fields):
-        return False
     if fields.keys() == {"result"}:
         return looks_like_error(fields["result"])
     # GraphQL, JSON:API and many a REST service answer with `errors` in place of any data.
@@ -116,7 +110,8 @@ def _list_shows_error(entries: list[Any]) -> bool:
     """A shell may answer with an entry for each command, and a search with one for its error."""
     records = [entry for entry in entries if type(entry) is dict]
     if len(entries) == len(records) == 1 and records[0].keys() <= _OUTCOME_KEYS:
-        return looks_like_error(records[0])
+        # The status of a list's only entry is that of something that was found.
+        return not records[0].keys().isdisjoint({"error", "type"}) and looks_like_error(records[0])
     return any(_exits_badly(record.get("outcome")) for record in records)
 
 
