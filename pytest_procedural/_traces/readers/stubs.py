@@ -116,7 +116,7 @@ def fingerprint(trace: Trace) -> bytes:
     if isinstance(trace, TraceStub):
         return trace.fingerprint
     policy = trace.policy and policy_hash(trace.policy)
-    return _digest(replace(trace, trial=0, policy=policy, metadata=None))
+    return _digest(replace(trace, trial=0, policy=policy))
 
 
 def _digest(value: object) -> bytes:

@@ -137,6 +137,14 @@ def test_whatever_a_users_reader_puts_in_a_call_has_a_fingerprint():
     assert of(to={1: "a", "b": object()}) != of(to={2: "a", "b": object()})
 
 
+def test_the_fingerprint_covers_the_metadata_that_contracts_can_read():
+    gold, basic = {"tier": "gold", "region": "eu"}, {"tier": "basic", "region": "eu"}
+    assert fingerprint(Trace(metadata=gold)) != fingerprint(Trace(metadata=basic))
+    assert fingerprint(Trace(metadata=gold)) == fingerprint(
+        Trace(metadata=dict(reversed(gold.items())))
+    )
+
+
 def test_a_users_reader_still_gets_the_whole_document(tmp_path, in_pieces):
     seen = []
     outcome(save(tmp_path / "log.jsonl", GOOD), readers=[lambda path, doc: seen.append(len(doc))])
