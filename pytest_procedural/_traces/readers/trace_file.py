@@ -65,8 +65,8 @@ def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named
         raise
     del data
     is_one_line = suffix in decoding.LINE_SUFFIXES and file.places is None
-    forms = ([file.document], file.document) if is_one_line else (file.document,)
-    contents = try_readers(path, readers, *forms) or formats.read_json(file)
+    document = [file.document] if is_one_line else file.document
+    contents = try_readers(path, readers, document) or formats.read_json(file)
     if file.errors and (expected or not contents.skipped):
         contents.errors[:0] = file.errors
         contents.skipped = None
@@ -90,7 +90,7 @@ def _read_other(path: Path, readers: Sequence[Reader], suffix: str) -> Contents:
             document = file.document
     if document is None:
         return try_readers(path, readers, None) or Contents(skipped="not a JSON file")
-    if contents := try_readers(path, readers, document, None):
+    if contents := try_readers(path, readers, document):
         contents.errors[:0] = file.errors
         return contents
     if trace_key(document):

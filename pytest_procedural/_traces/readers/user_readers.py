@@ -11,42 +11,22 @@ from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.formats import Reader, read_record
 
 
-def try_readers(
-    path: Path, readers: Sequence[Reader], document: Any, *older: Any
-) -> Contents | None:
-    """What the first of the user's readers to claim the file makes of it, if any claims it.
-
-    `older` is the form in which the first release gave this document, where that was another.
-    A reader that makes nothing of `document` is offered that too.
-    """
+def try_readers(path: Path, readers: Sequence[Reader], document: Any) -> Contents | None:
+    """What the first of the user's readers to claim the file makes of it, if any claims it."""
     for reader in readers:
-        answers: list[Contents | Exception | None] = []
-        for form in (document, *older):
-            answers.append(answer := _ask(reader, path, form))
-            if isinstance(answer, Contents) and answer.traces:
-                return answer
-        # A reader may trip over the type of one form, as long as it has an answer for the other.
-        fitting = [a for a in answers if not isinstance(a, AttributeError | TypeError | KeyError)]
-        if isinstance(answer := next(filter(None, fitting or answers), None), Exception):
-            cause = f"raised {type(answer).__name__}: {clip(str(answer), 300)}"
-            raise InputError(path, f"the reader `{_name(reader)}` {cause}") from answer
-        if answer:
-            return answer
+        name = getattr(reader, "__name__", type(reader).__name__)
+        try:
+            if (answer := reader(path, document)) is None:
+                continue
+            records = [answer] if isinstance(answer, Mapping) else list(answer)
+        except Exception as error:
+            cause = f"raised {type(error).__name__}: {clip(str(error), 300)}"
+            raise InputError(path, f"the reader `{name}` {cause}") from error
+        return _read_records(path, name, records)
     return None
 
 
-def _name(reader: Reader) -> str:
-    return getattr(reader, "__name__", type(reader).__name__)
-
-
-def _ask(reader: Reader, path: Path, document: Any) -> Contents | Exception | None:
-    name = _name(reader)
-    try:
-        if (answer := reader(path, document)) is None:
-            return None
-        records = [answer] if isinstance(answer, Mapping) else list(answer)
-    except Exception as error:
-        return error
+def _read_records(path: Path, name: str, records: Sequence[Any]) -> Contents:
     contents = Contents(is_run=len(records) > 1)
     for position, record in enumerate(records):
         label = f"conversation {position} from the reader `{name}`"

@@ -50,34 +50,31 @@ def test_the_examples_in_the_manual(tmp_path):
     assert found == [("4", 1, None), ("refund-1", 2, True)]
 
 
-def for_a_list(path, document):
-    return [{"task_id": line["case"], "messages": MESSAGES} for line in document]
-
-
-def for_one_line(path, document):
-    return [{"task_id": document["case"], "messages": MESSAGES}] if document.get("case") else None
-
-
-def for_the_path(path, document):
-    return None if document else for_one_line(path, json.loads(path.read_text()))
-
-
 @pytest.mark.parametrize(
-    ("name", "reader"),
+    ("name", "text", "document"),
     [
-        ("a.jsonl", for_a_list),
-        ("a.jsonl", for_one_line),
-        ("a.trace", for_one_line),
-        ("a.trace", for_the_path),
+        ("a.jsonl", '{"case": "x"}\n', [{"case": "x"}]),
+        ("a.jsonl", '{"case": "x"}\n{"case": "y"}\n', [{"case": "x"}, {"case": "y"}]),
+        ("a.json", '{"case": "x"}\n', {"case": "x"}),
+        ("a.trace", '{"case": "x"}\n', {"case": "x"}),
+        ("a.trace", "case x", None),
     ],
 )
-def test_a_reader_gets_the_form_that_it_was_written_for(tmp_path, name, reader):
-    save(tmp_path / name, '{"case": "x"}\n')
-    assert [keys(run) for run in load_traces(tmp_path, readers=[reader])] == [[("x", 0)]]
+def test_a_reader_is_called_once_with_the_documented_form(tmp_path, name, text, document):
+    seen = []
+
+    def claims(path, document):
+        return [{"task_id": "x", "messages": MESSAGES}]
+
+    save(tmp_path / name, text)
+    runs = load_traces(tmp_path, readers=[lambda path, given: seen.append(given), claims])
+    assert ([keys(run) for run in runs], seen) == ([[("x", 0)]], [document])
 
 
-def test_a_reader_that_trips_over_one_form_may_decline_the_other(tmp_path):
+def test_a_reader_that_trips_over_the_document_is_named(tmp_path):
+    def for_a_list(path, document):
+        return [{"task_id": line["case"], "messages": MESSAGES} for line in document]
+
     save(tmp_path / "a.jsonl", json.dumps({"messages": MESSAGES}))
-    assert [keys(run) for run in load_traces(tmp_path, readers=[for_one_line])] == [[("a", 0)]]
     [error] = outcome(tmp_path, readers=[for_a_list])[1]
     assert "the reader `for_a_list` raised KeyError" in error
