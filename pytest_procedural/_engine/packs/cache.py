@@ -27,7 +27,7 @@ _PACKAGE = Path(__file__).parents[2]
 _MAKERS = (
     "_engine/language/spec.py",
     "_engine/fire.py",
-    "_base/document.py",
+    "_base/yaml_loader.py",
     "_engine/packs/cache.py",
 )
 
