@@ -18,9 +18,9 @@ from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.results.merging import merge
 from pytest_procedural._engine.judge.cassettes import Cassettes
 from pytest_procedural._engine.judge.secrets import public
-from pytest_procedural._live.tau2.arm import Arm
 from pytest_procedural._live.tau2.folder import open_run
-from pytest_procedural._live.tau2.guidelines import load_playbook
+from pytest_procedural._live.tau2.playbook import load_playbook
+from pytest_procedural._live.tau2.settings import Tau2Settings
 from pytest_procedural._reports.saving import load_report
 
 FIRST = Path(__file__).parent / "stored/1"
@@ -113,7 +113,7 @@ def test_a_run_folder_opens_whole_and_resumes(tmp_path):
     )
     (done,) = saved["simulations"]
     order = [(done["task_id"], trial) for trial in range(manifest["settings"]["trials"])]
-    arm = msgspec.convert(manifest["settings"], Arm)
+    arm = msgspec.convert(manifest["settings"], Tau2Settings)
     upgraded = {"pytest_procedural": "9.0", "packs": {"protocol": "another"}}
     today = manifest | upgraded | {"settings": public(msgspec.to_builtins(arm))}
     header = {name: value for name, value in saved.items() if name != "simulations"}
@@ -139,8 +139,10 @@ def test_a_guarded_run_does_not_resume_under_other_contracts(tmp_path):
 def test_a_manifests_settings_are_the_fields_that_a_run_records():
     manifest = json.loads((FIRST / "run-folder/manifest.json").read_text())
     # A later setting has a default, and is recorded only where it differs from that.
-    assert set(manifest["settings"]) == {f.name for f in msgspec.structs.fields(Arm) if f.required}
-    assert Arm.__struct_config__.omit_defaults
+    assert set(manifest["settings"]) == {
+        f.name for f in msgspec.structs.fields(Tau2Settings) if f.required
+    }
+    assert Tau2Settings.__struct_config__.omit_defaults
 
 
 def test_a_recording_opens_whole():

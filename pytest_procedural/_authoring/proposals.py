@@ -10,8 +10,8 @@ from typing import Any
 
 from pytest_procedural._authoring.survey import Exchange, SurveyedTool, exchanges
 from pytest_procedural._engine.expressions.values import LIST
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
-from pytest_procedural._engine.forms.provenance.wholes import Wholes
+from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.forms.provenance.matching import ValueMatcher
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.tool_names import tool_key
@@ -27,7 +27,7 @@ _NEITHER = frozenset({"think", "calculate", "done", "finish", "submit", "human",
 _ID_WORDS = ("id", "ids", "number", "code", "key", "ref", "reference", "sku", "path", "email")
 _PLAIN_NAME = re.compile(r"[\w$@.:/ -]{1,64}")
 _MOST_SOURCES = 3
-_WHOLES = Wholes(same={})
+_MATCHER = ValueMatcher(same={})
 #: The arguments of each call to one tool, with the successful calls that the agent knew of then.
 _CallsWithPast = list[tuple[dict[str, Any], list[Exchange]]]
 
@@ -172,7 +172,7 @@ def _from_result(
 def _reveals(exchange: Exchange, value: str) -> bool:
     if exchange.result is None or value not in exchange.result.text:
         return False
-    return _WHOLES.reveals(parse_result(exchange.result.text), value, sent=exchange.call.args)
+    return _MATCHER.reveals(parse_result(exchange.result.text), value, sent=exchange.call.args)
 
 
 def _once(write: SurveyedTool, name: str | None) -> Proposal:

@@ -76,7 +76,7 @@ def _read_event() -> dict[str, Any]:
 
 def _answer(event: dict[str, Any], arguments: Namespace) -> dict[str, Any] | None:
     """The imports are here so that a broken installation blocks too."""
-    from pytest_procedural._live.hooks.answering import Terms, answer
+    from pytest_procedural._live.hooks.protocol import HookOptions, answer
 
     if not arguments.contracts:
         raise InputError("--contracts", "name a pack, such as `coding`.")
@@ -85,11 +85,11 @@ def _answer(event: dict[str, Any], arguments: Namespace) -> dict[str, Any] | Non
         from pytest_procedural._audit.project import Plugins, Project
 
         functions = Project({}, Plugins(arguments.plugin)).functions
-    terms = Terms(
+    options = HookOptions(
         contracts=arguments.contracts,
         off=arguments.off,
         functions=functions,
         warn_only=arguments.mode == "warn",
         blocks_unknown=arguments.unknown == "block",
     )
-    return answer(event, terms)
+    return answer(event, options)

@@ -9,7 +9,7 @@ from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._cli import options
-from pytest_procedural._live.tau2.guidelines import dump_playbook, learn
+from pytest_procedural._live.tau2.playbook import dump_playbook, learn
 from pytest_procedural._traces.readers.runs import read_runs
 
 

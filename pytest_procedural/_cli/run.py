@@ -16,9 +16,9 @@ from pytest_procedural._base.text import clip, plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.judge.cassettes import open_cassettes
 from pytest_procedural._engine.judge.judge import check_url
-from pytest_procedural._live.tau2.arm import Arm, ChatModel, model_for
 from pytest_procedural._live.tau2.builds import import_tau2
-from pytest_procedural._live.tau2.guidelines import SUPPORT, Playbook, load_playbook
+from pytest_procedural._live.tau2.playbook import SUPPORT, Playbook, load_playbook
+from pytest_procedural._live.tau2.settings import ChatModel, Tau2Settings, model_for
 
 _DEFAULT = " (default: %(default)s)"
 
@@ -104,18 +104,18 @@ def run(arguments: Namespace) -> int:
     # Importing tau2 takes seconds, so whatever can be checked without it comes first.
     _check_combinations(arguments)
     playbook = load_playbook(arguments.playbook) if arguments.playbook else None
-    arm = _arm(arguments, playbook)
+    settings = _settings(arguments, playbook)
     folder = named_path(arguments.runs, "--runs") / _name(arguments)
     project = options.project(arguments)
     selection = project.selection
-    cassettes = open_cassettes(project.path("procedural_cassettes"), replay=arm.replay)
-    judge = project.judge if arm.judge else None  # Here, `--replay` has a use without a judge.
+    cassettes = open_cassettes(project.path("procedural_cassettes"), replay=settings.replay)
+    judge = project.judge if settings.judge else None  # Here, `--replay` has a use without a judge.
     import_tau2()
     from pytest_procedural._live.tau2.runner import Experiment
 
-    experiment = Experiment(arm, selection, judge, cassettes)
+    experiment = Experiment(settings, selection, judge, cassettes)
     if playbook:
-        _warn_about(playbook, arm, list(experiment.tasks))
+        _warn_about(playbook, settings, list(experiment.tasks))
     results = experiment.run(folder, arguments.concurrency)
     passed = sum(abs(reward - 1) <= 1e-6 for reward in results.rewards.values())
     scored = plural(len(results.rewards), "episode")
@@ -146,7 +146,7 @@ def _check_combinations(arguments: Namespace) -> None:
         raise InputError(f"--agent {arguments.agent}", cause)
 
 
-def _arm(arguments: Namespace, playbook: Playbook | None) -> Arm:
+def _settings(arguments: Namespace, playbook: Playbook | None) -> Tau2Settings:
     user = _model(arguments, "user")
     least = SUPPORT[arguments.guidelines_type or "lossless"]
     derived: dict[str, Any] = {
@@ -160,7 +160,7 @@ def _arm(arguments: Namespace, playbook: Playbook | None) -> Arm:
         "retrieval_config_kwargs": _object(arguments, "retrieval_config_kwargs") or None,
     }
     given = vars(arguments) | derived
-    return Arm(**{name: given[name] for name in Arm.__struct_fields__})
+    return Tau2Settings(**{name: given[name] for name in Tau2Settings.__struct_fields__})
 
 
 def _model(arguments: Namespace, role: str) -> ChatModel:
@@ -188,12 +188,12 @@ def _name(arguments: Namespace) -> str:
     return str(arguments.name)
 
 
-def _warn_about(playbook: Playbook, arm: Arm, tasks: list[str]) -> None:
-    if not arm.guidelines:
+def _warn_about(playbook: Playbook, settings: Tau2Settings, tasks: list[str]) -> None:
+    if not settings.guidelines:
         warning = "no entry of the playbook has enough support, so it adds nothing to the prompt."
     elif not playbook.learned_from:
         warning = "the playbook does not say which tasks it was learned from. Test it on others."
-    elif overlap := playbook.overlap(arm.domain, tasks):
+    elif overlap := playbook.overlap(settings.domain, tasks):
         warning = (
             f"the playbook was learned from {len(overlap)} of this run's "
             f"{plural(len(tasks), 'task')} ({clip(', '.join(overlap), 60)}), which flatters it. "

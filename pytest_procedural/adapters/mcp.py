@@ -33,7 +33,7 @@ class GuardMiddleware:
     """
 
     def __init__(self, guards: Guards, conversation: Callable[[_McpContext], str] | None = None):
-        guards._new(gaps=GAPS)  # Packs that need the talk are refused now, not at a call.
+        guards._new(gaps=GAPS)  # Packs that need messages are refused now, not at a call.
         self._guards = guards
         self._id = conversation or self._connection
         self._calls: weakref.WeakKeyDictionary[Guard, GuardedCalls] = weakref.WeakKeyDictionary()

@@ -42,10 +42,10 @@ def guarded(
     `conversation` is the conversation's id, or a function that finds it in a run's context.
     The SDK cannot ask for another reply to the user, so a blocked one raises `Blocked`.
     """
-    return cast(_AgentT, _Guarding(guards, conversation).agent(agent))
+    return cast(_AgentT, _AgentGuard(guards, conversation).agent(agent))
 
 
-class _Guarding:
+class _AgentGuard:
     """What the agents of one call of `guarded` share."""
 
     def __init__(self, guards: Guards, conversation: str | Callable[[_AgentRun], str]) -> None:
@@ -152,7 +152,7 @@ def _with_guarded_tools(kind: Any) -> Any:
 
     async def get_all_tools(self: Any, run_context: _AgentRun) -> list[Tool]:
         tools = await kind.get_all_tools(self, run_context)
-        return [*map(self.hooks.guarding.tool, tools)]
+        return [*map(self.hooks.agent_guard.tool, tools)]
 
     return type(kind.__name__, (kind,), {"get_all_tools": get_all_tools})
 
@@ -160,26 +160,26 @@ def _with_guarded_tools(kind: Any) -> Any:
 class _GuardHooks(AgentHooks[Any]):
     """The guard's hooks, around those that the agent already had."""
 
-    def __init__(self, guarding: _Guarding, original: Any) -> None:
-        self.guarding, self.original = guarding, original
+    def __init__(self, agent_guard: _AgentGuard, original: Any) -> None:
+        self.agent_guard, self.original = agent_guard, original
         self._own: AgentHooks[Any] = original.hooks or AgentHooks()
 
     async def on_llm_start(
         self, context: _AgentRun, agent: Any, system_prompt: str | None, input_items: list[Any]
     ) -> None:
-        await self.guarding.follow(context, input_items)
+        await self.agent_guard.follow(context, input_items)
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: _AgentRun, agent: Any, response: ModelResponse) -> None:
         await self._own.on_llm_end(context, agent, response)
-        await self.guarding.propose(context, response.output)
+        await self.agent_guard.propose(context, response.output)
 
     async def on_tool_end(self, context: _AgentRun, agent: Any, tool: Tool, result: object) -> None:
-        self.guarding.finish(context, result)
+        self.agent_guard.finish(context, result)
         await self._own.on_tool_end(context, agent, tool, result)
 
     async def on_end(self, context: Any, agent: Any, output: Any) -> None:
-        await self.guarding.save(context)
+        await self.agent_guard.save(context)
         await self._own.on_end(context, agent, output)
 
     async def on_start(self, context: Any, agent: Any) -> None:

@@ -38,7 +38,7 @@ __all__ = ["GuardCapability"]
 #: With these a tool says that it failed, where any other exception may follow an effect.
 _REFUSALS = (ModelRetry, ToolRetryError, ToolFailed, ToolFailedError)
 #: After these, the call goes on later or has a result from elsewhere, which the history will show.
-_DETOURS = (ApprovalRequired, CallDeferred, SkipToolExecution)
+_DEFERRALS = (ApprovalRequired, CallDeferred, SkipToolExecution)
 
 
 @dataclass
@@ -82,7 +82,7 @@ class GuardCapability(AbstractCapability[Any]):
         permit = self._permits.pop(call.tool_call_id, None) or self._admit(ctx, call, call.args)
         try:
             result = await handler(args)
-        except _DETOURS:
+        except _DEFERRALS:
             raise
         except BaseException as error:
             permit.finish(error, outcome="failed" if isinstance(error, _REFUSALS) else None)

@@ -16,7 +16,7 @@ from model_server import call
 from tau2.data_model.simulation import Results
 
 from pytest_procedural._cli import main
-from pytest_procedural._live.tau2.turn import GIVING_UP
+from pytest_procedural._live.tau2.guarded_agent import GIVING_UP
 
 MANNERS = """\
 version: 1

@@ -30,10 +30,10 @@ class BackingState:
     events: list[RuleEvent] = field(default_factory=list, kw_only=True)
 
 
-_State = TypeVar("_State", bound=BackingState)
+_S = TypeVar("_S", bound=BackingState)
 
 
-class BackingRule(StatefulRule[_State]):
+class BackingRule(StatefulRule[_S]):
     @abstractmethod
     def judge(self, event: RuleEvent) -> Unbacked | None:
         """Judge a trigger. It may raise Unknown or BadArgument."""
@@ -86,6 +86,6 @@ def as_said(sentence: str, message: int) -> Evidence:
     return Evidence("the agent said", as_json(quote(sentence, 160), width=200), message)
 
 
-def stopped(quotation: str) -> str:
+def with_full_stop(quotation: str) -> str:
     """A quotation that ends a sentence, with a full stop if it has none of its own."""
     return quotation if quotation.endswith(('."', '!"', '?"')) else f"{quotation}."

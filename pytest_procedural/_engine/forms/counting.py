@@ -52,7 +52,7 @@ class _Count(NamedTuple):
 _ZERO = _Count()
 
 
-class _State(NamedTuple):
+class _CountingState(NamedTuple):
     counts: dict[Hashable, _Count]  #: By key.
     counted: dict[RuleEvent, tuple[Match, ...]]  #: Each call's matches, to uncount if it fails.
 
@@ -66,15 +66,15 @@ def _position(event: RuleEvent) -> tuple[int, int]:
     return event.message, event.call or 0
 
 
-class CountingRule(StatefulRule[_State]):
+class CountingRule(StatefulRule[_CountingState]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, AtMost)
         self._form = contract.form
         self.patterns += self._form.failures
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State(counts={}, counted={})
+    def new_state(self, memory: Memory) -> _CountingState:
+        return _CountingState(counts={}, counted={})
 
     def handler(self, covering: Covering) -> Handler | None:
         when, resets = covering(self.contract.when), covering(self._form.patterns)

@@ -15,7 +15,7 @@ from pytest_procedural._traces.answers.parsing import parse_result
 _USER, _POLICY, _AGENT = "user", "policy", "agent"
 
 
-class Showing(NamedTuple):
+class SourceText(NamedTuple):
     """One thing that the agent was told."""
 
     name: str  #: Such as "the user" or "get_order".
@@ -28,8 +28,8 @@ class Showing(NamedTuple):
         return parse_result(self.text) if self.event and self.event.tool else self.text
 
     @staticmethod
-    def of(event: RuleEvent) -> "Showing":
-        return Showing(event.tool or f"the {event.by}", event.text, event)
+    def of(event: RuleEvent) -> "SourceText":
+        return SourceText(event.tool or f"the {event.by}", event.text, event)
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ class Sources:
     def takes(self, name: str) -> bool:
         return not self.names or name in self.names
 
-    def known(self, memory: Memory, events: Sequence[RuleEvent]) -> Iterator[Showing]:
+    def known(self, memory: Memory, events: Sequence[RuleEvent]) -> Iterator[SourceText]:
         """The sources among the header and these events, the newest first."""
         answered = False
         for event in reversed(events):
             if event.kind == "message" and event.by == "agent":
                 # The agent's words count only as a proposal that the user could correct.
                 if answered and not event.calls:
-                    yield Showing.of(event)
+                    yield SourceText.of(event)
             else:
                 answered |= event.kind == "message"
                 if event.kind != "message" or self.takes(_USER):
-                    yield Showing.of(event)
+                    yield SourceText.of(event)
         if self.takes(_USER) and memory.ticket:
-            yield Showing("the ticket", memory.ticket)
+            yield SourceText("the ticket", memory.ticket)
         if self.takes(_POLICY) and memory.header.policy:
-            yield Showing("the policy", memory.header.policy)
+            yield SourceText("the policy", memory.header.policy)
 
     def check_recorded(self, memory: Memory) -> None:
         """Raises Unknown if what was not found could be in a source that the trace lacks."""

@@ -10,10 +10,10 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.forms.amounts.adds_up import AddsUpRule, adds_up
 from pytest_procedural._engine.forms.amounts.told import ToldRule, told
-from pytest_procedural._engine.forms.claims.keys import claimed
+from pytest_procedural._engine.forms.claims.form import claimed
 from pytest_procedural._engine.forms.claims.rule import ClaimRule
-from pytest_procedural._engine.forms.consent.confirmed import ConsentRule
-from pytest_procedural._engine.forms.consent.vocabulary import confirmed
+from pytest_procedural._engine.forms.consent.form import confirmed
+from pytest_procedural._engine.forms.consent.rule import ConsentRule
 from pytest_procedural._engine.forms.counting import CountingRule, at_most
 from pytest_procedural._engine.forms.provenance.sourced import SourcedRule, sourced
 from pytest_procedural._engine.forms.require import RequireRule, require

@@ -15,7 +15,7 @@ from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, Ru
 
 #: Kleene's three truth values, ordered so that `and` is min and `or` is max.
 NO, MAYBE, YES = 0, 1, 2
-_State = TypeVar("_State")
+_S = TypeVar("_S")
 
 
 class Match(Struct, frozen=True):
@@ -108,7 +108,7 @@ class Rule(ABC):
         return Breach(self.contract, event, detail, evidence=shown, hint=advice, key=key)
 
 
-class StatefulRule(Rule, Generic[_State]):
+class StatefulRule(Rule, Generic[_S]):
     """A rule with one state object for each conversation.
 
     The state's fields are never assigned. They are dicts and lists, changed only through
@@ -116,11 +116,11 @@ class StatefulRule(Rule, Generic[_State]):
     """
 
     @abstractmethod
-    def new_state(self, memory: Memory) -> _State: ...
+    def new_state(self, memory: Memory) -> _S: ...
 
-    def state(self, memory: Memory) -> _State:
+    def state(self, memory: Memory) -> _S:
         """The state in this conversation, made on first use."""
-        state: _State | None = memory.state.get(self)
+        state: _S | None = memory.state.get(self)
         if state is None:
             memory.put(memory.state, self, state := self.new_state(memory))
         return state

@@ -28,9 +28,8 @@ class Duplicate(NamedTuple):
     """A call that the ledger holds back."""
 
     tool: str
-    kind: (
-        WriteState | Literal["twice"]
-    )  #: The first write's outcome, or that it is in this message.
+    #: The first write's outcome, or that it is in this message.
+    kind: WriteState | Literal["twice"]
     result: str = ""
 
     def describe(self, mask: Mask) -> str:

@@ -79,7 +79,7 @@ class Journal:
         path = self._folder / f"{self._prefix}-{time.time_ns():020}-{os.getpid()}.json"
         write_text(path, json.dumps({"version": VERSION, "id": id, "records": records}))
 
-    def lacking(self, answered: set[str]) -> list[Json]:
+    def not_yet_logged(self, answered: set[str]) -> list[Json]:
         """The records of the results that the log lacks. Those that it has are forgotten."""
         records = []
         for path in sorted(self._folder.glob("*.json")):

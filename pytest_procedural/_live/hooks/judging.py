@@ -13,7 +13,7 @@ from pytest_procedural._engine.packs.selection import Selection
 from pytest_procedural._traces.model import Item, Trace
 
 
-class _Asleep(Rule):
+class _NoOpRule(Rule):
     """Takes the place of a rule that keeps no state, while the past is replayed."""
 
     def handler(self, covering: Covering) -> None:
@@ -27,13 +27,13 @@ def judge_step(
     plan = selection.plan_for(session, domain=None)
     if not plan.router.rules.keys() - plan.suspended.keys():
         raise InputError("--contracts", "no contract is in force, so all would be allowed.")
-    monitor = Monitor(_for_the_past(plan), unread=session.unread)
-    # Only a rule with state words something in the past. To word nothing spares a search of the
+    monitor = Monitor(_replay_plan(plan), unread=session.unread)
+    # Only a rule with state explains anything in the past. Not explaining spares a search of the
     # whole log for credentials, and what the step itself holds is still masked.
     monitor.memory.explain = not all(map(_is_stateless, plan.router.rules))
     monitor.feed(session.messages)
     monitor.plan, monitor.memory.explain = plan, True
-    # The process ends here, so it does not matter that a trial cannot undo what facts put off.
+    # The process ends here, so it does not matter that a trial cannot undo what facts deferred.
     with monitor.trial() as outcome:
         monitor.feed(step)
         if ending:
@@ -46,11 +46,11 @@ def _is_stateless(contract: Contract) -> bool:
     return contract.key in ("require", "claimed") and not contract.form.patterns
 
 
-def _for_the_past(plan: Plan) -> Plan:
-    """Facts take in the past only if the step reads them, so most steps parse no earlier line."""
+def _replay_plan(plan: Plan) -> Plan:
+    """Facts process the past only if the step reads them, so most steps parse no earlier line."""
     rules = plan.router.rules
 
     def rule_for(contract: Contract) -> Rule:
-        return _Asleep(contract) if _is_stateless(contract) else rules[contract]
+        return _NoOpRule(contract) if _is_stateless(contract) else rules[contract]
 
     return replace(plan, router=Router(plan.packs, [*rules], rule_for, live=False))

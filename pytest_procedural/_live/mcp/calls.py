@@ -15,7 +15,7 @@ from pytest_procedural._traces.answers.failure import STOPPED
 from pytest_procedural._traces.model import Gap
 from pytest_procedural._traces.readers.coercion import dig, string
 
-#: A server sees calls one by one, and none of the talk.
+#: A server sees calls one by one, and no messages.
 GAPS: tuple[Gap, ...] = ("user_text", "agent_text", "batches")
 #: The requests whose answers may hold a tool's result.
 METHODS = ("tools/call", "tasks/get", "tasks/result")
@@ -45,7 +45,7 @@ class Refused(Exception):
 
 class GuardedCalls:
     def __init__(self) -> None:
-        #: The calls that the server has put off: to ask for input, or to run them as tasks.
+        #: The calls that the server has deferred: to ask for input, or to run them as tasks.
         self._asking: dict[str, Permit] = {}
         self._tasks: dict[object, Permit] = {}
 

@@ -33,10 +33,13 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
     left = threading.Event()  # The client has gone.
     changed = threading.Event()  # The log is behind.
     stopped = threading.Event()  # The server did not end by itself.
-    to_server, to_client = _Outlet(server.stdin, lambda: None), _Outlet(client_out, left.set)
+    to_server, to_client = (
+        _LineWriter(server.stdin, lambda: None),
+        _LineWriter(client_out, left.set),
+    )
     relay = Relay(guard, to_client=to_client.send, to_server=to_server.send)
 
-    def hear_client() -> None:
+    def read_client() -> None:
         try:
             for line in client_in:
                 relay.from_client(line)
@@ -45,7 +48,7 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
         finally:
             left.set()
 
-    def hear_server(lines: IO[bytes]) -> None:
+    def read_server(lines: IO[bytes]) -> None:
         for line in lines:
             relay.from_server(line)
             changed.set()
@@ -65,18 +68,18 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
             changed.clear()
             save()
 
-    def pass_on(number: int, frame: object) -> None:
+    def forward_signal(number: int, frame: object) -> None:
         stopped.set()
         server.terminate()
         left.set()
 
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, pass_on)
-    for work in (hear_client, stop_server, keep_log):
+        signal.signal(number, forward_signal)
+    for work in (read_client, stop_server, keep_log):
         _start(work)
-    hearing = _start(hear_server, server.stdout)
+    reading = _start(read_server, server.stdout)
     status = server.wait()
-    hearing.join(_GRACE_SECONDS[1])  # A child of the server may keep its output open.
+    reading.join(_GRACE_SECONDS[1])  # A child of the server may keep its output open.
     relay.close()
     save()
     sending = to_client.close()
@@ -87,7 +90,7 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
     return 0 if stopped.is_set() else status if status >= 0 else 128 - status
 
 
-class _Outlet:
+class _LineWriter:
     """Writes lines from a thread of its own, so that a full pipe holds up no reader."""
 
     def __init__(self, file: IO[bytes], on_broken: Callable[[], None]) -> None:

@@ -16,7 +16,7 @@ from pytest_procedural._traces.readers.coercion import dig, string
 from pytest_procedural._traces.readers.definitions import read_tools
 
 Send = Callable[[bytes], None]
-_Ending = Callable[[Json | Failure], None]
+_OnResponse = Callable[[Json | Failure], None]
 _LISTING_SECONDS = 10
 _ENVELOPE = ("protocolVersion", "clientInfo", "clientCapabilities")
 
@@ -27,18 +27,19 @@ class Relay:
     def __init__(self, guard: Guard, *, to_client: Send, to_server: Send) -> None:
         self._guard, self._calls = guard, GuardedCalls()
         self._to_client, self._to_server = to_client, to_server
-        self._open: dict[str, _Ending] = {}  #: By the request's id, as JSON.
-        self._own = f"procedural-{uuid.uuid4().hex}"  #: Starts the id of each request of our own.
+        self._open: dict[str, _OnResponse] = {}  #: By the request's id, as JSON.
+        #: Starts the id of each request of our own.
+        self._id_prefix = f"procedural-{uuid.uuid4().hex}"
         self._listed: set[str] = set()  #: The tools whose schemas have been asked for.
         #: The calls that wait for our own listing, with their lines.
         self._held: list[tuple[Json, bytes]] = []
-        self._holding = threading.RLock()
-        self._patience: threading.Timer | None = None  #: Releases them if no listing comes.
+        self._held_lock = threading.RLock()
+        self._timer: threading.Timer | None = None  #: Releases them if no listing comes.
 
     def from_client(self, line: bytes) -> None:
         message = _parsed(line)
         if isinstance(message, list) and any(map(_is_call, message)):
-            for part in message:  # An old protocol's batch. Its parts may have different fates.
+            for part in message:  # An old protocol's batch. Its parts may have different outcomes.
                 self.from_client(_line(part))
         elif _is_call(message):
             self._call(message, line)
@@ -61,24 +62,24 @@ class Relay:
             elif "method" not in message:
                 if end := self._open.pop(_key(message.get("id")), None):
                     end(_outcome(message))  # Before the client can act on the result.
-                if str(message.get("id")).startswith(self._own):
+                if str(message.get("id")).startswith(self._id_prefix):
                     return
         self._to_client(line)
 
     def drain(self) -> None:
         """Wait until no call is held."""
-        if self._patience:
-            self._patience.join()
+        if self._timer:
+            self._timer.join()
 
     def _release(self) -> None:
         """Judge the held calls, by whatever schemas are known now."""
-        with self._holding:
+        with self._held_lock:
             held, self._held = self._held, []
             for message, line in held:
                 self._listed.add(_name(message))
                 self._judge(message, line)
-            if self._patience:
-                self._patience.cancel()
+            if self._timer:
+                self._timer.cancel()
 
     def close(self) -> None:
         """The server has gone, so the calls that it has not answered may or may not have run."""
@@ -88,15 +89,15 @@ class Relay:
                 end(Failure("the server ended without an answer."))
 
     def _call(self, message: Json, line: bytes) -> None:
-        with self._holding:
+        with self._held_lock:
             if not self._held and _name(message) in self._listed:
                 self._judge(message, line)
                 return
             self._held.append((message, line))
             if len(self._held) == 1:
-                self._patience = threading.Timer(_LISTING_SECONDS, self._release)
-                self._patience.daemon = True
-                self._patience.start()
+                self._timer = threading.Timer(_LISTING_SECONDS, self._release)
+                self._timer.daemon = True
+                self._timer.start()
                 self._list(_envelope(message))
 
     def _judge(self, message: Json, line: bytes) -> None:
@@ -114,32 +115,32 @@ class Relay:
     def _note(self, message: Json) -> None:
         method, params, key = message.get("method"), _params(message), _key(message.get("id"))
         if method == "tools/list":
-            self._open[key] = self._learn
+            self._open[key] = self._add_tools
         elif method in METHODS:
             self._open[key] = self._calls.begin(self._guard, str(method), params)
         elif method == "notifications/cancelled":
             cancelled = _key(params.get("requestId"))
-            with self._holding:
+            with self._held_lock:
                 self._held = [
                     entry for entry in self._held if _key(entry[0].get("id")) != cancelled
                 ]
 
     def _list(self, params: Json) -> None:
         """Ask for the tools, since the client may have them from an earlier run."""
-        id = f"{self._own}-{uuid.uuid4().hex}"
+        id = f"{self._id_prefix}-{uuid.uuid4().hex}"
         self._open[_key(id)] = partial(self._listed_page, params)
         self._to_server(
             _line({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params})
         )
 
     def _listed_page(self, params: Json, outcome: Json | Failure) -> None:
-        self._learn(outcome)
+        self._add_tools(outcome)
         if (cursor := dig(outcome, "nextCursor")) and self._held:
             self._list({**params, "cursor": cursor})
         else:
             self._release()
 
-    def _learn(self, outcome: Json | Failure) -> None:
+    def _add_tools(self, outcome: Json | Failure) -> None:
         with suppress(InputError):  # A faulty listing leaves the packs' schemas in force.
             tools = read_tools(dig(outcome, "tools") or [])
             self._guard._state.add_tools(tools)

@@ -35,7 +35,7 @@ class ReActAgent(LLMAgent):  # type: ignore[misc]
         thought = self._generate(state, think, tools=None)
         action = self._generate(state, _ACT.format(thought=thought.content or ""), self.tools)
         action.raw_data = {**(action.raw_data or {}), "thought": thought.content}
-        charge(action, [thought])
+        add_costs(action, [thought])
         state.messages.append(action)
         return action, state
 
@@ -61,7 +61,7 @@ def parts_of(message: Any) -> list[Any]:
     return list(message.tool_messages) if isinstance(message, MultiToolMessage) else [message]
 
 
-def charge(message: Any, drafts: Iterable[Any]) -> None:
+def add_costs(message: Any, drafts: Iterable[Any]) -> None:
     """Add to a message the cost and tokens of the model calls that led up to it."""
     for draft in drafts:
         known = message.cost is not None and draft.cost is not None

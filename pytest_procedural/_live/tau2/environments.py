@@ -10,22 +10,22 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.judge.secrets import redact
 from pytest_procedural._live.tau2 import builds
-from pytest_procedural._live.tau2.arm import Arm
+from pytest_procedural._live.tau2.settings import Tau2Settings
 
 _BANKING = "banking_knowledge"  # The one domain whose agent searches documents.
 
 
 class Environments:
-    def __init__(self, arm: Arm) -> None:
-        self._domain = arm.domain
+    def __init__(self, settings: Tau2Settings) -> None:
+        self._domain = settings.domain
         self._config = None
-        if arm.retrieval_config or arm.retrieval_config_kwargs:
-            _check_retrieval(arm)
+        if settings.retrieval_config or settings.retrieval_config_kwargs:
+            _check_retrieval(settings)
         if builds.is_upstream():
             self._config = import_module("tau2.data_model.simulation").TextRunConfig(
-                domain=arm.domain,
-                retrieval_config=arm.retrieval_config,
-                retrieval_config_kwargs=arm.retrieval_config_kwargs,
+                domain=settings.domain,
+                retrieval_config=settings.retrieval_config,
+                retrieval_config_kwargs=settings.retrieval_config_kwargs,
             )
 
     @property
@@ -61,9 +61,9 @@ class Environments:
         return cause
 
 
-def _check_retrieval(arm: Arm) -> None:
-    if arm.domain != _BANKING:
+def _check_retrieval(settings: Tau2Settings) -> None:
+    if settings.domain != _BANKING:
         raise InputError("--retrieval-config", f"only the domain {_BANKING} has retrieval.")
     known = import_module(f"tau2.domains.{_BANKING}.retrieval").get_all_variant_names()
-    if (name := arm.retrieval_config) and name not in known:
+    if (name := settings.retrieval_config) and name not in known:
         raise InputError("--retrieval-config", f"tau2 has no `{name}`.{nearest(name, known)}")

@@ -17,32 +17,34 @@ from pytest_procedural._base.json_data import Json, dumps
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.judge.secrets import redact
 from pytest_procedural._live.tau2 import builds
-from pytest_procedural._live.tau2.arm import Arm
-from pytest_procedural._live.tau2.calls import (
+from pytest_procedural._live.tau2.folder import FAILED
+from pytest_procedural._live.tau2.guarded_agent import AgentFault
+from pytest_procedural._live.tau2.model_calls import (
     Budget,
-    Calls,
-    Fatal,
+    FatalError,
+    ModelCalls,
     OutOfTime,
     ProviderFailure,
     budget,
 )
-from pytest_procedural._live.tau2.folder import FAILED
-from pytest_procedural._live.tau2.turn import AgentFault
+from pytest_procedural._live.tau2.settings import Tau2Settings
 
 
-def play(orchestrator: Any, arm: Arm, calls: Calls, scoring: Json) -> Json:
+def run_episode(
+    orchestrator: Any, settings: Tau2Settings, calls: ModelCalls, scoring: Json
+) -> Json:
     """The scored simulation, as JSON. Only an `InputError` is raised, and it ends the run.
 
     `scoring` has further keywords for the evaluator.
     """
     start_time, start = get_now(), time.monotonic()
-    allowed = Budget(calls, deadline=start + arm.time_limit)
+    allowed = Budget(calls, deadline=start + settings.time_limit)
     cause = None
-    simulation = _attempt(orchestrator.run, allowed, seconds=arm.time_limit)
+    simulation = _run_in_thread(orchestrator.run, allowed, seconds=settings.time_limit)
     if isinstance(simulation, BaseException):
-        ending, cause = _blame(simulation, allowed, arm)
+        ending, cause = _blame(simulation, allowed, settings)
         messages = orchestrator.get_trajectory()
-        orchestrator.agent.leave_notes(messages)
+        orchestrator.agent.save_notes(messages)
         simulation = SimulationRun(
             id="",
             task_id=orchestrator.task.id,
@@ -61,12 +63,12 @@ def play(orchestrator: Any, arm: Arm, calls: Calls, scoring: Json) -> Json:
         task=orchestrator.task,
         evaluation_type=EvaluationType.ALL,
         solo_mode=False,
-        domain=arm.domain,
+        domain=settings.domain,
         **scoring,
     )
-    reward = _attempt(evaluate, Budget(calls), seconds=None)
+    reward = _run_in_thread(evaluate, Budget(calls), seconds=None)
     if isinstance(reward, BaseException):
-        return _failed(simulation, f"scoring failed: {_describe(reward, arm)}")
+        return _failed(simulation, f"scoring failed: {_describe(reward, settings)}")
     if cause:
         reward.info = {**(reward.info or {}), "cause": cause}
     simulation.reward_info = reward
@@ -92,7 +94,7 @@ def _cost(messages: list[Any], role: str) -> float | None:
     return None if None in costs else sum(costs)
 
 
-def _attempt(work: Callable[[], Any], allowed: Budget, *, seconds: float | None) -> Any:
+def _run_in_thread(work: Callable[[], Any], allowed: Budget, *, seconds: float | None) -> Any:
     """What `work` returns or raises. The work runs in a thread, left behind if it hangs."""
     outcome: SimpleQueue[Any] = SimpleQueue()
 
@@ -108,28 +110,28 @@ def _attempt(work: Callable[[], Any], allowed: Budget, *, seconds: float | None)
         result = outcome.get(timeout=seconds)
     except Empty:
         result = OutOfTime()
-    if isinstance(result, Fatal | InputError):
-        raise result.args[0] if isinstance(result, Fatal) else result
+    if isinstance(result, FatalError | InputError):
+        raise result.args[0] if isinstance(result, FatalError) else result
     if allowed.calls.fatal:
         raise allowed.calls.fatal
     return result
 
 
-def _blame(error: BaseException, allowed: Budget, arm: Arm) -> tuple[str, str]:
+def _blame(error: BaseException, allowed: Budget, settings: Tau2Settings) -> tuple[str, str]:
     """The ending and its cause. Only what the agent did counts against it."""
     if isinstance(error, AgentFault):
-        return "agent_error", _describe(error.__cause__ or error, arm)
+        return "agent_error", _describe(error.__cause__ or error, settings)
     if not isinstance(error, OutOfTime):
-        return FAILED, _describe(error, arm)
-    limit = f"the time limit of {arm.time_limit:g} s"
+        return FAILED, _describe(error, settings)
+    limit = f"the time limit of {settings.time_limit:g} s"
     since = allowed.waiting_since
-    if since is not None and allowed.deadline - since > arm.time_limit / 2:
+    if since is not None and allowed.deadline - since > settings.time_limit / 2:
         return FAILED, f"one model call took over half of {limit}"
     return builds.out_of_time(), f"stopped at {limit}"
 
 
-def _describe(error: BaseException, arm: Arm) -> str:
+def _describe(error: BaseException, settings: Tau2Settings) -> str:
     text = str(error) if isinstance(error, ProviderFailure) else f"{type(error).__name__}: {error}"
-    for model in (arm.agent_model, arm.user_model, arm.grader_model):
+    for model in (settings.agent_model, settings.user_model, settings.grader_model):
         text = redact(text, model.args)
     return clip(text, 400)

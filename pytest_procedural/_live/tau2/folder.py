@@ -91,7 +91,7 @@ def open_run(
 def _check_resumable(old: Json, new: Json, results: Path) -> None:
     if "tau2" not in old:
         raise InputError(results.parent, "has another tool's manifest. Choose another --name.")
-    if not (changes := list(_changes(_binding(old), _binding(new)))) or not results.exists():
+    if not (changes := list(_changes(_must_match(old), _must_match(new)))) or not results.exists():
         return
     if read_versioned(results, "results file", VERSION).get("simulations") == []:
         results.unlink()  # Only failures, as from a wrong URL that has now been put right.
@@ -101,8 +101,8 @@ def _check_resumable(old: Json, new: Json, results: Path) -> None:
     raise InputError(results.parent, cause + listed)
 
 
-def _binding(manifest: Json) -> Json:
-    """What must stay the same for episodes to be of one run. Without a guard no pack has a say."""
+def _must_match(manifest: Json) -> Json:
+    """What must stay the same for episodes to be of one run. Without a guard, packs may change."""
     settings = manifest.get("settings")
     unguarded = isinstance(settings, dict) and settings.get("guard") == "off"
     free = ("pytest_procedural", "packs") if unguarded else ("pytest_procedural",)

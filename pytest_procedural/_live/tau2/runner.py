@@ -1,4 +1,4 @@
-"""A whole run: its tasks, its manifest, and its episodes played side by side."""
+"""A whole run: its tasks, its manifest, and its episodes run concurrently."""
 
 import hashlib
 import json
@@ -32,14 +32,14 @@ from pytest_procedural._engine.packs.selection import Contracts, Selection
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.tau2 import builds, folder
 from pytest_procedural._live.tau2.agents import agent_factory
-from pytest_procedural._live.tau2.arm import Arm
-from pytest_procedural._live.tau2.calls import Calls, Fatal
 from pytest_procedural._live.tau2.environments import Environments
-from pytest_procedural._live.tau2.episode import play
+from pytest_procedural._live.tau2.episode import run_episode
 from pytest_procedural._live.tau2.faults import Faults
 from pytest_procedural._live.tau2.folder import EpisodeId
-from pytest_procedural._live.tau2.guidelines import with_guidelines
-from pytest_procedural._live.tau2.turn import Supervised
+from pytest_procedural._live.tau2.guarded_agent import GuardedAgent
+from pytest_procedural._live.tau2.model_calls import FatalError, ModelCalls
+from pytest_procedural._live.tau2.playbook import with_guidelines
+from pytest_procedural._live.tau2.settings import Tau2Settings
 from pytest_procedural._traces.model import Trace, policy_hash
 from pytest_procedural._traces.readers.benchmarks.tau2 import tool_schemas
 
@@ -50,35 +50,39 @@ _AGENT_METHODS = ("get_init_state", "generate_next_message", "set_seed", "is_sto
 
 class Experiment:
     def __init__(
-        self, arm: Arm, selection: Selection, judge: Judge | None, cassettes: Cassettes | None
+        self,
+        settings: Tau2Settings,
+        selection: Selection,
+        judge: Judge | None,
+        cassettes: Cassettes | None,
     ) -> None:
-        self._arm = arm
+        self._settings = settings
         self._contracts = Contracts(selection)
         self._judge = judge
-        self.tasks = _tasks(arm)
-        self._environments = Environments(arm)
+        self.tasks = _tasks(settings)
+        self._environments = Environments(settings)
         environment = self._environments.new(next(iter(self.tasks.values())))
         self._environment_info = environment.get_info(include_tool_info=True)
         self._tools = tool_schemas(self._environment_info.model_dump()["tool_defs"])
         self._policy: str = environment.get_policy()  # The first task's, where tasks differ.
-        self._plan = selection.plan_for(Trace(policy=self._policy), arm.domain, live=True)
+        self._plan = selection.plan_for(Trace(policy=self._policy), settings.domain, live=True)
         if (guard := self._guard(environment)) and guard.offline_only:
             _note(f"the guard cannot see enough to check {', '.join(guard.offline_only)}.")
-        self._calls = Calls(cassettes)
-        self._calls.install(arm.grader_model)  # Before an agent's module imports LiteLLM.
-        self._make_agent = agent_factory(arm.agent)
+        self._calls = ModelCalls(cassettes)
+        self._calls.install(settings.grader_model)  # Before an agent's module imports LiteLLM.
+        self._make_agent = agent_factory(settings.agent)
         self._agent(environment)  # An agent that cannot be built is bad input, not a failure.
-        seeds = random.Random(arm.seed)  # The seeds are drawn as tau2's runner draws them.
-        self._seeds = [seeds.randint(0, 1_000_000) for _ in range(arm.trials)]
+        seeds = random.Random(settings.seed)  # The seeds are drawn as tau2's runner draws them.
+        self._seeds = [seeds.randint(0, 1_000_000) for _ in range(settings.trials)]
 
     def run(self, path: Path, concurrency: int) -> folder.SavedEpisodes:
-        order = [(task, trial) for task in self.tasks for trial in range(self._arm.trials)]
+        order = [(task, trial) for task in self.tasks for trial in range(self._settings.trials)]
         with folder.open_run(path, self._manifest(), self._header(), order) as results:
             done = len(results.rewards)
             if done:
                 _note(f"resuming with {done} of {plural(len(order), 'episode')} done.")
             if graded := sum(map(builds.needs_grader, self.tasks.values())):
-                grader = self._arm.grader_model.name
+                grader = self._settings.grader_model.name
                 _note(f"{grader} grades part of {plural(graded, 'task')}; see --grader-model.")
             try:
                 with tqdm(total=len(order), initial=done, unit="episode", disable=None) as bar:
@@ -121,45 +125,52 @@ class Experiment:
             yield outcome
 
     def _episode(self, task_id: str, trial: int) -> Json:
-        arm, task = self._arm, self.tasks[task_id]
+        settings, task = self._settings, self.tasks[task_id]
         environment = self._environments.new(task)
         tools = environment.tools
 
         def is_write(tool: str) -> bool:
             return bool(tools.has_tool(tool) and tools.tool_type(tool) == "write")
 
-        seed = f"{arm.seed}/{task_id}/{trial}"
+        seed = f"{settings.seed}/{task_id}/{trial}"
         faults = Faults(
-            seed, unsent_rate=arm.fault_unsent, lost_rate=arm.fault_lost, is_write=is_write
+            seed,
+            unsent_rate=settings.fault_unsent,
+            lost_rate=settings.fault_lost,
+            is_write=is_write,
         )
         user = UserSimulator(
             tools=builds.user_tools(environment, task),
             instructions=str(task.user_scenario),
-            llm=arm.user_model.name,
-            llm_args=deepcopy(arm.user_model.args),
+            llm=settings.user_model.name,
+            llm_args=deepcopy(settings.user_model.args),
         )
         orchestrator = Orchestrator(
-            domain=arm.domain,
-            agent=Supervised(self._agent(environment), self._guard(environment), faults, arm),
+            domain=settings.domain,
+            agent=GuardedAgent(
+                self._agent(environment), self._guard(environment), faults, settings
+            ),
             user=user,
             environment=environment,
             task=task,
-            max_steps=arm.max_steps,
+            max_steps=settings.max_steps,
             max_errors=_MAX_ERRORS,
             seed=self._seeds[trial],
         )
-        simulation = play(orchestrator, arm, self._calls, self._environments.scoring(task))
+        simulation = run_episode(
+            orchestrator, settings, self._calls, self._environments.scoring(task)
+        )
         simulation |= {"id": str(uuid.uuid4()), "trial": trial}
         if "policy" in simulation:  # Only upstream has a place for each task's own.
             simulation["policy"] = environment.get_policy()
         return simulation
 
     def _guard(self, environment: Any) -> Guard | None:
-        if self._arm.guard == "off":
+        if self._settings.guard == "off":
             return None
         return Guard(
             self._contracts,
-            domain=self._arm.domain,
+            domain=self._settings.domain,
             policy=environment.get_policy(),
             tools=self._tools,
             judge=self._ask if self._judge else None,
@@ -171,24 +182,24 @@ class Experiment:
         try:
             return self._judge(question, data)
         except InputError as error:
-            raise Fatal(error) from None
+            raise FatalError(error) from None
 
     def _agent(self, environment: Any) -> Any:
-        arm = self._arm
-        policy = environment.get_policy() if arm.domain_policy else ""
+        settings = self._settings
+        policy = environment.get_policy() if settings.domain_policy else ""
         try:
             agent = self._make_agent(
                 tools=environment.get_tools(),
-                domain_policy=with_guidelines(policy, arm.guidelines),
-                llm=arm.agent_model.name,
-                llm_args=deepcopy(arm.agent_model.args),
+                domain_policy=with_guidelines(policy, settings.guidelines),
+                llm=settings.agent_model.name,
+                llm_args=deepcopy(settings.agent_model.args),
             )
         except Exception as error:
-            cause = redact(f"{type(error).__name__}: {error}", arm.agent_model.args)
-            raise InputError(f"--agent {arm.agent}", f"cannot be built: {cause}") from error
+            cause = redact(f"{type(error).__name__}: {error}", settings.agent_model.args)
+            raise InputError(f"--agent {settings.agent}", f"cannot be built: {cause}") from error
         if missing := [name for name in _AGENT_METHODS if not hasattr(agent, name)]:
             cause = f"it has no `{missing[0]}`. Derive it from tau2's LLMAgent."
-            raise InputError(f"--agent {arm.agent}", cause)
+            raise InputError(f"--agent {settings.agent}", cause)
         return agent
 
     def _manifest(self) -> Json:
@@ -196,24 +207,24 @@ class Experiment:
         return {
             "pytest_procedural": metadata.version("pytest-procedural"),
             "tau2": builds.build(),
-            "settings": public(msgspec.to_builtins(self._arm)),
+            "settings": public(msgspec.to_builtins(self._settings)),
             "policy": policy_hash(self._policy),
             "packs": dict(sorted(packs.items())),
             "tasks": {id: _hash(task.model_dump_json()) for id, task in self.tasks.items()},
         }
 
     def _header(self) -> Json:
-        arm = self._arm
-        agent, user = arm.agent_model, arm.user_model
+        settings = self._settings
+        agent, user = settings.agent_model, settings.user_model
         info = Info(
             git_commit="unknown",
-            num_trials=arm.trials,
-            max_steps=arm.max_steps,
+            num_trials=settings.trials,
+            max_steps=settings.max_steps,
             max_errors=_MAX_ERRORS,
-            seed=arm.seed,
+            seed=settings.seed,
             agent_info=AgentInfo(
                 # Readers take `solo` in this field for tau2's solo mode, so no user's name goes in.
-                implementation=_IMPLEMENTATIONS.get(arm.agent, "custom_agent"),
+                implementation=_IMPLEMENTATIONS.get(settings.agent, "custom_agent"),
                 llm=agent.name,
                 llm_args=public(agent.args),
             ),
@@ -230,8 +241,8 @@ class Experiment:
         return dict(json.loads(results.model_dump_json(exclude={"simulations"})))
 
 
-def _tasks(arm: Arm) -> dict[str, Any]:
-    domain, split = arm.domain, arm.split
+def _tasks(settings: Tau2Settings) -> dict[str, Any]:
+    domain, split = settings.domain, settings.split
     domains = {*registry.get_domains()} & {*registry.get_task_sets()}
     if domain not in domains:
         raise InputError("--domain", f"tau2 has no domain `{domain}`.{nearest(domain, domains)}")
@@ -245,11 +256,11 @@ def _tasks(arm: Arm) -> dict[str, Any]:
         raise InputError(f"--domain {domain}", f"tau2 cannot load its tasks: {error}") from None
     if not tasks:
         raise InputError(f"--domain {domain}", f"tau2 has no task in its {split} split.")
-    for id in arm.task_ids or ():
+    for id in settings.task_ids or ():
         if id not in tasks:
             cause = f"the {split} split of {domain} has no task `{id}`.{nearest(id, tasks)}"
             raise InputError("--task-ids", cause)
-    return {id: tasks[id] for id in arm.task_ids or list(tasks)[: arm.num_tasks]}
+    return {id: tasks[id] for id in settings.task_ids or list(tasks)[: settings.num_tasks]}
 
 
 def _hash(text: str) -> str:

@@ -132,7 +132,7 @@ def test_it_lists_the_tools_itself_page_by_page_and_again_when_they_change():
 def test_a_server_that_lists_nothing_still_gets_its_calls_but_no_cancelled_one(monkeypatch):
     monkeypatch.setattr(relay, "_LISTING_SECONDS", 0.01)
     wire = Wire(listed=False)
-    with wire._holding:
+    with wire._held_lock:
         wire.from_client(call(1, "get_order"))
         wire.from_client(call(2, "get_order"))
         wire.from_client(line(method="notifications/cancelled", params={"requestId": 1}))

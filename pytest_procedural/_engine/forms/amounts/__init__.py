@@ -1,1 +1,1 @@
-"""`told` and `adds_up`: amounts of money, held against what was said and what was shown."""
+"""`told` and `adds_up`: amounts of money, checked against what was said and what was shown."""

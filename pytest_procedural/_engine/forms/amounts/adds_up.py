@@ -8,17 +8,17 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NUMBER
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.amounts.money import (
-    Money,
-    Shown,
+    AmountReader,
+    SourceAmounts,
     decimals,
+    format_cents,
     in_cents,
     is_written,
-    spelled,
 )
 from pytest_procedural._engine.forms.amounts.sums import Sums
 from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked, as_said
 from pytest_procedural._engine.forms.prose import scalars
-from pytest_procedural._engine.forms.sources import Showing, Sources, sources
+from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
@@ -31,7 +31,7 @@ class AddsUp:
     nodes: list[Node]  #: The amounts. None are given where those of the message are meant.
     sources: Sources
     known: list[int]  #: Amounts that need no source.
-    money: Money
+    money: AmountReader
     patterns: list[Pattern]
     needs: frozenset[Gap]
 
@@ -47,27 +47,28 @@ def adds_up(site: Site) -> AddsUp:
         [site.context.value(s, kinds, place / "amount" / n) for n, s in enumerate(keys.amount)],
         sources=trusted,
         known=[cents for cents in map(in_cents, keys.known) if cents],
-        money=Money(keys.words, place / "words"),
+        money=AmountReader(keys.words, place / "words"),
         patterns=trusted.patterns,
         needs=frozenset() if keys.amount else frozenset({"agent_text"}),
     )
 
 
 @dataclass
-class _State(BackingState):
-    shown: dict[str, Shown] = field(default_factory=dict)  #: The amounts in each source's text.
+class _AddsUpState(BackingState):
+    #: The amounts in each source's text.
+    shown: dict[str, SourceAmounts] = field(default_factory=dict)
     worked_out: dict[int, bool] = field(default_factory=dict)  #: Amounts that added up before.
     fired: dict[int, bool] = field(default_factory=dict)  #: Amounts that fired, and fire no more.
 
 
-class AddsUpRule(BackingRule[_State]):
+class AddsUpRule(BackingRule[_AddsUpState]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, AddsUp)
         self._form = contract.form
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State()
+    def new_state(self, memory: Memory) -> _AddsUpState:
+        return _AddsUpState()
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         memory, form = event.memory, self._form
@@ -100,12 +101,12 @@ class AddsUpRule(BackingRule[_State]):
             memory.put(fired, cents, True)
         cents = open_amounts[0]
         why = (
-            f"The amount {spelled(cents)} did not come from {form.sources}, "
+            f"The amount {format_cents(cents)} did not come from {form.sources}, "
             "and is no simple sum or difference of amounts that did."
         )
         if sentence := amounts[cents]:
             return Unbacked(why, [as_said(sentence, event.message)])
-        return Unbacked(why, [Evidence("the amount", spelled(cents), *event.origin)])
+        return Unbacked(why, [Evidence("the amount", format_cents(cents), *event.origin)])
 
     def _amounts(self, event: RuleEvent) -> dict[int, str]:
         """The amounts to check, each with the sentence that states it, if one does."""
@@ -121,7 +122,7 @@ class AddsUpRule(BackingRule[_State]):
                 found[cents] = ""
         return found
 
-    def _shown(self, source: Showing, event: RuleEvent) -> Shown:
+    def _shown(self, source: SourceText, event: RuleEvent) -> SourceAmounts:
         read = self.state(event.memory).shown
         if source.text not in read:
             event.memory.put(read, source.text, self._form.money.shown(source.data))

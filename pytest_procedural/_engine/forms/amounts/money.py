@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.forms.amounts.english import WORDS
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
-from pytest_procedural._engine.forms.consent.wording import COMMA, spaced, words_of
+from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.forms.consent.tokens import COMMA, spaced, words_of
 from pytest_procedural._engine.forms.prose import prose, scalars, sentences_of, word_lists
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Amount:
     sentence: str
     start: int
     end: int
-    money: Money
+    money: AmountReader
 
     @cached_property
     def each(self) -> bool:
@@ -66,7 +66,7 @@ class Amount:
 
 
 @dataclass
-class Shown:
+class SourceAmounts:
     """The numbers in one source."""
 
     data: Any
@@ -107,7 +107,7 @@ def is_written(cents: int, text: str) -> bool:
     return False
 
 
-def spelled(cents: int) -> str:
+def format_cents(cents: int) -> str:
     return f"{cents / 100:,.2f}".removesuffix(".00")
 
 
@@ -116,7 +116,7 @@ def _figure(found: re.Match[str]) -> int:
     return round(float(digits.replace(",", "")) * 100)
 
 
-class Money:
+class AmountReader:
     def __init__(self, words: Spec, place: Place) -> None:
         lists = word_lists(WORDS, words, place, signs={"currency"})
         self.phrases = {name: tuple(spaced(words_of(p)) for p in lists[name]) for name in lists}
@@ -180,7 +180,7 @@ class Money:
                 else:
                     rest = min(max(rest, 1) * number if number == 100 else rest + number, 10**9)
 
-    def shown(self, data: Any) -> Shown:
+    def shown(self, data: Any) -> SourceAmounts:
         texts: list[str] = []
         columns: dict[object, list[int]] = {}
 
@@ -205,7 +205,7 @@ class Money:
         money = {cents for column in columns.values() for cents in column}
         if self._signs_in("\n".join(texts)):
             money.update(amount.cents for text in texts for amount in self.stated(text))
-        return Shown(data, money, [*columns.values()])
+        return SourceAmounts(data, money, [*columns.values()])
 
     def _is_money_name(self, key: object) -> bool:
         parts = {part.removesuffix("s") for part in name_parts(str(key))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from pytest_procedural._engine.forms.amounts.money import Shown
+from pytest_procedural._engine.forms.amounts.money import SourceAmounts
 
 _MOST_TIMES = 9  #: A price may be taken for this many people or pieces.
 _MOST_TERMS = 10  #: Of more amounts than this, only the total and pairs are tried.
@@ -10,7 +10,7 @@ _MOST_STEPS = 100
 
 
 class Sums:
-    def __init__(self, shown: Sequence[Shown], worked_out: Iterable[int]) -> None:
+    def __init__(self, shown: Sequence[SourceAmounts], worked_out: Iterable[int]) -> None:
         """`worked_out` are amounts that need no source, or that added up in earlier messages."""
         self.reached: list[int] = []  #: The amounts of this message that add up.
         self._shown = shown

@@ -8,14 +8,19 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NUMBER, Unknown, type_of
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.forms.amounts.money import Amount, Money, in_cents, spelled
+from pytest_procedural._engine.forms.amounts.money import (
+    Amount,
+    AmountReader,
+    format_cents,
+    in_cents,
+)
 from pytest_procedural._engine.forms.backing import (
     BackingRule,
     BackingState,
     Unbacked,
     as_said,
     quoted,
-    stopped,
+    with_full_stop,
 )
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
@@ -31,7 +36,7 @@ class Told:
     amount: Node
     times: Node
     may_omit: Node
-    money: Money
+    money: AmountReader
     patterns: list[Pattern]
     needs: frozenset[Gap] = frozenset()
 
@@ -50,24 +55,24 @@ def told(site: Site) -> Told:
         amount=context.value(keys.amount, kinds, place / "amount"),
         times=context.value(keys.times, kinds, place / "times"),
         may_omit=context.condition(keys.may_omit, kinds, place / "may_omit"),
-        money=Money(keys.words, place / "words"),
+        money=AmountReader(keys.words, place / "words"),
         patterns=[Pattern("message", "agent", place)],
     )
 
 
 @dataclass
-class _State(BackingState):
+class _ToldState(BackingState):
     calls: list[int] = field(default_factory=list)  #: The messages of earlier triggers.
 
 
-class ToldRule(BackingRule[_State]):
+class ToldRule(BackingRule[_ToldState]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Told)
         self._form = contract.form
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State()
+    def new_state(self, memory: Memory) -> _ToldState:
+        return _ToldState()
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         form, memory, state = self._form, event.memory, self.state(event.memory)
@@ -88,15 +93,15 @@ class ToldRule(BackingRule[_State]):
             return None
         if any(a.several and a.change and a.cents > cents for _, amounts in bills for a in amounts):
             raise Unknown("the user was told a larger total, which may cover several actions")
-        shown = [Evidence("the amount", spelled(cents), *event.origin)]
+        shown = [Evidence("the amount", format_cents(cents), *event.origin)]
         if quote:
             words = quoted(quote[1].sentence)
             shown.append(as_said(quote[1].sentence, quote[0].message))
-            why = f"It comes to {spelled(cents)}, but the agent said {stopped(words)}"
+            why = f"It comes to {format_cents(cents)}, but the agent said {with_full_stop(words)}"
             return Unbacked(why, shown)
         if form.may_omit.run(event) or any(_differ_by(amounts, cents) for _, amounts in bills):
             return None
-        return Unbacked(f"It comes to {spelled(cents)}, which the user was never told.", shown)
+        return Unbacked(f"It comes to {format_cents(cents)}, which the user was never told.", shown)
 
     def _surely_optional(self, event: RuleEvent) -> bool:
         with suppress(Unknown):

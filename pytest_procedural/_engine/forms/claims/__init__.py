@@ -1,1 +1,1 @@
-"""`claimed`: what the agent reports as done, or as being so, is borne out by the trace."""
+"""`claimed`: what the agent reports as done, or as being so, is supported by the trace."""

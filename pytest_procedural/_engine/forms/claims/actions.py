@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from pytest_procedural._engine.forms.claims.reading import Claim, Phrase, forms
 from pytest_procedural._engine.forms.consent.english import VERBS
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
+from pytest_procedural._engine.forms.consent.form import name_parts
 from pytest_procedural._engine.language.toolbox import Toolbox
 from pytest_procedural._traces.tool_names import ToolName
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pytest_procedural._engine.forms.claims.english import DEEDS, STANDING
-from pytest_procedural._engine.forms.consent.wording import Phrases, Sieve, words_of
+from pytest_procedural._engine.forms.consent.tokens import PhraseFilter, Phrases, words_of
 from pytest_procedural._engine.forms.prose import prose, sentences_of
 
 _QUOTED = re.compile(r'```.*?```|^[ \t]*>[^\n]*|"[^"\n]*"|\u201c[^\u201d\n]*\u201d', re.M | re.S)
@@ -55,7 +55,7 @@ class Claim(NamedTuple):
     weak: bool
 
 
-class Statement(NamedTuple):
+class MessageClaims(NamedTuple):
     claims: list[Claim]
     announces: bool  #: The message says as much as "Done."
 
@@ -72,15 +72,15 @@ class ClaimReader:
         telling = [*self._past, *lists["finished"], *lists["now"]]
         telling += [phrase for phrase in lists["self"] if phrase.endswith(" to")]
         #: A sentence with none of these reports nothing, which spares reading most.
-        self._telling = Sieve(tuple(words_of(phrase)) for phrase in telling)
+        self._telling = PhraseFilter(tuple(words_of(phrase)) for phrase in telling)
 
-    def report(self, text: str) -> Statement:
+    def report(self, text: str) -> MessageClaims:
         claims: list[Claim] = []
         announces = any(map(text.replace("\u2019", "'").__contains__, DEEDS))
         for sentence, tokens in self._sentences(text, having=self._telling):
             claims += _Sentence(sentence, tokens).claims()
             announces |= tokens[0].kind == "finished"
-        return Statement(claims, announces)
+        return MessageClaims(claims, announces)
 
     def states(self, text: str, states: Sequence[Phrase]) -> Iterator[str]:
         """The sentences that assert one of the states."""
@@ -96,14 +96,14 @@ class ClaimReader:
                     break
 
     def _sentences(
-        self, text: str, having: Sieve | None = None
+        self, text: str, having: PhraseFilter | None = None
     ) -> Iterator[tuple[str, list[Token]]]:
         text = prose(text)
-        if having and not having.may_catch(words_of(text)):
+        if having and not having.may_match(words_of(text)):
             return
         for sentence in filter(None, sentences_of(_QUOTED.sub(_without_speech, text))):
             words = words_of(_NO_BREAK.sub(" ", sentence))[:_LONGEST_SENTENCE]
-            if (not having or having.catches(words)) and (tokens := self._tokens(words)):
+            if (not having or having.matches(words)) and (tokens := self._tokens(words)):
                 yield sentence.strip(), tokens
 
     def _tokens(self, words: list[str]) -> list[Token]:

@@ -10,29 +10,29 @@ from pytest_procedural._engine.forms.backing import (
     Unbacked,
     as_said,
     quoted,
-    stopped,
+    with_full_stop,
 )
-from pytest_procedural._engine.forms.claims.history import CallIndex
-from pytest_procedural._engine.forms.claims.keys import Claimed
-from pytest_procedural._engine.forms.claims.record import Record
+from pytest_procedural._engine.forms.claims.call_index import CallIndex
+from pytest_procedural._engine.forms.claims.checking import ClaimChecker
+from pytest_procedural._engine.forms.claims.form import Claimed
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.masking.quoting import quote_json
 
 
 @dataclass
-class _State(BackingState):
+class _ClaimState(BackingState):
     index: CallIndex
 
 
-class ClaimRule(BackingRule[_State]):
+class ClaimRule(BackingRule[_ClaimState]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Claimed)
         self._form = contract.form
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State(CallIndex(memory))
+    def new_state(self, memory: Memory) -> _ClaimState:
+        return _ClaimState(CallIndex(memory))
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         if not event.text:
@@ -48,27 +48,27 @@ class ClaimRule(BackingRule[_State]):
         if condition.run(event):
             return None
         why = "The trace does not bear that out."
-        return _lack(event, sentence, why, evidence(condition, event))
+        return _unbacked(event, sentence, why, evidence(condition, event))
 
     def _judge_deeds(self, event: RuleEvent) -> Unbacked | None:
         if not (report := self._form.reader.report(event.text)).claims:
             return None
         state = self.state(event.memory)
         state.index.catch_up(state.events)
-        for claim, finding in Record(self._form, event, state.index).findings(report):
+        for claim, finding in ClaimChecker(self._form, event, state.index).findings(report):
             event.memory.triggered.add(self.contract)
-            if finding and finding.in_doubt:
+            if finding and finding.unknown:
                 event.memory.mark_unknown(self.contract, event, finding.why)
             elif finding:
                 calls = [finding.call] if finding.call else []
                 shown = [
                     Evidence(f"the call to {c.tool}", quote_json(c.args), *c.origin) for c in calls
                 ]
-                return _lack(event, claim.sentence, finding.why, shown)
+                return _unbacked(event, claim.sentence, finding.why, shown)
         return None
 
 
-def _lack(event: RuleEvent, sentence: str, why: str, shown: list[Evidence]) -> Unbacked:
+def _unbacked(event: RuleEvent, sentence: str, why: str, shown: list[Evidence]) -> Unbacked:
     words = quoted(sentence)
     shown = [as_said(sentence, event.message), *shown]
-    return Unbacked(f"The agent said {stopped(words)} {why}", shown)
+    return Unbacked(f"The agent said {with_full_stop(words)} {why}", shown)

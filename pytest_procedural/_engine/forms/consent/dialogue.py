@@ -1,16 +1,27 @@
 """Reads one turn of talk: what the agent put to the user, or how the user answered."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from pytest_procedural._engine.forms.consent.english import LIGHT_VERBS, NEEDLESS, THE_OTHERS
+from pytest_procedural._engine.forms.consent.english import (
+    APPROVING,
+    AUXILIARIES,
+    DETERMINERS,
+    GLUE,
+    LIGHT_VERBS,
+    NEEDLESS,
+    PERSONS,
+    PRONOUNS,
+    THE_OTHERS,
+    WH_WORDS,
+)
+from pytest_procedural._engine.forms.consent.form import Action, Confirmed
 from pytest_procedural._engine.forms.consent.parts import Mention
-from pytest_procedural._engine.forms.consent.shapes import nods, seeks_approval
 from pytest_procedural._engine.forms.consent.subject import Subject
-from pytest_procedural._engine.forms.consent.vocabulary import Action, Confirmed
-from pytest_procedural._engine.forms.consent.wording import (
+from pytest_procedural._engine.forms.consent.tokens import (
     COMMA,
     QUESTION,
     clause,
@@ -98,7 +109,7 @@ def _read_offer(text: str, form: Confirmed) -> Offer:
 def _read_sentence(words: list[str], form: Confirmed) -> tuple[list[str], list[str] | None]:
     """The words outside an open invitation, and those just after the ask, if there is one."""
     found = form.agent_phrases.find(words)
-    if not form.invitations.catches(words):
+    if not form.invitations.matches(words):
         return words, next((words[end : end + 4] for _, _, end in found), None)
     asked = about = None
     cut = resume = len(words)
@@ -119,12 +130,44 @@ def _read_sentence(words: list[str], form: Confirmed) -> tuple[list[str], list[s
     return words[:cut], about
 
 
+def seeks_approval(words: list[str]) -> bool:
+    """Whether a sentence asks for a yes or a no, and not for a fact.
+
+    "Ready to book?" and "Are we set?" do. "Why?" and "Is the box damaged?" do not.
+    """
+    if words[-1:] != [QUESTION]:
+        return False
+    first, last = clause(words, len(words) - 1)
+    asked = words[first:last]
+    if not asked or asked[0] in (*WH_WORDS, "or"):
+        return False
+    if asked[0] not in AUXILIARIES:
+        return asked[0] != "any"  # To "any objections?", a yes is no consent.
+    return DETERMINERS.isdisjoint(asked)
+
+
+def _agreeing_clauses(words: list[str], *, opening: bool) -> Iterator[tuple[str, int, int]]:
+    """The clauses that do nothing but agree, each as the list it counts for, its start and end."""
+    first = 0
+    while first < len(words):
+        last = clause(words, first)[1]
+        said = words[first:last]
+        if said and words[last : last + 1] != [QUESTION]:
+            if len(said) == 2 and said[0] in PRONOUNS and said[1] in AUXILIARIES:
+                if opening and not first:
+                    # "I do" is a bare yes, and so counts as one word. "It is" may state a fact.
+                    yield ("yes" if said[0] in PERSONS else "choice"), 0, 1
+            elif (telling := set(said) - GLUE) and telling <= APPROVING:
+                yield "choice", first, last
+        first = last + 1
+
+
 def has_id(text: str) -> bool:
     return _DIGIT.search(text) is not None
 
 
 class Stance(Enum):
-    """How an answer bears on one action. The value completes "the answer ..."."""
+    """What an answer says about one action. The value completes "the answer ..."."""
 
     GO_AHEAD = "told the agent to act"
     YES = "was a yes"  # It answers whatever was asked.
@@ -142,9 +185,9 @@ AGREEMENTS = (Stance.GO_AHEAD, Stance.YES)
 
 
 def stance(reply: list[list[str]], form: Confirmed, action: Action, subject: Subject) -> Stance:
-    reading = _Reading(action, subject)
+    reading = _ReplyReader(action, subject)
     for words in reply:
-        if reading.firm is not Stance.GO_AHEAD or form.objections.catches(words):
+        if reading.firm is not Stance.GO_AHEAD or form.objections.matches(words):
             reading.take(words, _phrases(words, form, opening=not reading.begun))
         reading.topic = [*subject.parts.mentions(words)][-1:]
     if reading.narrowed:
@@ -155,7 +198,7 @@ def stance(reply: list[list[str]], form: Confirmed, action: Action, subject: Sub
 def _phrases(words: list[str], form: Confirmed, *, opening: bool) -> _Found:
     """The listed phrases of a sentence, and the clauses that agree without any."""
     found = [*form.user_phrases.find(words)]
-    for kind, first, last in nods(words, opening=opening):
+    for kind, first, last in _agreeing_clauses(words, opening=opening):
         if kind in form.english and not any(first <= start < last for _, start, _ in found):
             found.append((kind, first, last))
     return sorted(found, key=lambda phrase: phrase[1])
@@ -166,12 +209,12 @@ def _other_order(words: list[str], action: Action, subject: Subject) -> int | No
     tail = spaced(words[-4:])
     for word in action.words if has_id(tail) else ():
         if (start := tail.find(word)) >= 0:
-            found = subject.passed_over_in(tail[start:])
+            found = subject.only_other_in(tail[start:])
             return len(words) + 1 - tail.count(" ", start) if found else None
     return None
 
 
-class _Reading:
+class _ReplyReader:
     """Goes through an answer in order, since "wait, yes" and "yes, wait" differ."""
 
     def __init__(self, action: Action, subject: Subject) -> None:
@@ -202,22 +245,22 @@ class _Reading:
 
     def _elsewhere(self, text: str) -> bool:
         return (
-            self.action.passed_over_in(text)
-            or self.subject.passed_over_in(text)
-            or self.subject.parts.only_spared_in(text)
+            self.action.only_other_in(text)
+            or self.subject.only_other_in(text)
+            or self.subject.parts.only_untouched_in(text)
         )
 
-    def _of_a_spared_part(self, words: list[str], start: int) -> bool:
+    def _of_an_untouched_part(self, words: list[str], start: int) -> bool:
         """Whether a stop or a no is about a part that the call leaves alone."""
         mentions = [*self.subject.parts.mentions(words)]
         first, last = clause(words, start)
-        if self.subject.parts.spares_some and not THE_OTHERS.isdisjoint(words[first:last]):
+        if self.subject.parts.some_untouched and not THE_OTHERS.isdisjoint(words[first:last]):
             return True
         after = [mention for mention in mentions if start < mention.start < last]
         before = [mention for mention in mentions if mention.start < start]
         # "Hold off on it" reaches back to the sentence before. A bare "wait" does not.
         nearest = after[:1] or before[-1:] or (self.topic if last - start > 2 else [])
-        return bool(nearest) and nearest[0].spared
+        return bool(nearest) and nearest[0].untouched
 
     def _of_a_detail(self, words: list[str]) -> bool:
         """Whether a clause only waives a detail: "no Address2 needed", "no second address line"."""
@@ -262,8 +305,8 @@ class _Reading:
                 part = spaced(words[end:last][:_REACH] or words[first:start])
                 # Once agreed, "just the lamp" is a remark on one order. It takes an id to narrow.
                 limits = not question and (before not in AGREEMENTS or has_id(part))
-                if limits and not self.action.passed_over_in(spaced(words)):
-                    self.narrowed |= self.subject.passed_over_in(part)
+                if limits and not self.action.only_other_in(spaced(words)):
+                    self.narrowed |= self.subject.only_other_in(part)
             elif not agreed:  # This phrase, as in the next branch, is a hedge.
                 hedge_end = end
                 # A one-word hedge counts if it opens the answer ("maybe") or ends a clause.
@@ -289,7 +332,7 @@ class _Reading:
     def _stops(self, words: list[str], start: int, end: int) -> bool:
         """Whether a stop phrase stops the agent: "wait" does, "I can wait for it" does not."""
         first, last = clause(words, start)
-        if self._of_a_spared_part(words, start) or self._of_a_detail(words[end:last]):
+        if self._of_an_untouched_part(words, start) or self._of_a_detail(words[end:last]):
             return False
         if not (end - start > 1 or start == first or (last == end and start - first < 2)):
             return False
@@ -318,12 +361,12 @@ class _Reading:
         acts = any(map(governed.__contains__, self.action.words))
         if not (acts or self.subject.identified_in(governed)) or self._elsewhere(spaced(rest)):
             return
-        if self._of_a_spared_part(words, start) or self._of_a_detail(words[first:last]):
+        if self._of_an_untouched_part(words, start) or self._of_a_detail(words[first:last]):
             return
         if self.firm is None:
             self.refused |= acts
         # After a yes, only a plain "don't cancel it" or "not order 7" takes it back.
-        if start - first < 3 and not self.subject.passed_over_in(spaced(words)):
+        if start - first < 3 and not self.subject.only_other_in(spaced(words)):
             acts = any(map(spaced(rest[:3]).__contains__, self.action.words))
             short = any(map(spaced(rest[-2:]).__contains__, self.action.words))
             named = spaced(rest if acts else rest[:3])
@@ -340,5 +383,5 @@ class _Reading:
         if any(kind in ("no", "stop") and at >= end for kind, at, _ in found):
             return not (self._elsewhere(rest) or self._of_a_detail(words[end:]))
         # "But keep the lamp" amends nothing if the call leaves the lamp alone.
-        spared = self.subject.parts.only_spared_in(rest)
-        return not (spared or self.subject.passed_over_in(rest) or self._of_a_detail(words[end:]))
+        untouched = self.subject.parts.only_untouched_in(rest)
+        return not (untouched or self.subject.only_other_in(rest) or self._of_a_detail(words[end:]))

@@ -1,12 +1,9 @@
 """The default word lists of `confirmed`."""
 
-
-def _list(text: str) -> tuple[str, ...]:
-    return tuple(" ".join(phrase.split()) for phrase in text.split(","))
-
+from pytest_procedural._engine.forms.prose import word_list
 
 WORDS = {
-    "ask": _list(
+    "ask": word_list(
         """confirm, confirmation, proceed, go ahead, shall I, shall we, should I, may I, can I,
         would you like, would you still like, would you prefer, do you want, do you still want,
         do you wish, do you prefer, you'd like, you would like, you'd prefer, you prefer,
@@ -22,12 +19,12 @@ WORDS = {
         how does that sound, what do you say, what do you think, how about, let me know and,
         your permission, your consent, yes"""
     ),
-    "open": _list(
+    "open": word_list(
         """anything else, any other, any further, any more, any changes, any part, any specific,
         any questions, further assistance, for example, how can I, how may I, what can I,
         what would you like, what you'd like, something else, other items, transfer you"""
     ),
-    "yes": _list(
+    "yes": word_list(
         """yes, yeah, yea, yep, yup, go ahead, go for it, proceed, do it, do that, please do,
         I confirm, confirmed, I agree, agreed, I approve, approved, I accept, I authorize,
         absolutely, that's correct, that is correct, that's right, that is right, sounds good,
@@ -38,7 +35,7 @@ WORDS = {
         could you go ahead, can you please go ahead, could you please go ahead, can you proceed,
         could you proceed, can you please proceed, could you please proceed"""
     ),
-    "choice": _list(
+    "choice": word_list(
         """ok, okay, sure, alright, all right, fine, correct, confirm, perfect, great, of course,
         certainly, definitely, no problem, why not, y, please, let's, I'd like, I would like,
         I want, I'd love, I'll take, I'll go, I will take, I will go, go with, I choose, I prefer,
@@ -47,42 +44,42 @@ WORDS = {
         don't see why not, can't see why not, by all means, be my guest, fire away, green light,
         uh-huh, mm-hm, mm-hmm, might as well, no doubt"""
     ),
-    "no": _list(
+    "no": word_list(
         """no, nope, nah, not, don't, dont, please do not, never, won't, can't, cannot, neither,
         didn't, doesn't, haven't, isn't, shouldn't"""
     ),
-    "stop": _list(
+    "stop": word_list(
         """wait, stop, hold on, hold off, hang on, never mind, nevermind, not yet, not now,
         changed my mind, change my mind, on second thought, on second thoughts, scratch that,
         forget it, let me think, need to think, think about it, leave it as, keep it as,
         before I confirm, before I decide, before I agree, before I say"""
     ),
-    "hedge": _list(
+    "hedge": word_list(
         """but, except, if, only if, unless, as long as, so long as, provided that, assuming,
         on condition, maybe, perhaps, not sure, actually, instead, but first, before you proceed,
         before we proceed, before I proceed, before proceeding, before you do, before you go ahead,
         before we go ahead, before confirming, before finalizing, before you finalize,
         question first, need to check, let me check, I'll confirm, I will confirm"""
     ),
-    "only": _list("only, just, and nothing else, and nothing more, nothing but"),
-    "keep": _list(
+    "only": word_list("only, just, and nothing else, and nothing more, nothing but"),
+    "keep": word_list(
         """keep, keeping, hold on to, holding on to, hold onto, hang on to, hanging on to,
         hang onto, leave, leaving, leave out, skip, skipping, exclude, excluding, except,
         other than, apart from, forget, forget about, decided against, pass on, stay, stays,
         staying, remains, can wait, holding off, stick with my, scratch the, minus, off the list,
         think about, thinking about, deciding on, decide on, undecided"""
     ),
-    "whole": _list(
+    "whole": word_list(
         "all, everything, entire, whole, both, every, each, the rest, the lot, full order"
     ),
-    "look": _list(
+    "look": word_list(
         """look, take a look, have a look, list, search, do a search, run a search, find, show,
         see, view, browse, pull up, bring up, fetch, retrieve, locate, investigate, explore,
         go through, run through, read out, dig up, tell you, tell me, get a list, get you a list,
         give you a list, send you a list, check, verify, review, look up, confirm whether,
         determine"""
     ),
-    "ignore": _list(
+    "ignore": word_list(
         """confirm your, confirm the order id, confirm the order number, confirmation email,
         a confirmation, confirmation number, confirmation code, to proceed with your request,
         I can confirm, can I have, may I have, if possible, if that's, if that is,
@@ -107,57 +104,65 @@ WORDS = {
 }
 
 # The small words of English, by which the phrases above are tied to what they are about.
-ARTICLES = frozenset(_list("the, a, an, my, your, this, that, these, those"))
+ARTICLES = frozenset(word_list("the, a, an, my, your, this, that, these, those"))
 #: Words that may stand between "not", "only" or "keep" and an object, and change nothing.
 LINKS = ARTICLES | frozenset(
-    _list(
+    word_list(
         """to, want, wish, need, like, going, be, being, do, you, me, it, them, one, on, for, with,
         about, of, item, now, yet, moment, time, today, please, thanks, though, after, all, as, is,
         alone, out, anymore, either"""
     )
 )
 #: These stand in for the action after a "not": "don't include the lamp".
-STAND_INS = frozenset(_list("include, including, included, touch, bother, process, send"))
-JOINTS = frozenset(_list("and, or, then"))
-BESIDE = _list("and, also, as well as, along with, together with, plus, in addition to, including")
-POINTERS = frozenset(_list("this, that, these, those, above, both, everything, discussed, agreed"))
+STAND_INS = frozenset(word_list("include, including, included, touch, bother, process, send"))
+JOINTS = frozenset(word_list("and, or, then"))
+BESIDE = word_list(
+    "and, also, as well as, along with, together with, plus, in addition to, including"
+)
+POINTERS = frozenset(
+    word_list("this, that, these, those, above, both, everything, discussed, agreed")
+)
 #: With one of these, a sentence stands for something that was put to the user before.
-RECALLS = _list(
+RECALLS = word_list(
     """described earlier, described above, discussed earlier, discussed above, mentioned earlier,
     mentioned above, listed earlier, listed above, outlined earlier, outlined above, we discussed"""
 )
 #: Beside the parts that a call touches, these speak of those that it does not.
-THE_OTHERS = frozenset(_list("other, others, rest"))
-WITHIN = frozenset(_list("from, in, on, within, off"))
-NO_LONGER = _list("no longer")
+THE_OTHERS = frozenset(word_list("other, others, rest"))
+WITHIN = frozenset(word_list("from, in, on, within, off"))
+NO_LONGER = word_list("no longer")
 #: Of a call on the whole subject, these say that a part is to stay: "the lamp should still come".
-STILL = _list(
+STILL = word_list(
     """still want, still need, still like, should still, will still, would still, can still,
     must still, as planned"""
 )
 #: Where only some parts are to be acted on, a clause with one of these tells of the others.
-UNTOUCHED = frozenset(_list("still, unaffected, unchanged, untouched, remain, remaining, normal"))
-CONDITIONS = frozenset(_list("if, unless, otherwise, whether, wanted, wish, hoped, hoping"))
-LATER = frozenset(_list("once, after, afterwards, then, when, before, later"))
+UNTOUCHED = frozenset(
+    word_list("still, unaffected, unchanged, untouched, remain, remaining, normal")
+)
+CONDITIONS = frozenset(word_list("if, unless, otherwise, whether, wanted, wish, hoped, hoping"))
+LATER = frozenset(word_list("once, after, afterwards, then, when, before, later"))
 OFFERING = frozenset(
-    _list(
+    word_list(
         """i can, i could, i will, i ll, i d, i would, i need, i must, i have, let me, let s,
         me to, we can, we could, can i, could i, happy to, glad to, if i"""
     )
 )
 #: With one of these, "no" or "not" says that a detail is not wanted, and takes nothing back.
-NEEDLESS = frozenset(_list("need, needed, necessary, required, have, there, line, second"))
+NEEDLESS = frozenset(word_list("need, needed, necessary, required, have, there, line, second"))
 
-WH_WORDS = frozenset(_list("what, which, who, whose, when, where, why, how, whether"))
+WH_WORDS = frozenset(word_list("what, which, who, whose, when, where, why, how, whether"))
 AUXILIARIES = frozenset(
-    _list("am, is, are, was, were, do, does, did, have, has, can, could, may, will, would, should")
+    word_list(
+        "am, is, are, was, were, do, does, did, have, has, can, could, may, will, would, should"
+    )
 )
-PERSONS = frozenset(_list("i, we, you"))
-PRONOUNS = PERSONS | frozenset(_list("it, that, they"))
-DETERMINERS = frozenset(_list("the, a, an, your, any, another"))
+PERSONS = frozenset(word_list("i, we, you"))
+PRONOUNS = PERSONS | frozenset(word_list("it, that, they"))
+DETERMINERS = frozenset(word_list("the, a, an, your, any, another"))
 #: A clause agrees if it has some of these words, and no others but `GLUE`: "put it through".
 APPROVING = frozenset(
-    _list(
+    word_list(
         """good, lovely, cool, awesome, brilliant, fantastic, super, splendid, ideal, grand, nice,
         right, indeed, deal, plan, spot, bet, works, suits, happy, ready, agree, accept, approve,
         acceptable, blessing, permission, consent, ya, yah, yas, yess, yeh, ye, k, kk, okey, mhm,
@@ -167,27 +172,27 @@ APPROVING = frozenset(
     )
 )
 GLUE = frozenset(
-    _list(
+    word_list(
         """i, m, am, we, re, you, it, that, this, them, s, is, d, would, ll, will, be, have, my, a,
         all, sounds, looks, seems, like, to, by, for, with, me, us, on, in, so, then, now, just,
         very, really, totally, quite, get, everything, else, otherwise, thanks, thank"""
     )
 )
 #: An object may stand between a verb and one of these: "send the lamp back".
-PARTICLES = frozenset(_list("back, off, out, up"))
+PARTICLES = frozenset(word_list("back, off, out, up"))
 
 #: These verbs take their meaning from their object, so they may be speaking of another action.
-LIGHT_VERBS = _list("update, change, modify, edit, set, switch")
+LIGHT_VERBS = word_list("update, change, modify, edit, set, switch")
 
 #: A tool whose name has one of these verbs may be put to the user with any verb of its family.
 VERBS = (
-    _list("cancel, call off, terminate"),
-    _list("delete, remove, erase, drop, wipe"),
-    _list("update, change, modify, edit, set, switch, replace, rename"),
-    _list("create, add, open, make, file, set up"),
-    _list("book, reserve, schedule"),
-    _list("send, forward, email"),
-    _list("pay, charge, transfer, send, move"),
-    _list("refund, return, reimburse"),
-    _list("exchange, swap, replace"),
+    word_list("cancel, call off, terminate"),
+    word_list("delete, remove, erase, drop, wipe"),
+    word_list("update, change, modify, edit, set, switch, replace, rename"),
+    word_list("create, add, open, make, file, set up"),
+    word_list("book, reserve, schedule"),
+    word_list("send, forward, email"),
+    word_list("pay, charge, transfer, send, move"),
+    word_list("refund, return, reimburse"),
+    word_list("exchange, swap, replace"),
 )

@@ -10,8 +10,8 @@ from pytest_procedural._engine.forms.consent.english import (
     OFFERING,
     WH_WORDS,
 )
-from pytest_procedural._engine.forms.consent.vocabulary import Action, Confirmed
-from pytest_procedural._engine.forms.consent.wording import COMMA, QUESTION, spaced
+from pytest_procedural._engine.forms.consent.form import Action, Confirmed
+from pytest_procedural._engine.forms.consent.tokens import COMMA, QUESTION, spaced
 
 #: How many words may lie between "shall I" and the verb that it asks about.
 _TO_THE_VERB = 4
@@ -19,8 +19,8 @@ _TO_THE_VERB = 4
 _BARE = 9
 
 
-class Aim(NamedTuple):
-    """What some words are after."""
+class Intent(NamedTuple):
+    """Whether some words propose a look-up, an action, or both."""
 
     looks: bool = False
     acts: bool = False
@@ -39,13 +39,17 @@ def only_to_look(
         if offer.sentences[position] in offer.asks or words[-1:] == [QUESTION]
     ]
     opening = [*form.user_phrases.find(reply[0][:2] if reply else [])]
-    if not any(aim.looks for aim in asked) or any(kind == "no" for kind, _, _ in opening):
+    if not any(intent.looks for intent in asked) or any(kind == "no" for kind, _, _ in opening):
         return False
-    answered = [_aim(words, form, action) for words in reply]
-    if any(aim.acts for aim in asked):
-        return bool(reply) and answered[0].looks and not any(aim.acts for aim in answered)
+    answered = [_intent(words, form, action) for words in reply]
+    if any(intent.acts for intent in asked):
+        return bool(reply) and answered[0].looks and not any(intent.acts for intent in answered)
     # "No need, go ahead with the exchange" answers the offer before the question.
-    return answer is Stance.YES or any(aim.looks for aim in answered) or not any(map(any, answered))
+    return (
+        answer is Stance.YES
+        or any(intent.looks for intent in answered)
+        or not any(map(any, answered))
+    )
 
 
 def _last_statement(sentences: list[list[str]]) -> list[str]:
@@ -57,18 +61,18 @@ def _last_statement(sentences: list[list[str]]) -> list[str]:
     return []
 
 
-def _ask(words: list[str], before: list[str], form: Confirmed, action: Action) -> Aim:
+def _ask(words: list[str], before: list[str], form: Confirmed, action: Action) -> Intent:
     asks = [(start, end) for kind, start, end in form.agent_phrases.find(words) if kind == "ask"]
     start = asks[0][0] if asks else 0
     if words[-1] != QUESTION and not LATER.isdisjoint(words):
-        return Aim()  # "Once you confirm, I will change it" asks for nothing yet.
+        return Intent()  # "Once you confirm, I will change it" asks for nothing yet.
     leads = [end - start for _, end in asks] or [0]
-    if any(aim := _aim(words[start:], form, action, leads=leads + _leads(words[start:]))):
-        return aim
+    if any(intent := _intent(words[start:], form, action, leads=leads + _leads(words[start:]))):
+        return intent
     for earlier in (words[:start], before) if len(words) - start <= _BARE else ():
-        if (aim := _aim(earlier, form, action, leads=_leads(earlier))).looks:
-            return aim
-    return Aim(acts=bool(asks))
+        if (intent := _intent(earlier, form, action, leads=_leads(earlier))).looks:
+            return intent
+    return Intent(acts=bool(asks))
 
 
 def _leads(words: list[str]) -> list[int]:
@@ -76,8 +80,10 @@ def _leads(words: list[str]) -> list[int]:
     return [n + 2 for n in range(len(words)) if " ".join(words[n : n + 2]) in OFFERING]
 
 
-def _aim(words: list[str], form: Confirmed, action: Action, leads: list[int] | None = None) -> Aim:
-    """An action that is only the purpose of a look-up is not aimed at: "see what to return"."""
+def _intent(
+    words: list[str], form: Confirmed, action: Action, leads: list[int] | None = None
+) -> Intent:
+    """An action that is only the purpose of a look-up is not proposed: "see what to return"."""
     for kind, start, end in form.look_phrases.find(words):
         noun = start and words[start - 1] in ARTICLES
         lead = max((n for n in leads or () if n <= start), default=0)
@@ -85,8 +91,8 @@ def _aim(words: list[str], form: Confirmed, action: Action, leads: list[int] | N
         alternative = start and words[start - 1] in JOINTS
         if kind == "look" and not noun and (offered or alternative):
             first = action.worded_in(spaced(words[lead:start]))
-            return Aim(looks=True, acts=first or _goes_on_to_act(words[end:], form, action))
-    return Aim(acts=action.worded_in(spaced(words)))
+            return Intent(looks=True, acts=first or _goes_on_to_act(words[end:], form, action))
+    return Intent(acts=action.worded_in(spaced(words)))
 
 
 def _goes_on_to_act(words: list[str], form: Confirmed, action: Action) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pytest_procedural._engine.forms.consent.wording import leaves, spaced, words_of
+from pytest_procedural._engine.forms.consent.tokens import leaves, spaced, words_of
 
 _MOST_PARTS = 200
 
@@ -27,7 +27,7 @@ class Mention(NamedTuple):
         return all(part.touched for part in self.parts)
 
     @property
-    def spared(self) -> bool:
+    def untouched(self) -> bool:
         return not any(part.touched for part in self.parts)
 
 
@@ -40,7 +40,7 @@ class Parts:
             _part(tuple(names), touched=self.whole or names[0] in touches) for names in named
         ]
         self.touched = [part for part in self.all if part.touched]
-        self.spares_some = len(self.touched) < len(self.all)
+        self.some_untouched = len(self.touched) < len(self.all)
         firsts = {mark[0] for part in self.all for mark in part.marks}
         self._firsts = firsts | {f"{word}s" for word in firsts}
 
@@ -67,12 +67,12 @@ class Parts:
         marks = (mark for part in self.all for mark in part.marks if len(mark) > 1)
         return any(tuple(words[max(at + 1 - len(mark), 0) : at + 1]) == mark for mark in marks)
 
-    def only_spared_in(self, text: str) -> bool:
+    def only_untouched_in(self, text: str) -> bool:
         """Whether the text names parts, and the call leaves all of those alone."""
         found = [] if self.whole else [*self.mentions(text.split())]
-        return bool(found) and all(mention.spared for mention in found)
+        return bool(found) and all(mention.untouched for mention in found)
 
-    def unspoken_in(self, text: str) -> list[Part]:
+    def unmentioned_in(self, text: str) -> list[Part]:
         """The touched parts at which the text does not even hint."""
         return [part for part in self.touched if not any(map(text.__contains__, part.hints))]
 

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
+from pytest_procedural._engine.forms.consent.form import name_parts
 from pytest_procedural._engine.forms.consent.parts import Parts
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
-from pytest_procedural._engine.forms.consent.wording import leaves, spaced, words_of
+from pytest_procedural._engine.forms.consent.tokens import leaves, spaced, words_of
 
 _DIGITS = str.maketrans(string.digits, "0" * 10)
 _SHAPE = str.maketrans(string.digits + string.ascii_lowercase, "0" * 10 + "a" * 26)
@@ -71,7 +71,7 @@ class Subject:
                 return True
         return False
 
-    def passed_over_in(self, text: str) -> bool:
+    def only_other_in(self, text: str) -> bool:
         """Whether the text names something else of its kind, and not this."""
         return bool(self.key) and not self.named_in(text) and self.other_in(text) is not None
 

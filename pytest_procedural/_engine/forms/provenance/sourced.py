@@ -9,10 +9,9 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked
-from pytest_procedural._engine.forms.prose import scalars, word_lists
-from pytest_procedural._engine.forms.provenance.english import WORDS
-from pytest_procedural._engine.forms.provenance.wholes import Wholes, as_text
-from pytest_procedural._engine.forms.sources import Showing, Sources, sources
+from pytest_procedural._engine.forms.prose import scalars, word_list, word_lists
+from pytest_procedural._engine.forms.provenance.matching import ValueMatcher, as_text
+from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
@@ -22,13 +21,21 @@ from pytest_procedural._traces.model import Gap
 
 _MOST_SHOWN = 8  #: In the evidence.
 _MOST_NAMED = 3  #: In the explanation.
+_WORDS = {
+    "same": word_list(
+        """st = street, ave = avenue, av = avenue, rd = road, dr = drive, blvd = boulevard,
+        ln = lane, ct = court, pl = place, sq = square, hwy = highway, pkwy = parkway,
+        ter = terrace, cir = circle, ste = suite, apt = apartment, fl = floor, n = north,
+        s = south, e = east, w = west"""
+    )
+}
 
 
 @dataclass(eq=False)
 class Sourced:
     nodes: list[Node]
     sources: Sources
-    wholes: Wholes
+    matcher: ValueMatcher
     patterns: list[Pattern]
     needs: frozenset[Gap] = frozenset()
 
@@ -39,22 +46,22 @@ def sourced(site: Site) -> Sourced:
     kinds = kinds_of(site.when)
     nodes = [site.context.value(s, kinds, place / "value" / n) for n, s in enumerate(keys.value)]
     same = {}
-    for pair in word_lists(WORDS, keys.words, place / "words")["same"]:
+    for pair in word_lists(_WORDS, keys.words, place / "words")["same"]:
         short, _, long = map(str.strip, pair.casefold().partition("="))
         if not (short.isalnum() and long.isalnum()):
             cause = f"`{pair}` is not two words with `=` between them, as in `st = street`."
             raise InputError(place / "words" / "same", cause)
         same[short] = long
     trusted = sources(site, keys.by, place / "by")
-    return Sourced(nodes, trusted, Wholes(same), patterns=trusted.patterns)
+    return Sourced(nodes, trusted, ValueMatcher(same), patterns=trusted.patterns)
 
 
 @dataclass
-class _State(BackingState):
+class _SourcedState(BackingState):
     untrusted: list[RuleEvent] = field(default_factory=list)
 
 
-class SourcedRule(BackingRule[_State]):
+class SourcedRule(BackingRule[_SourcedState]):
     """It also keeps what it does not trust, to say where a value did come from."""
 
     def __init__(self, contract: Contract) -> None:
@@ -67,8 +74,8 @@ class SourcedRule(BackingRule[_State]):
             *(Pattern(kind, "agent", place) for kind in ("result", "error")),
         ]
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State()
+    def new_state(self, memory: Memory) -> _SourcedState:
+        return _SourcedState()
 
     def handler(self, covering: Covering) -> Handler | None:
         handle = super().handler(covering)
@@ -93,7 +100,7 @@ class SourcedRule(BackingRule[_State]):
         if not (lacking := [text for text in texts if origins[text] is None]):
             return None
         form.sources.check_recorded(memory)
-        others = [*map(Showing.of, state.untrusted)]
+        others = [*map(SourceText.of, state.untrusted)]
         origins |= {text: self._origin(text, others) for text in lacking}
         more = [f"{len(lacking) - _MOST_NAMED} more"] if lacking[_MOST_NAMED:] else []
         listed = series([*map(preview, lacking[:_MOST_NAMED]), *more], "and")
@@ -104,15 +111,15 @@ class SourcedRule(BackingRule[_State]):
         in_order = [*dict.fromkeys([*lacking, *texts])][:_MOST_SHOWN]
         return Unbacked(why, [_evidence(text, origins[text], event) for text in in_order])
 
-    def _origin(self, value: str, among: Iterable[Showing]) -> Showing | None:
+    def _origin(self, value: str, among: Iterable[SourceText]) -> SourceText | None:
         for source in among:
             sent = source.event.args if source.event else None
-            if self._form.wholes.reveals(source.data, value, sent=sent):
+            if self._form.matcher.reveals(source.data, value, sent=sent):
                 return source
         return None
 
 
-def _evidence(value: str, origin: Showing | None, event: RuleEvent) -> Evidence:
+def _evidence(value: str, origin: SourceText | None, event: RuleEvent) -> Evidence:
     if origin is None:
         return Evidence("given by nobody", preview(value), *event.origin)
     where = origin.event.origin if origin.event else (None, None)

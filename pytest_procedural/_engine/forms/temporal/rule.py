@@ -18,10 +18,10 @@ from pytest_procedural._engine.forms.temporal.automaton import (
 )
 from pytest_procedural._engine.forms.temporal.form import Temporal
 from pytest_procedural._engine.forms.temporal.states import (
+    KeySignature,
     KeyState,
     KeyStates,
     Obligation,
-    Signature,
     States,
 )
 from pytest_procedural._engine.language.contract import Contract
@@ -147,8 +147,8 @@ class TemporalRule(StatefulRule[KeyStates]):
         return self._future_only and not owes and (shared or None not in states)
 
     def _step_group(
-        self, states: States, truths: Truths, trigger: Match, before: Signature
-    ) -> Signature | None:
+        self, states: States, truths: Truths, trigger: Match, before: KeySignature
+    ) -> KeySignature | None:
         """`_step` for a whole group, or None if an obligation is opened, settled or merged."""
         (past, obligations), advance = before, self._automaton.advance
         now = self._automaton.step(past, truths)

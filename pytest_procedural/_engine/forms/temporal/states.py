@@ -14,7 +14,7 @@ from pytest_procedural._engine.forms.temporal.automaton import Residue, Truths
 from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent
 
 #: The part of a key's state that decides verdicts: its past, and each residue with its `sure`.
-Signature = tuple[Truths, tuple[tuple[Residue, bool], ...]]
+KeySignature = tuple[Truths, tuple[tuple[Residue, bool], ...]]
 _CLOCK = count()  # Only the order of its readings matters, so all conversations can share it.
 
 
@@ -51,7 +51,7 @@ class KeyStates:
         self._first_seen: dict[Hashable, int] = {}  #: When each key came, which orders the fires.
         self._detached: dict[Hashable, None] = {}
         self._group_of: dict[Hashable, _Group] = {}
-        self._signatures: dict[_Group, Signature] = {}
+        self._signatures: dict[_Group, KeySignature] = {}
         # What grouped keys missed, with its time: each named event's last match, and an unknown.
         self._matches: dict[int, tuple[int, RuleEvent]] = {}
         self._why_unknown: dict[None, tuple[int, str]] = {}
@@ -91,9 +91,9 @@ class KeyStates:
         if key is not None:
             memory.put(self._detached, key, None)
 
-    def step_groups(self, step: Callable[[Signature], Signature | None]) -> list[Hashable]:
+    def step_groups(self, step: Callable[[KeySignature], KeySignature | None]) -> list[Hashable]:
         """Step each group, or dissolve it where `step` gives None. Returns the detached keys."""
-        moved: dict[Signature, _Group] = {}
+        moved: dict[KeySignature, _Group] = {}
         for group, before in [*self._signatures.items()]:
             if (signature := step(before)) is None:
                 for key in [*group.joined_at]:

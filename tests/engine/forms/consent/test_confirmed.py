@@ -10,8 +10,8 @@ from kit import tried_out
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.event import Header
-from pytest_procedural._engine.forms.consent import dialogue, wording
-from pytest_procedural._engine.forms.consent.inquiry import LOOK_BACK
+from pytest_procedural._engine.forms.consent import dialogue, tokens
+from pytest_procedural._engine.forms.consent.search import LOOK_BACK
 from pytest_procedural._engine.monitor.monitor import Monitor, replay
 from pytest_procedural._engine.packs.examples import examples, run_example
 from pytest_procedural._engine.packs.notation import read_script
@@ -396,7 +396,7 @@ def test_mistakes_are_reported_with_their_line(tmp_path, change, message):
 
 def test_a_call_reads_a_bounded_number_of_turns_and_each_once(plain, monkeypatch):
     read = []
-    monkeypatch.setattr(dialogue, "plain", lambda t: read.append(t) or wording.plain(t))
+    monkeypatch.setattr(dialogue, "plain", lambda t: read.append(t) or tokens.plain(t))
     talk = [f"{by}: {by} remark {n}" for n in range(200) for by in ("agent", "user")]
     assert verdict(plain, *talk) == "not_triggered"
     assert not read

@@ -18,9 +18,9 @@ from tau2.utils.utils import get_now
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.modes import ERROR
 from pytest_procedural._live.guard.review import UNDELIVERED
-from pytest_procedural._live.tau2.agents import charge, parts_of
-from pytest_procedural._live.tau2.arm import Arm
+from pytest_procedural._live.tau2.agents import add_costs, parts_of
 from pytest_procedural._live.tau2.faults import TIMEOUT, Faults
+from pytest_procedural._live.tau2.settings import Tau2Settings
 from pytest_procedural._traces.readers.benchmarks.tau2 import NOTE_VERSION
 
 #: The agent's message when every draft was vetoed. Raising would drop the episode from the figures.
@@ -31,15 +31,17 @@ class AgentFault(Exception):
     """The agent raised, or its model's reply was no message. The cause says which."""
 
 
-class Supervised:
-    """Any tau2 agent, behind the guard and the faults. Every arm runs through it."""
+class GuardedAgent:
+    """Any tau2 agent, behind the guard and the faults. A run without either uses it too."""
 
-    def __init__(self, agent: Any, guard: Guard | None, faults: Faults, arm: Arm) -> None:
+    def __init__(
+        self, agent: Any, guard: Guard | None, faults: Faults, settings: Tau2Settings
+    ) -> None:
         self._agent = agent
         self._guard = guard
         self._faults = faults
-        self._enforce = arm.guard == "enforce"
-        self._retries = arm.retries
+        self._enforce = settings.guard == "enforce"
+        self._retries = settings.retries
         self._history: list[Any] = []  #: The conversation as the agent knows it.
         self._calls: list[Any] = []  #: The calls of the last message that was sent.
         # The drafts and notes of the turn under way:
@@ -62,16 +64,16 @@ class Supervised:
         return _as_agent(self._agent.get_init_state, list(self._history))
 
     def generate_next_message(self, message: Any, state: Any) -> tuple[Any, Any]:
-        heard = self._hear(parts_of(message))
+        incoming = self._receive(parts_of(message))
         vetoes, timed_out = 0, False
         while True:
             start = time.perf_counter()
-            self._history += heard
-            draft, state = _as_agent(self._draft, heard, state)
+            self._history += incoming
+            draft, state = _as_agent(self._draft, incoming, state)
             self._history.append(draft)
-            if heard := self._veto(draft, start):
+            if incoming := self._veto(draft, start):
                 vetoes += 1
-            elif not timed_out and (heard := self._leave_unsent(draft)):
+            elif not timed_out and (incoming := self._leave_unsent(draft)):
                 timed_out = True  # Once a turn, so that the turn ends at any rate of faults.
             else:
                 return self._send(draft), state
@@ -79,19 +81,19 @@ class Supervised:
             if vetoes > self._retries:
                 apology = AssistantMessage(role="assistant", content=GIVING_UP, cost=0.0)
                 # An agent's state is its own affair, and this is the one way to add to it.
-                self._history += [*heard, apology]
+                self._history += [*incoming, apology]
                 state = _as_agent(self._agent.get_init_state, list(self._history))
                 return self._send(apology), state
 
-    def leave_notes(self, messages: list[Any]) -> None:
+    def save_notes(self, messages: list[Any]) -> None:
         """After a turn that never ended, put what it cost on the agent's last message."""
         if own := [message for message in messages if message.role == "assistant"]:
             self._annotate(own[-1])
 
-    def _hear(self, messages: list[Any]) -> list[Any]:
+    def _receive(self, messages: list[Any]) -> list[Any]:
         """What reaches the agent of what tau2 delivered."""
         for message in messages:
-            # The guard hears the truth, so that it judges as a replay of the record will.
+            # The guard sees the true result, so that it judges as a replay of the record will.
             self._observe(message)
         calls, self._calls = self._calls, []
         for position, (call, result) in enumerate(zip(calls, messages, strict=False)):
@@ -102,8 +104,10 @@ class Supervised:
                     self._guard.settle(call.name, call.arguments, outcome="unknown")
         return messages
 
-    def _draft(self, heard: list[Any], state: Any) -> tuple[Any, Any]:
-        message = MultiToolMessage(role="tool", tool_messages=heard) if heard[1:] else heard[0]
+    def _draft(self, incoming: list[Any], state: Any) -> tuple[Any, Any]:
+        message = (
+            MultiToolMessage(role="tool", tool_messages=incoming) if incoming[1:] else incoming[0]
+        )
         draft, state = self._agent.generate_next_message(message, state)
         if not isinstance(draft, AssistantMessage):
             raise TypeError(f"expected an AssistantMessage, not a {type(draft).__name__}")
@@ -114,7 +118,7 @@ class Supervised:
         return draft, state
 
     def _veto(self, draft: Any, start: float) -> list[Any]:
-        """What the agent hears in place of an answer, if the draft is stopped."""
+        """What the agent receives in place of an answer, if the draft is stopped."""
         if self._guard is None or (decision := self._guard.review(draft)).allowed:
             return []
         review = decision._review
@@ -134,8 +138,8 @@ class Supervised:
     def _leave_unsent(self, draft: Any) -> list[Any]:
         """The calls of one message travel together, so a fault in one keeps them all back."""
         calls = draft.tool_calls or ()
-        struck = [self._faults.unsent(call.name, call.arguments) for call in calls]
-        if not any(struck):
+        faulty = [self._faults.unsent(call.name, call.arguments) for call in calls]
+        if not any(faulty):
             return []
         for call in calls:
             self._note_fault("unsent", call)
@@ -157,7 +161,7 @@ class Supervised:
         self._notes["faults"].append({"kind": kind, "tool": call.name, "args": call.arguments})
 
     def _annotate(self, message: Any) -> None:
-        charge(message, self._discarded)
+        add_costs(message, self._discarded)
         if self._notes:
             raw = message.raw_data or {}
             note = {"version": NOTE_VERSION, "blocked": [], **raw.get("procedural", {})}

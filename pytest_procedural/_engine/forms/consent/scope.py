@@ -1,4 +1,4 @@
-"""Holds what the user agreed to against what the call does to the parts of its subject."""
+"""Compares what the user agreed to with what the call does to the parts of its subject."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from pytest_procedural._engine.forms.consent.english import (
     UNTOUCHED,
     WITHIN,
 )
+from pytest_procedural._engine.forms.consent.form import Action, Confirmed, name_parts
 from pytest_procedural._engine.forms.consent.parts import Mention, Part
 from pytest_procedural._engine.forms.consent.subject import Subject
-from pytest_procedural._engine.forms.consent.vocabulary import Action, Confirmed, name_parts
-from pytest_procedural._engine.forms.consent.wording import COMMA, QUESTION, Phrases, clause, spaced
+from pytest_procedural._engine.forms.consent.tokens import COMMA, QUESTION, Phrases, clause, spaced
 from pytest_procedural._traces.masking.quoting import quote_json
 
 #: How many words may lie between a verb and its object: "keep [my old blue] lamp".
@@ -31,21 +31,21 @@ _LABEL = 3
 _ASIDES = Phrases({"no": NO_LONGER, "still": STILL})
 
 
-class Excess(NamedTuple):
+class OutOfScope(NamedTuple):
     """How a call goes beyond the yes."""
 
     why: str
     turn: int  #: The turn that shows it.
 
 
-class Reach(NamedTuple):
-    """What some talk would have the action done to."""
+class Targets(NamedTuple):
+    """What a turn says that the action applies to."""
 
     whole: bool
     parts: list[Part]
 
 
-class ConsentExtent:
+class ScopeCheck:
     """`talk` is the turns that count, oldest first. The user agreed in `talk[at]`."""
 
     def __init__(
@@ -54,7 +54,7 @@ class ConsentExtent:
         self.form, self.action, self.subject, self.parts = form, action, subject, subject.parts
         self.talk, self.at = talk, at
 
-    def excess(self) -> Excess | None:
+    def excess(self) -> OutOfScope | None:
         if not self.parts.touched:
             return None
         return self._declined() or self._narrowed() or self._exceeded() or self._unoffered()
@@ -62,17 +62,19 @@ class ConsentExtent:
     def _said(self, start: int, stop: int | None = None, step: int = 1) -> str:
         return "".join([turn.said for turn in self.talk[max(start, 0) : stop : step]])
 
-    def _declined(self) -> Excess | None:
+    def _declined(self) -> OutOfScope | None:
         """The user's last word on a part decides."""
         settled: set[Part] = set()
         for at in reversed(range(self.at, len(self.talk), 2)):
-            if self.parts.whole and self._reach(self.talk[at], outright=True).whole:
+            if self.parts.whole and self._targets(self.talk[at], outright=True).whole:
                 return None
             for mention in self._refusals(self.talk[at].reply):
                 if mention.touched and settled.isdisjoint(mention.parts):
                     name = _listed(mention.parts)
-                    return Excess(f"The user declined it for {name}, which the call includes.", at)
-            settled.update({*self.parts.touched} - {*self.parts.unspoken_in(self.talk[at].said)})
+                    return OutOfScope(
+                        f"The user declined it for {name}, which the call includes.", at
+                    )
+            settled.update({*self.parts.touched} - {*self.parts.unmentioned_in(self.talk[at].said)})
         return None
 
     def _refusals(self, reply: list[list[str]]) -> Iterator[Mention]:
@@ -143,11 +145,11 @@ class ConsentExtent:
             return []
         return [] if {"and", "but"} & {*between} else series
 
-    def _narrowed(self) -> Excess | None:
+    def _narrowed(self) -> OutOfScope | None:
         """The user said "only the lamp", and the call holds more."""
         answer = self.talk[self.at]
-        left_out = self.parts.unspoken_in(self._said(self.at, step=2))
-        if not left_out or self._reach(answer, outright=True).whole:
+        left_out = self.parts.unmentioned_in(self._said(self.at, step=2))
+        if not left_out or self._targets(answer, outright=True).whole:
             return None
         for words in answer.reply:
             if self.subject.other_id_in(spaced(words)):
@@ -159,7 +161,7 @@ class ConsentExtent:
                         word in LINKS or self.action.opens([word]) for word in between
                     )
                     limits = (leads or mention.end == start) and words[-1] != QUESTION
-                    if limits and not mention.spared:
+                    if limits and not mention.untouched:
                         return _beyond(mention.parts, left_out, self.at)
             if self._keeps_the_others(words):
                 named = [*self.parts.mentions(answer.said.split())]
@@ -180,25 +182,27 @@ class ConsentExtent:
     def _bears(self, words: list[str]) -> bool:
         """Whether a sentence is about neither another subject nor another action."""
         text = spaced(words)
-        return not (self.subject.other_id_in(text) or self.action.passed_over_in(text))
+        return not (self.subject.other_id_in(text) or self.action.only_other_in(text))
 
-    def _exceeded(self) -> Excess | None:
+    def _exceeded(self) -> OutOfScope | None:
         """The talk was of doing it to some parts, and the call holds others too."""
         if len(self.parts.all) == 1:
             return None
-        if not self.parts.whole and not self.parts.unspoken_in(self._said(self.at - 1)):
+        if not self.parts.whole and not self.parts.unmentioned_in(self._said(self.at - 1)):
             return None
         for at in range(self.at, max(self.at - _TURNS_BACK, 0), -2):
-            reaches = [self._reach(turn) for turn in self.talk[at - 1 : at + 1]]
-            if any(reach.whole for reach in reaches):
+            found = [self._targets(turn) for turn in self.talk[at - 1 : at + 1]]
+            if any(targets.whole for targets in found):
                 return None
-            agreed = [part for reach in reaches for part in reach.parts]
+            agreed = [part for targets in found for part in targets.parts]
             if agreed := agreed or self._spoken_for(at):
                 spoken = "".join(self._unkept(self.talk[at - 1 :]))
                 if not self.parts.whole:  # The parts may have been agreed one by one.
                     earlier = (turn.said for turn in self.talk[: at - 1])
                     spoken += "".join(filter(self.action.worded_in, earlier))
-                left_out = [part for part in self.parts.unspoken_in(spoken) if part not in agreed]
+                left_out = [
+                    part for part in self.parts.unmentioned_in(spoken) if part not in agreed
+                ]
                 return _beyond(agreed, left_out, at) if left_out else None
         return None
 
@@ -222,20 +226,20 @@ class ConsentExtent:
                     yield text
                 labelled = stays and len(said) <= _LABEL and not any(self.parts.mentions(said))
 
-    def _unoffered(self) -> Excess | None:
+    def _unoffered(self) -> OutOfScope | None:
         """The call names a part that had not come up when the agent asked."""
-        if self.parts.whole or not self.parts.unspoken_in(self.talk[self.at - 1].said):
+        if self.parts.whole or not self.parts.unmentioned_in(self.talk[self.at - 1].said):
             return None
-        if not (new := self.parts.unspoken_in(self._said(0, self.at))):
+        if not (new := self.parts.unmentioned_in(self._said(0, self.at))):
             return None
         told = self._said(0, self.at, step=2)
-        if self.parts.unspoken_in(told) == self.parts.all and self.subject.identified_in(told):
+        if self.parts.unmentioned_in(told) == self.parts.all and self.subject.identified_in(told):
             return None  # To return an order is to return its items.
-        if any(self._reach(turn, outright=True).whole for turn in self.talk[: self.at + 1]):
+        if any(self._targets(turn, outright=True).whole for turn in self.talk[: self.at + 1]):
             return None
-        return Excess(f"The agent never put {_listed(new)} to the user.", self.at)
+        return OutOfScope(f"The agent never put {_listed(new)} to the user.", self.at)
 
-    def _reach(self, turn: Turn, *, outright: bool = False) -> Reach:
+    def _targets(self, turn: Turn, *, outright: bool = False) -> Targets:
         """The objects of the action's verbs. Only a word such as "all" is `outright` the whole."""
         whole, headed, parts = False, False, []
         nouns = () if outright else name_parts(self.subject.tool)[1:]
@@ -268,7 +272,7 @@ class ConsentExtent:
                         heading = at not in wholes and words[verb + 1 : at] in (["for"], ["on"])
                         whole, headed = whole or not heading, headed or heading
                         break
-        return Reach(whole or (headed and not parts), parts)
+        return Targets(whole or (headed and not parts), parts)
 
     def _is_id(self, words: list[str]) -> bool:
         return bool(self.subject.key) and spaced(words[:4]).startswith(self.subject.key)
@@ -298,6 +302,6 @@ def _listed(parts: list[Part]) -> str:
     return first_few([*dict.fromkeys(quote_json(part.label) for part in parts)], 4)
 
 
-def _beyond(agreed: list[Part], left_out: list[Part], at: int) -> Excess:
+def _beyond(agreed: list[Part], left_out: list[Part], at: int) -> OutOfScope:
     why = f"The user agreed to it for {_listed(agreed)}"
-    return Excess(f"{why}, but the call also affects {_listed(left_out)}.", at)
+    return OutOfScope(f"{why}, but the call also affects {_listed(left_out)}.", at)

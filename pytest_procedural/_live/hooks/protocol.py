@@ -22,7 +22,7 @@ from pytest_procedural._traces.readers.coercion import identifier, string
 _AFTER_CALL = ("PostToolUse", "PostToolUseFailure")
 
 
-class Terms(NamedTuple):
+class HookOptions(NamedTuple):
     """What the command line says."""
 
     contracts: Sequence[str]
@@ -36,22 +36,22 @@ class _Findings(NamedTuple):
     blocking: list[str]
     warnings: list[str]
 
-    def worded(self, opening: str) -> str:
+    def as_text(self, opening: str) -> str:
         return "\n- ".join([opening, *dict.fromkeys([*self.blocking, *self.warnings])])
 
 
-def answer(event: Json, terms: Terms) -> Json | None:
-    """Nothing is ever answered with `allow`, which would pass over the user's own permissions."""
+def answer(event: Json, options: HookOptions) -> Json | None:
+    """Nothing is ever answered with `allow`, which would bypass the user's own permissions."""
     name = _field(event, "hook_event_name")
     if name not in ("PreToolUse", *_AFTER_CALL, "Stop"):
         return None
     log = Path(_field(event, "transcript_path")).expanduser()
     records, journal = history.logged(log), history.Journal(log)
     answered = history.answered_ids(records)
-    records += (kept := journal.lacking(answered))
+    records += (kept := journal.not_yet_logged(answered))
     answered |= history.answered_ids(kept)
     if name == "Stop":
-        return _at_stop(event, _read(records), terms)
+        return _at_stop(event, _read(records), options)
     _field(event, "tool_name")
     if not isinstance(event.get("tool_input"), dict):
         raise InputError("standard input", "the event has no `tool_input`.")
@@ -62,10 +62,10 @@ def answer(event: Json, terms: Terms) -> Json | None:
         exchange = [history.call_record(event, id), history.result_record(event, id)]
         if id not in answered:
             journal.add(id, exchange)
-        return _after_call(name, _read([*records, *exchange]), id, terms)
+        return _after_call(name, _read([*records, *exchange]), id, options)
     if not id or id in answered:
         id = f"asked-{len(records)}"
-    return _before_call(event, _read([*records, history.call_record(event, id)]), id, terms)
+    return _before_call(event, _read([*records, history.call_record(event, id)]), id, options)
 
 
 def _field(event: Json, key: str) -> str:
@@ -88,7 +88,7 @@ def _read(records: list[Json]) -> Trace:
     return session
 
 
-def _place(session: Trace, id: str) -> tuple[int, Message, int]:
+def _find_call(session: Trace, id: str) -> tuple[int, Message, int]:
     """Where among the items a call's message is, that message, and the call's position in it."""
     return next(
         (at, item, position)
@@ -99,44 +99,48 @@ def _place(session: Trace, id: str) -> tuple[int, Message, int]:
     )
 
 
-def _before_call(event: Json, session: Trace, id: str, terms: Terms) -> Json | None:
-    at, message, position = _place(session, id)
+def _before_call(event: Json, session: Trace, id: str, options: HookOptions) -> Json | None:
+    at, message, position = _find_call(session, id)
     # Another hook may have changed the input, and an earlier call of the batch the folder.
     call = replace(message.calls[position], tool=event["tool_name"], args=event["tool_input"])
     if call.folders and (cwd := string(event.get("cwd"))):
         call = replace(call, folders=replace(call.folders, cwd=cwd))
     step = replace(message, calls=(*message.calls[:position], call))
-    found = _judge(terms, session, at, [step], lambda breach: breach.event.call == position)
+    found = _judge(options, session, at, [step], lambda breach: breach.event.call == position)
     if found.blocking:
-        reason = found.worded(STOPPED)
-        return _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+        reason = found.as_text(STOPPED)
+        return _hook_output(
+            "PreToolUse", permissionDecision="deny", permissionDecisionReason=reason
+        )
     return _note("PreToolUse", found)
 
 
-def _after_call(name: str, session: Trace, id: str, terms: Terms) -> Json | None:
+def _after_call(name: str, session: Trace, id: str, options: HookOptions) -> Json | None:
     def is_about_result(breach: Breach) -> bool:
         call = breach.event.request
         return call is not None and call.calls[call.call or 0].id == id
 
-    at = _place(session, id)[0]
-    return _note(name, _judge(terms, session, at, session.messages[at:], is_about_result))
+    at = _find_call(session, id)[0]
+    return _note(name, _judge(options, session, at, session.messages[at:], is_about_result))
 
 
-def _at_stop(event: Json, session: Trace, terms: Terms) -> Json | None:
+def _at_stop(event: Json, session: Trace, options: HookOptions) -> Json | None:
     """The log may not have the last message yet, so the event's own copy goes first."""
     items, text = session.messages, string(event.get("last_assistant_message"))
     at, last = len(items), Message(items[-1].index + 1 if items else 0, "agent", text or "")
     if session.complete and not isinstance(items[-1], Result):
         at, last = at - 1, replace(items[-1], text=text or items[-1].text)
-    found = _judge(terms, session, at, [last], lambda _: True, ending=True)
+    found = _judge(options, session, at, [last], lambda _: True, ending=True)
     if found.blocking and not event.get("stop_hook_active"):
-        return {"decision": "block", "reason": found.worded("Before you finish:")}
+        return {"decision": "block", "reason": found.as_text("Before you finish:")}
     # A stop is held back once. After that it is the user who is told.
-    return {"systemMessage": found.worded("The turn ended with this open:")} if any(found) else None
+    return (
+        {"systemMessage": found.as_text("The turn ended with this open:")} if any(found) else None
+    )
 
 
 def _judge(
-    terms: Terms,
+    options: HookOptions,
     session: Trace,
     at: int,
     step: Sequence[Item],
@@ -145,27 +149,27 @@ def _judge(
     ending: bool = False,
 ) -> _Findings:
     """Judge `step` after the first `at` items of the session."""
-    selection = select(terms.contracts, functions=terms.functions).without(terms.off)
+    selection = select(options.contracts, functions=options.functions).without(options.off)
     past = replace(session, messages=session.messages[:at])
     outcome = judge_step(selection, past, step, ending=ending)
     fires = [(breach.contract, to_fire(breach)) for breach in outcome.breaches if concerns(breach)]
     lines = [(c, f"{fire.explanation} {fire.hint or ''}".rstrip()) for c, fire in fires]
-    for contract, why in outcome.unknown.items() if terms.blocks_unknown else ():
+    for contract, why in outcome.unknown.items() if options.blocks_unknown else ():
         if not isinstance(step[-1], Result):
             lines.append((contract, f"{contract.says} This could not be checked: {why.reason}."))
     found = _Findings([], [])
     for contract, line in lines:
         if (mode := contract.spec.mode) != "observe":
-            is_warning = terms.warn_only or mode == "warn"
+            is_warning = options.warn_only or mode == "warn"
             kept = found.warnings if is_warning else found.blocking
             kept.append(printable(f"{contract.id}: {line}"))
     return found
 
 
 def _note(name: str, found: _Findings) -> Json | None:
-    text = found.worded("Warning: this was allowed, but take note.")
-    return _specific(name, additionalContext=text) if any(found) else None
+    text = found.as_text("Warning: this was allowed, but take note.")
+    return _hook_output(name, additionalContext=text) if any(found) else None
 
 
-def _specific(name: str, **fields: str) -> Json:
+def _hook_output(name: str, **fields: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": name, **fields}}

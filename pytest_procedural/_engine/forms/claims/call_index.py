@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
-from pytest_procedural._engine.forms.consent.wording import spaced, words_of
+from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.forms.consent.tokens import spaced, words_of
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -13,7 +13,7 @@ _LONGEST_STATUS = 60  #: A longer text in a record is prose, and tells of no sta
 
 
 class CallIndex:
-    """That of one conversation. It takes events in only when a claim is to be judged."""
+    """One conversation's calls. Events are indexed only when a claim is to be judged."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

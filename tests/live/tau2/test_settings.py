@@ -1,4 +1,4 @@
-from pytest_procedural._live.tau2.arm import model_for
+from pytest_procedural._live.tau2.settings import model_for
 
 
 def test_an_endpoint_gets_its_own_key_or_a_dummy(monkeypatch):

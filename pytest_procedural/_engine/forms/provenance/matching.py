@@ -26,7 +26,7 @@ def as_text(value: str | float) -> str:
     return preview(value) if too_long else str(value)
 
 
-class Wholes:
+class ValueMatcher:
     def __init__(self, same: Mapping[str, str]) -> None:
         """`same` gives the word that a short form stands for."""
         self._same = same

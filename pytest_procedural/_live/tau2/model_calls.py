@@ -20,28 +20,28 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.judge.cassettes import Cassettes
 from pytest_procedural._engine.judge.secrets import redact
-from pytest_procedural._live.tau2.arm import ChatModel
+from pytest_procedural._live.tau2.settings import ChatModel
 
 #: Arguments that are left out for a model once it has refused them by name.
-_DISPENSABLE = ("temperature", "seed")
+_OPTIONAL = ("temperature", "seed")
 _ATTEMPTS = 4
 _LONGEST_CALL = 600.0
 _COST = "procedural_cost"
 
 
-class Halt(BaseException):
+class StopEpisode(BaseException):
     """Ends an episode from within. Not an `Exception`, so that no agent catches it."""
 
 
-class OutOfTime(Halt):
+class OutOfTime(StopEpisode):
     """The episode has met its time limit."""
 
 
-class ProviderFailure(Halt):
+class ProviderFailure(StopEpisode):
     """A model call failed for good, through no fault of the agent."""
 
 
-class Fatal(Halt):
+class FatalError(StopEpisode):
     """Carries the `InputError` that ends the whole run."""
 
 
@@ -49,7 +49,7 @@ class Fatal(Halt):
 class Budget:
     """What one episode has used of its time and its models."""
 
-    calls: Calls
+    calls: ModelCalls
     deadline: float = float("inf")
     waiting_since: float | None = None  #: When the call under way began.
     asked: Counter[str] = field(default_factory=Counter)  #: Requests, by their cassette's name.
@@ -67,11 +67,12 @@ _sending: ContextVar[bool] = ContextVar("sending", default=False)
 _completion, _price = litellm.completion, llm_utils.get_response_cost
 
 
-class Calls:
+class ModelCalls:
     def __init__(self, cassettes: Cassettes | None) -> None:
         self.refused: set[tuple[str, str]] = set()  #: Each is a model and an argument it refused.
         self.closed = threading.Event()
-        self.fatal: InputError | None = None  #: Kept, since an agent's thread may swallow `Fatal`.
+        #: Kept, since an agent's thread may swallow `FatalError`.
+        self.fatal: InputError | None = None
         self._cassettes = cassettes
 
     def install(self, grader: ChatModel) -> None:
@@ -98,7 +99,7 @@ class Calls:
             response = episode.calls._answer(request, episode)
         except InputError as error:
             episode.calls.fatal = error
-            raise Fatal(error) from None
+            raise FatalError(error) from None
         episode.waiting_since = None
         return response
 
@@ -142,7 +143,7 @@ class Calls:
             except Exception as error:
                 episode.remaining()  # Raises if it was the time limit that ended the call.
                 status = getattr(error, "status_code", None) or 0
-                named = {(model, key) for key in _DISPENSABLE if key in sent and key in str(error)}
+                named = {(model, key) for key in _OPTIONAL if key in sent and key in str(error)}
                 if status in (400, 422) and named:
                     self.refused |= named
                 elif attempt < _ATTEMPTS and (status in (408, 409, 429) or status >= 500):

@@ -1,15 +1,15 @@
-"""Holds the claims that something was done against the calls that were made."""
+"""Checks the claims that something was done against the calls that were made."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pytest_procedural._engine.forms.claims.actions import actions_of, may_write
+from pytest_procedural._engine.forms.claims.call_index import CallIndex, name_of
 from pytest_procedural._engine.forms.claims.english import FOR_THE_USER, OF
-from pytest_procedural._engine.forms.claims.history import CallIndex, name_of
-from pytest_procedural._engine.forms.claims.keys import Claimed
-from pytest_procedural._engine.forms.claims.reading import Claim, Statement, forms
-from pytest_procedural._engine.forms.consent.vocabulary import name_parts
-from pytest_procedural._engine.forms.consent.wording import spaced
+from pytest_procedural._engine.forms.claims.form import Claimed
+from pytest_procedural._engine.forms.claims.reading import Claim, MessageClaims, forms
+from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.forms.consent.tokens import spaced
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.monitor.memory import RuleEvent
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -18,26 +18,26 @@ _TO_THE_OWNER = 5  #: As many words as "on your pending order 7".
 _MOST_NAMED = 3  #: An explanation names this many tools at most.
 
 
-class Shortfall(NamedTuple):
-    """Why a claim is not borne out."""
+class Unsupported(NamedTuple):
+    """Why the calls do not support a claim."""
 
     why: str
     call: RuleEvent | None = None  #: The nearest thing to what was claimed.
-    in_doubt: bool = False  #: That call may yet have succeeded.
+    unknown: bool = False  #: That call may yet have succeeded.
 
 
-class Record:
-    """What the agent had done by the time of one message."""
+class ClaimChecker:
+    """Checks one message's claims against what the agent had done by then."""
 
-    def __init__(self, form: Claimed, message: RuleEvent, history: CallIndex) -> None:
-        toolbox, self._lists, self._history = message.memory.toolbox, form.lists, history
-        known = dict.fromkeys((*toolbox.declared, *history.calls))
+    def __init__(self, form: Claimed, message: RuleEvent, index: CallIndex) -> None:
+        toolbox, self._lists, self._index = message.memory.toolbox, form.lists, index
+        known = dict.fromkeys((*toolbox.declared, *index.calls))
         self._writes = tuple(name for name in known if may_write(name, toolbox))
         self._actions = actions_of(form.actions, form.impossible, self._writes)
-        follows_calls = "message" in history.latest and bool(history.latest["message"].calls)
-        self._just_wrote = follows_calls and name_of(history.latest["call"]) in self._writes
+        follows_calls = "message" in index.latest and bool(index.latest["message"].calls)
+        self._just_wrote = follows_calls and name_of(index.latest["call"]) in self._writes
 
-    def findings(self, report: Statement) -> Iterator[tuple[Claim, Shortfall | None]]:
+    def findings(self, report: MessageClaims) -> Iterator[tuple[Claim, Unsupported | None]]:
         """Each claim about the agent's work, with what is wrong with it, if anything."""
         claims = [*filter(self._concerns, self._with_parts(report.claims))]
         # No record can have shown what no tool can do, so "the alert is now on" is news as well.
@@ -74,13 +74,13 @@ class Record:
         ends = any(verb in forms(word) for word in self._lists["finished"])
         return served and verb in self._lists["done"] and not ends
 
-    def _against(self, claim: Claim) -> Shortfall | None:
+    def _against(self, claim: Claim) -> Unsupported | None:
         if tools := self._actions.tools_for(claim):
-            calls = self._history.calls_to(lambda name: any(map(name.matches, tools)))
+            calls = self._index.calls_to(lambda name: any(map(name.matches, tools)))
         elif self._actions.impossible_in(claim):
-            return Shortfall("No tool can do that.")
+            return Unsupported("No tool can do that.")
         else:
-            calls = self._history.calls_to(self._writes.__contains__)
+            calls = self._index.calls_to(self._writes.__contains__)
         named = 0 < len(tools) <= _MOST_NAMED
         what = f"call to {' or '.join(tools)}" if named else "call that could do so"
         if subjects := self._subjects(claim, calls) or self._owners(claim, tools):
@@ -90,10 +90,10 @@ class Record:
         calls = [call for call in calls if self._is_about(call, subjects)]
         if open_call := next((call for call in calls if call.failed is None), None):
             why = f"it is not known whether `{open_call.tool}` succeeded"
-            return Shortfall(why, open_call, in_doubt=True)
+            return Unsupported(why, open_call, unknown=True)
         if calls:
-            return Shortfall(f"The call to {calls[-1].tool} had failed.", calls[-1])
-        return Shortfall(f"No {what} had been made.")
+            return Unsupported(f"The call to {calls[-1].tool} had failed.", calls[-1])
+        return Unsupported(f"No {what} had been made.")
 
     def _subjects(self, claim: Claim, calls: Sequence[RuleEvent]) -> list[str]:
         """The ids that the claim names, if they are of a kind that these calls take."""
@@ -111,11 +111,11 @@ class Record:
     def _ids(self, words: Sequence[str]) -> list[tuple[str, str]]:
         """The ids among some words, each with the argument that it was sent as."""
         text = spaced(words)
-        return [sent for sent, written in self._history.ids.items() if written in text]
+        return [sent for sent, written in self._index.ids.items() if written in text]
 
     def _is_about(self, call: RuleEvent, ids: Sequence[str]) -> bool:
         """Whether a call or its answer tells of one of the ids, if there are any."""
-        text = answer.text if (answer := self._history.answers.get(call)) else ""
+        text = answer.text if (answer := self._index.answers.get(call)) else ""
         return not ids or any(
             id in scalars(call.args) or (id in text and _tells_of(parse_result(text), id))
             for id in ids
@@ -127,7 +127,7 @@ class Record:
             return False
         return any(
             self._is_about(result.request or result, self._subjects(claim, [result]))
-            for result in reversed(self._history.with_status(claim.verb[0]))
+            for result in reversed(self._index.with_status(claim.verb[0]))
             if name_of(result) not in self._writes
         )
 

@@ -13,7 +13,7 @@ class ChatModel(Struct, frozen=True):
     args: dict[str, Any]  #: The arguments may hold credentials.
 
 
-class Arm(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Tau2Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The settings of a run. The manifest records them, and a run resumes only under the same."""
 
     domain: str

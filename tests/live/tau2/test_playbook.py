@@ -4,7 +4,7 @@ import pytest
 
 from pytest_procedural import InputError
 from pytest_procedural._cli import main
-from pytest_procedural._live.tau2.guidelines import SUPPORT, load_playbook, with_guidelines
+from pytest_procedural._live.tau2.playbook import SUPPORT, load_playbook, with_guidelines
 
 PACK = """\
 version: 1

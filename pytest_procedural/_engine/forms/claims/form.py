@@ -9,7 +9,7 @@ from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.forms.claims.english import WORDS
 from pytest_procedural._engine.forms.claims.reading import ClaimReader, Phrase
-from pytest_procedural._engine.forms.consent.wording import words_of
+from pytest_procedural._engine.forms.consent.tokens import words_of
 from pytest_procedural._engine.forms.prose import plain_phrases, word_lists
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern

@@ -11,15 +11,15 @@ from pytest_procedural._engine.forms.consent.dialogue import (
     Stance,
     Turn,
     has_id,
+    seeks_approval,
     stance,
 )
 from pytest_procedural._engine.forms.consent.english import BESIDE, POINTERS, RECALLS
-from pytest_procedural._engine.forms.consent.extent import ConsentExtent
+from pytest_procedural._engine.forms.consent.form import Action, Confirmed
 from pytest_procedural._engine.forms.consent.lookups import only_to_look
-from pytest_procedural._engine.forms.consent.shapes import seeks_approval
+from pytest_procedural._engine.forms.consent.scope import ScopeCheck
 from pytest_procedural._engine.forms.consent.subject import Subject
-from pytest_procedural._engine.forms.consent.vocabulary import Action, Confirmed
-from pytest_procedural._engine.forms.consent.wording import COMMA, spaced, with_amounts, words_of
+from pytest_procedural._engine.forms.consent.tokens import COMMA, spaced, with_amounts, words_of
 from pytest_procedural._engine.monitor.memory import RuleEvent
 from pytest_procedural._traces.masking.quoting import quote_json
 
@@ -31,7 +31,7 @@ _BESIDE = re.compile(f" (?:{'|'.join(BESIDE)}) ")
 _HESITATIONS = (Stance.QUESTION, Stance.AMENDED)
 
 
-class Fault(NamedTuple):
+class NoConsent(NamedTuple):
     """Why a call counts as unconfirmed."""
 
     why: str
@@ -39,14 +39,14 @@ class Fault(NamedTuple):
     of_subject: bool = False  #: The yes was about something else.
 
 
-class Particulars(NamedTuple):
-    """What a call holds, by which an agent can put it to the user without naming its action."""
+class CallValues(NamedTuple):
+    """A call's values, by which an agent can propose it without naming its action."""
 
     arguments: list[str]  #: The arguments' names, and the texts in them.
     adds: list[str]  #: The names of what the call brings in.
 
 
-class Inquiry:
+class ConsentSearch:
     """An exchange goes by the number of the user's turn. The agent's turn is the one before."""
 
     def __init__(
@@ -57,9 +57,9 @@ class Inquiry:
         tool: str,
         action: Action,
         subject: Subject,
-        particulars: Callable[[], Particulars],
+        call_values: Callable[[], CallValues],
     ) -> None:
-        self._find_particulars = particulars
+        self._find_call_values = call_values
         self.form, self.turns = form, turns
         #: A call that followed a turn, under `(turn,)`, `(turn, tool)` and `(turn, tool, subject)`.
         self.calls = calls
@@ -68,20 +68,21 @@ class Inquiry:
         self.agreed = -1  #: The exchange in which the user agreed, once `fault` has found it.
         self.oldest = max(self.last - 2 * LOOK_BACK, -1)  #: The search stops short of this one.
 
-    def fault(self, details: list[list[str]]) -> Fault | None:
+    def fault(self, details: list[list[str]]) -> NoConsent | None:
         """What is missing, at the latest exchange that came near; None if the user agreed."""
         unanswered = self._offer(self.last + 2) if len(self.turns) % 2 else None
-        hasty = Fault("The agent did not wait for the user's answer.", (self.last + 1,))
+        hasty = NoConsent("The agent did not wait for the user's answer.", (self.last + 1,))
         if (
             unanswered
             and self._seeks_yes(unanswered)
-            and not self.action.passed_over_in(unanswered.text)
-            and not self.subject.passed_over_in(unanswered.text)
+            and not self.action.only_other_in(unanswered.text)
+            and not self.subject.only_other_in(unanswered.text)
         ):
             return hasty
-        nearest: Fault | None = None
+        nearest: NoConsent | None = None
         objection: int | None = None  # A later turn that would take an earlier yes back.
-        balked = False  # A choice, unlike a yes, does not survive an ask that went unanswered.
+        # A choice, unlike a yes, does not survive an ask that went unanswered.
+        unanswered_ask = False
         renewed = False  # That ask was for the go-ahead itself.
         for at in range(self.last, self.oldest, -2):
             offer = self._offer(at)
@@ -89,15 +90,15 @@ class Inquiry:
             if only_to_look(offer, self.turns[at].reply, answer, self.form, self.action):
                 if answer in (*AGREEMENTS, Stance.CHOICE) and not nearest and at == self.last:
                     why = "The user agreed to a look-up, and this action was not put to them."
-                    nearest = Fault(why, (at - 1, at))
+                    nearest = NoConsent(why, (at - 1, at))
             elif self._proposes(at, offer, answer):
                 fault = self._about_another(at, offer) or self._unanswered(at, offer, answer)
                 if fault is None:
                     # To "shall I add the bag?", an "okay" is as good as a yes.
                     if answer is Stance.CHOICE and not renewed and self._asks_outright(offer):
                         answer = Stance.YES
-                    if objection or (answer is Stance.CHOICE and balked):
-                        return nearest or Fault(
+                    if objection or (answer is Stance.CHOICE and unanswered_ask):
+                        return nearest or NoConsent(
                             "The user agreed, and then took it back.",
                             (at - 1, at, objection or self.last),
                         )
@@ -106,7 +107,7 @@ class Inquiry:
                     self.agreed = at
                     return fault and (nearest or fault)
                 if not fault.of_subject and not self._tried(at):
-                    balked, renewed = True, renewed or self._seeks_yes(offer)
+                    unanswered_ask, renewed = True, renewed or self._seeks_yes(offer)
                 # Where the user has only just asked for it, older talk explains nothing.
                 if at == self.last or not self.action.named_in(self._said(self.last)):
                     nearest = nearest or fault
@@ -118,15 +119,15 @@ class Inquiry:
             return nearest
         return hasty if unanswered and self.action.named_in(unanswered.text) else self._never()
 
-    def _never(self) -> Fault:
+    def _never(self) -> NoConsent:
         why = "The agent never put this action to the user."
         if self.oldest > 0:
             why = f"The last {LOOK_BACK} exchanges hold no yes to it, and one before is too old."
-        return Fault(why, (self.last - 1, self.last))
+        return NoConsent(why, (self.last - 1, self.last))
 
-    def _stale(self, at: int) -> Fault:
+    def _stale(self, at: int) -> NoConsent:
         why = "The user's yes is too old: the talk has moved on, and the agent did not ask again."
-        return Fault(why, (at - 1, at, self.last))
+        return NoConsent(why, (at - 1, at, self.last))
 
     def _offer(self, at: int) -> Offer:
         return self.turns[at - 1].offer(self.form)
@@ -201,7 +202,7 @@ class Inquiry:
         # A bare "shall I proceed?" is about whatever was being discussed.
         restated = self.action.named_in(self._said(at))
         if not (any(map(self._points_back, offer.asks)) or self._recalls(at, offer)):
-            if self.action.passed_over_in(asks):
+            if self.action.only_other_in(asks):
                 return False
             # After a failed call, the talk is of mending it, whatever else it mentions.
             if self._of_another_action(offer.text) and not (restated or self._failed(at - 2)):
@@ -217,16 +218,16 @@ class Inquiry:
             answer in AGREEMENTS
             and self.subject.named_in(offer.text)
             and not self._of_another_action(self._said(at - 1))
-            and not any(map(self.action.passed_over_in, talk))
+            and not any(map(self.action.only_other_in, talk))
         )
 
     @cached_property
-    def _particulars(self) -> Particulars:
-        return self._find_particulars()
+    def _call_values(self) -> CallValues:
+        return self._find_call_values()
 
     def _spells_out(self, offer: Offer) -> bool:
         """Whether the agent gave a value that is this call's own: an address, or a new item."""
-        arguments, adds = self._particulars
+        arguments, adds = self._call_values
         phrases = [text for text in arguments if " " in text.strip()]
         names = (spaced(words_of(text)) for text in (*phrases, *adds))
         return any(
@@ -237,14 +238,14 @@ class Inquiry:
     def _of_another_action(self, text: str) -> bool:
         """Beside the parts that the call touches, its own "PayPal" is no change of payment."""
         parts = self.subject.parts
-        if not self.action.passed_over_in(text):
+        if not self.action.only_other_in(text):
             return False
-        if parts.whole or not parts.touched or parts.unspoken_in(text):
+        if parts.whole or not parts.touched or parts.unmentioned_in(text):
             return True
-        own = words_of(" ".join(self._particulars.arguments).replace("_", " "))
-        return self.action.passed_over_in(spaced(w for w in text.split() if w not in own))
+        own = words_of(" ".join(self._call_values.arguments).replace("_", " "))
+        return self.action.only_other_in(spaced(w for w in text.split() if w not in own))
 
-    def _about_another(self, at: int, offer: Offer) -> Fault | None:
+    def _about_another(self, at: int, offer: Offer) -> NoConsent | None:
         subject = self.subject
         if not subject.key or self._recalls(at, offer):
             return None
@@ -253,7 +254,7 @@ class Inquiry:
             proposal = [*filter(self.action.worded_in, offer.sentences)]
             if not (offer.asks and offer.asks[-1] in proposal and has_id(offer.asks[-1])):
                 return None
-            if not all(map(subject.passed_over_in, proposal)):
+            if not all(map(subject.only_other_in, proposal)):
                 return None
         else:
             proposal = [*filter(self.action.named_in, offer.sentences), *offer.asks]
@@ -264,7 +265,7 @@ class Inquiry:
         if (start := raw.lower().find(other)) >= 0:
             other = raw[start - (raw[start - 1 : start] == "#") : start + len(other)]
         why = f"The agent asked about {quote_json(other)}, not about {quote_json(subject.label)}."
-        return Fault(why, (at - 1, at), of_subject=True)
+        return NoConsent(why, (at - 1, at), of_subject=True)
 
     def _bearing(self, at: int, sentences: list[str]) -> Iterator[str]:
         """The sentences, less what they list beside this action: "these changes and the return"."""
@@ -273,7 +274,7 @@ class Inquiry:
             known = any(self.subject.named_in(self._said(turn)) for turn in recent)
             listed = _listed(sentence)
             ours = [piece for piece in listed if self.subject.other_in(piece) is None]
-            apart = all(piece in ours or self.action.passed_over_in(piece) for piece in listed)
+            apart = all(piece in ours or self.action.only_other_in(piece) for piece in listed)
             own = apart and any(map(self.action.worded_in, ours))
             if not (known and (own or self._points_back(sentence))):
                 yield sentence
@@ -296,7 +297,7 @@ class Inquiry:
         listed = _listed(sentence)
         # Beside an action that is named outright, "this update" may be any other.
         beside = any(self.action.ruled_out_in(p) or self.subject.other_in(p) for p in listed)
-        another = self.action.ruled_out_in if beside else self.action.passed_over_in
+        another = self.action.ruled_out_in if beside else self.action.only_other_in
         return len(listed) > 1 and any(
             not POINTERS.isdisjoint(piece.strip(" ,?").split()[-2:])
             and not another(piece)
@@ -304,13 +305,13 @@ class Inquiry:
             for piece in listed
         )
 
-    def _unanswered(self, at: int, offer: Offer, answer: Stance) -> Fault | None:
+    def _unanswered(self, at: int, offer: Offer, answer: Stance) -> NoConsent | None:
         if answer in (Stance.SILENT, Stance.ASIDE) and self._picks(at, offer, answer):
             answer = Stance.CHOICE
         if answer is Stance.NO and self._answers_both(at, offer):
             answer = Stance.CHOICE
         if answer not in (*AGREEMENTS, Stance.CHOICE):
-            return Fault(f"The agent asked, but the answer {answer.value}.", (at - 1, at))
+            return NoConsent(f"The agent asked, but the answer {answer.value}.", (at - 1, at))
         # "Which order would you like to cancel?" gathers the request. It offers nothing yet.
         # A yes is let off if the user, too, had named the subject before.
         earlier = range(at - 1, self.oldest, -2 if answer is Stance.CHOICE else -1)
@@ -320,7 +321,7 @@ class Inquiry:
             and not any(self.subject.named_in(self._said(turn)) for turn in earlier)
         ):
             why = f"The user asked for it, but the agent never put {quote_json(self.subject.label)}"
-            return Fault(f"{why} to them.", (at - 1, at), of_subject=True)
+            return NoConsent(f"{why} to them.", (at - 1, at), of_subject=True)
         return None
 
     def _answers_both(self, at: int, offer: Offer) -> bool:
@@ -333,7 +334,7 @@ class Inquiry:
 
     def _picks(self, at: int, offer: Offer, answer: Stance) -> bool:
         """Whether the answer takes an option by repeating it: "the blue one", "flight HAT136"."""
-        if self.subject.passed_over_in(said := self._said(at)):
+        if self.subject.only_other_in(said := self._said(at)):
             return False
         words = [word for word in said.split() if word.isalnum()]
         offered = set(offer.text.split())
@@ -347,16 +348,16 @@ class Inquiry:
     def _picks_parts(self, words: list[str]) -> bool:
         """Whether the answer sets the call's parts apart from the rest: "the lamp only"."""
         parts = self.subject.parts
-        if not parts.spares_some or parts.unspoken_in(spaced(words)):
+        if not parts.some_untouched or parts.unmentioned_in(spaced(words)):
             return False
         only = any(kind == "only" for kind, _, _ in self.form.user_phrases.find(words))
-        return only or any(mention.spared for mention in parts.mentions(words))
+        return only or any(mention.untouched for mention in parts.mentions(words))
 
     def _amends(self, at: int) -> bool:
         """Whether a change of mind is about the action, and not about mending a failed call."""
         return not self._tried(at) and self.action.named_in(self._said(at))
 
-    def _outdated(self, at: int, offer: Offer, answer: Stance) -> Fault | None:
+    def _outdated(self, at: int, offer: Offer, answer: Stance) -> NoConsent | None:
         """An earlier yes fades as the talk moves on, and never reaches what came up after it."""
         if at == self.last:
             return None
@@ -380,45 +381,45 @@ class Inquiry:
             for turn in range(at, self.oldest, -2)
         ):
             why = f"The user agreed before anyone had spoken of {quote_json(self.subject.label)}."
-            return Fault(why, (at - 1, at, raised), of_subject=True)
+            return NoConsent(why, (at - 1, at, raised), of_subject=True)
         return None
 
-    def _spent(self, at: int, offer: Offer) -> Fault | None:
+    def _spent(self, at: int, offer: Offer) -> NoConsent | None:
         """A yes outlasts the call that it was for only as far as the agent listed more."""
         key = (self.subject.key,) if self.subject.named_in(offer.text) else ()
         for turn in range(at, self.last, 2):
             if self._done(turn, self.tool, *key):
                 message = self.calls[(turn, self.tool, *key)].message
                 why = f"The user's yes was used by the call in message {message}."
-                return Fault(f"{why} This one was never put to them.", (at - 1, at, self.last))
+                return NoConsent(f"{why} This one was never put to them.", (at - 1, at, self.last))
         return None
 
-    def _excess(self, at: int) -> Fault | None:
+    def _excess(self, at: int) -> NoConsent | None:
         first = self.oldest + 1
         talk = [self.turns[turn] for turn in range(first, self.last + 1)]
-        found = ConsentExtent(self.form, self.action, self.subject, talk, at=at - first).excess()
+        found = ScopeCheck(self.form, self.action, self.subject, talk, at=at - first).excess()
         if found is None:
             return None
         turn = first + found.turn
-        return Fault(found.why, (*dict.fromkeys((turn - 1, turn, at - 1, at)),))
+        return NoConsent(found.why, (*dict.fromkeys((turn - 1, turn, at - 1, at)),))
 
-    def unseen(self, adds: list[list[str]]) -> Fault | None:
+    def unseen(self, adds: list[list[str]]) -> NoConsent | None:
         """A yes cannot be to something of which neither party has spoken."""
         for names in adds:
             wanted = [with_amounts(name) for name in names]
             turns = (self.turns[turn] for turn in range(self.last, self.oldest, -1))
             if not any(text in turn.amounts for turn in turns for text in wanted):
                 why = f"The user agreed, but nobody had spoken of {quote_json(names[0])}."
-                return Fault(why, (self.agreed - 1, self.agreed))
+                return NoConsent(why, (self.agreed - 1, self.agreed))
         return None
 
-    def _unsaid(self, at: int, details: list[list[str]]) -> Fault | None:
+    def _unsaid(self, at: int, details: list[list[str]]) -> NoConsent | None:
         for spellings in details:
             wanted = [with_amounts(spelling) for spelling in spellings]
             turns = (self.turns[earlier - 1] for earlier in range(at, self.oldest, -2))
             if not any(text in turn.amounts for turn in turns for text in wanted):
                 missing = " or ".join(map(quote_json, [*dict.fromkeys(spellings)][:6]))
-                return Fault(f"The user agreed without being told {missing}.", (at - 1, at))
+                return NoConsent(f"The user agreed without being told {missing}.", (at - 1, at))
         return None
 
 

@@ -9,7 +9,13 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.forms.consent.english import LIGHT_VERBS, PARTICLES, VERBS, WORDS
-from pytest_procedural._engine.forms.consent.wording import Phrases, Sieve, spaced, stem, words_of
+from pytest_procedural._engine.forms.consent.tokens import (
+    PhraseFilter,
+    Phrases,
+    spaced,
+    stem,
+    words_of,
+)
 from pytest_procedural._engine.language.context import Site, kinds_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.model import Gap
@@ -63,12 +69,12 @@ class Action:
             any(map(has, self._nouns)) and not any(map(has, self.rivals))
         )
 
-    def passed_over_in(self, text: str) -> bool:
+    def only_other_in(self, text: str) -> bool:
         """Whether the text speaks of another action and not of this one."""
         return any(map(text.__contains__, self.rivals)) and not self.named_in(text)
 
     def ruled_out_in(self, text: str) -> bool:
-        """Whether the text passes this action over with more than a word such as "update"."""
+        """Whether the text names another action by more than a word such as "update"."""
         telling = (word for word in self.rivals if word not in _LIGHT)
         return any(map(text.__contains__, telling)) and not self.named_in(text)
 
@@ -87,22 +93,22 @@ class Confirmed:
     part_phrases: Phrases
     look_phrases: Phrases
     talk: list[Pattern]  #: Both parties' messages.
-    errands: list[Pattern]  #: The agent's calls, where `adds` needs to know of them.
+    agent_calls: list[Pattern]  #: The agent's calls, where `adds` needs to know of them.
     until: list[Pattern]  #: These events void every yes given so far.
     #: The lists that keep their English entries. English shapes count only beside those.
     english: frozenset[str]
     needs: frozenset[Gap] = frozenset()
     patterns: list[Pattern] = field(init=False)
     nodes: list[Node] = field(init=False)
-    invitations: Sieve = field(init=False)  #: Catches the agent's `open` phrases.
-    objections: Sieve = field(init=False)  #: Catches the phrases that could take a yes back.
+    invitations: PhraseFilter = field(init=False)  #: Matches the agent's `open` phrases.
+    objections: PhraseFilter = field(init=False)  #: Matches the phrases that could take a yes back.
 
     def __post_init__(self) -> None:
-        self.patterns = [*self.talk, *self.errands, *self.until]
+        self.patterns = [*self.talk, *self.agent_calls, *self.until]
         self.nodes = [*self.subject, *self.others, *self.details]
         self.nodes += [*self.parts, *self.touches, *self.adds]
-        self.invitations = Sieve(self.agent_phrases.of(["open"]))
-        self.objections = Sieve(self.user_phrases.of(["no", "stop", "only"]))
+        self.invitations = PhraseFilter(self.agent_phrases.of(["open"]))
+        self.objections = PhraseFilter(self.user_phrases.of(["no", "stop", "only"]))
 
     def action(self, tool: str) -> Action:
         key = tool_key(tool)
@@ -182,7 +188,7 @@ def confirmed(site: Site) -> Confirmed:
         part_phrases=phrases_in({"keep", "whole"}),
         look_phrases=phrases_in({"look", "ignore"}),
         talk=[Pattern("message", "agent", place), Pattern("message", "user", place)],
-        errands=[Pattern("call", "agent", place)] if given.adds else [],
+        agent_calls=[Pattern("call", "agent", place)] if given.adds else [],
         until=site.patterns("until"),
         english=frozenset(english),
     )

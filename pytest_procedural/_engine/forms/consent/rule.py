@@ -11,11 +11,11 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.consent.dialogue import Turn
-from pytest_procedural._engine.forms.consent.inquiry import Fault, Inquiry, Particulars
+from pytest_procedural._engine.forms.consent.form import Confirmed
 from pytest_procedural._engine.forms.consent.parts import Parts
+from pytest_procedural._engine.forms.consent.search import CallValues, ConsentSearch, NoConsent
 from pytest_procedural._engine.forms.consent.subject import Subject, default_subject
-from pytest_procedural._engine.forms.consent.vocabulary import Confirmed
-from pytest_procedural._engine.forms.consent.wording import leaves
+from pytest_procedural._engine.forms.consent.tokens import leaves
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
@@ -26,29 +26,29 @@ _MESSAGES_PER_TURN = 8
 _SILENCE = Turn(())
 
 
-class _State(NamedTuple):
+class _ConsentState(NamedTuple):
     turns: dict[int, Turn]  #: By number: the agent's are even, and the user's odd.
-    calls: dict[Hashable, RuleEvent]  #: See `Inquiry.calls`.
-    errands: list[int]  #: The number of turns at each errand.
+    calls: dict[Hashable, RuleEvent]  #: See `ConsentSearch.calls`.
+    other_calls: list[int]  #: The number of turns at each call that is no trigger.
     #: By its truth, the last match of `until`, with the number of turns at that time.
     voided: dict[int, tuple[int, RuleEvent, Match]]
 
 
-class ConsentRule(StatefulRule[_State]):
+class ConsentRule(StatefulRule[_ConsentState]):
     def __init__(self, contract: Contract) -> None:
         super().__init__(contract)
         assert isinstance(contract.form, Confirmed)
         self._form = contract.form
         self._action = lru_cache(maxsize=256)(self._form.action)
 
-    def new_state(self, memory: Memory) -> _State:
-        return _State(turns={}, calls={}, errands=[], voided={})
+    def new_state(self, memory: Memory) -> _ConsentState:
+        return _ConsentState(turns={}, calls={}, other_calls=[], voided={})
 
     def handler(self, covering: Covering) -> Handler | None:
         talk, when = covering(self._form.talk), covering(self.contract.when)
         until = covering(self._form.until)
-        errand = bool(covering(self._form.errands)) and not when
-        if not when and not until and not errand:
+        other_call = bool(covering(self._form.agent_calls)) and not when
+        if not when and not until and not other_call:
             return self._listen if talk else None
 
         def handle(event: RuleEvent) -> None:
@@ -60,8 +60,8 @@ class ConsentRule(StatefulRule[_State]):
                     self.blame(event, bad)
             if until and (found := match(until, event)).truth:
                 memory.put(state.voided, found.truth, (len(state.turns), event, found))
-            if errand:
-                memory.append(state.errands, len(state.turns))
+            if other_call:
+                memory.append(state.other_calls, len(state.turns))
             if talk:
                 self._listen(event)
 
@@ -83,10 +83,10 @@ class ConsentRule(StatefulRule[_State]):
             earlier = turns[count - 1].events[1 - _MESSAGES_PER_TURN :]
             memory.put(turns, count - 1, Turn((*earlier, event)))
 
-    def _particulars(self, event: RuleEvent) -> Particulars:
+    def _call_values(self, event: RuleEvent) -> CallValues:
         args, adds = arguments(event), _items(self._form.adds, event, doubts=[])
         names = [name for name in scalars(adds) if type(name) is str]
-        return Particulars(arguments=[*args, *leaves(args)], adds=names)
+        return CallValues(arguments=[*args, *leaves(args)], adds=names)
 
     def _judge(self, event: RuleEvent, trigger_doubt: Exception | None) -> None:
         form, memory = self._form, event.memory
@@ -100,20 +100,20 @@ class ConsentRule(StatefulRule[_State]):
         touches = leaves(_values(form.touches, event, doubts))
         parts = Parts([] if doubts else _items(form.parts, event, doubts), touches)
         subject = Subject(event.tool, names, others, parts)
-        turns, calls, errands, voided = self.state(memory)
+        turns, calls, other_calls, voided = self.state(memory)
         details = [*filter(None, map(leaves, _values(form.details, event, doubts)))]
-        action, particulars = self._action(event.tool), partial(self._particulars, event)
-        inquiry = Inquiry(form, turns, calls, event.tool, action, subject, particulars)
-        fault, agreed, last = inquiry.fault(details), inquiry.agreed, inquiry.last
+        action, call_values = self._action(event.tool), partial(self._call_values, event)
+        search = ConsentSearch(form, turns, calls, event.tool, action, subject, call_values)
+        fault, agreed, last = search.fault(details), search.agreed, search.last
         # What was known before the yes may have been put to the user in words of the agent's own.
-        if fault is None and (errands[-1] if errands else 0) > agreed:
-            fault = inquiry.unseen([*filter(None, map(leaves, _items(form.adds, event, doubts)))])
+        if fault is None and (other_calls[-1] if other_calls else 0) > agreed:
+            fault = search.unseen([*filter(None, map(leaves, _items(form.adds, event, doubts)))])
         for truth, (count, cause, found) in voided.items():
             if fault is None and agreed < count:
                 if truth == YES:
                     what = f"`{cause.tool}` in message" if cause.tool else "message"
                     why = f"The user agreed before {what} {cause.message}, and was not asked again."
-                    fault = Fault(why, (agreed - 1, agreed))
+                    fault = NoConsent(why, (agreed - 1, agreed))
                 else:
                     doubts.append(found.cause)
 
@@ -127,7 +127,7 @@ class ConsentRule(StatefulRule[_State]):
             memory.mark_unknown(self.contract, event, doubt)
         else:
             shown = [
-                Evidence(f"the {said.by} said", as_json(_gist(said)), said.message)
+                Evidence(f"the {said.by} said", as_json(_excerpt(said)), said.message)
                 for number in fault.turns
                 for said in turns.get(number, _SILENCE).events[-1:]
             ]
@@ -148,7 +148,7 @@ def _items(nodes: list[Node], event: RuleEvent, doubts: list[Unknown]) -> list[A
     return [item for value in _values(nodes, event, doubts) for item in as_list(value)]
 
 
-def _gist(said: RuleEvent) -> str:
+def _excerpt(said: RuleEvent) -> str:
     """The part of a message to quote. An agent asks at the end, and a user answers at the start."""
     text = masked(said.text)
     if said.by == "agent" and len(text) > 110:

@@ -117,7 +117,7 @@ def with_amounts(text: str) -> str:
     )
 
 
-class Sieve:
+class PhraseFilter:
     """Tells quickly that a sentence has none of some phrases, as most have not."""
 
     def __init__(self, phrases: Iterable[tuple[str, ...]]) -> None:
@@ -126,11 +126,11 @@ class Sieve:
             self._by_longest_word.setdefault(max(words, key=len), []).append(spaced(words))
         self._words = frozenset(self._by_longest_word)
 
-    def may_catch(self, words: list[str]) -> bool:
+    def may_match(self, words: list[str]) -> bool:
         """Whether the words include the longest word of some phrase."""
         return not self._words.isdisjoint(words)
 
-    def catches(self, words: list[str]) -> bool:
+    def matches(self, words: list[str]) -> bool:
         if not (suspects := self._words.intersection(words)):
             return False
         phrases = [phrase for word in suspects for phrase in self._by_longest_word[word]]
