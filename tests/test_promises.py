@@ -15,6 +15,7 @@ from projects import REGRESSION, UPDATE
 import pytest_procedural
 from pytest_procedural import Guard, InputError, check, load_contracts
 from pytest_procedural._audit.gate import snapshot_text
+from pytest_procedural._audit.gate.snapshot import Snapshot
 from pytest_procedural._audit.results.merging import merge
 from pytest_procedural._engine.judge.cassettes import Cassettes
 from pytest_procedural._engine.judge.secrets import public
@@ -51,8 +52,8 @@ def test_shards_still_merge(release):
 def test_a_pack_still_gives_what_its_snapshot_accepted():
     (run,) = check(FIRST / "run.json", FIRST / "bank.yaml").runs
     assert len(run.fires) == 1
-    assert first_snapshot(run, {}) == (FIRST / "snapshots/run.txt").read_text()
-    assert snapshot_text.load(FIRST / "snapshots/run.txt").contracts == run.contracts
+    assert first_snapshot(run) == (FIRST / "snapshots/run.txt").read_text()
+    assert snapshot_text.load(FIRST / "snapshots/run.txt", Snapshot()).contracts == run.contracts
 
 
 @pytest.mark.parametrize("stored", [FIRST, SECOND], ids=["1", "2"])
@@ -66,7 +67,7 @@ def test_a_snapshot_still_accepts_its_run_and_nothing_else(project, stored):
     assert project.judge().parseoutcomes()["failed"] == 1
 
 
-def test_the_second_snapshot_format_is_what_is_written(project):
+def test_the_second_snapshot_format_is_what_is_written_but_for_its_head(project):
     def without_words(path):
         return [line.partition(" # ")[0] for line in path.read_text().splitlines()]
 
@@ -74,7 +75,7 @@ def test_the_second_snapshot_format_is_what_is_written(project):
     project.write("runs/run.json", (SECOND / "run.json").read_text())
     project.judge(UPDATE)
     written = without_words(project.path / "snapshots/run.txt")
-    assert written == without_words(SECOND / "snapshots/run.txt")
+    assert written[2:] == without_words(SECOND / "snapshots/run.txt")[2:]
 
 
 def test_a_cassette_still_answers_its_request():

@@ -135,7 +135,8 @@ def transcript(
             for reason in (fire.explanation, *_reasons(fire)):
                 yield from wrapped("  !!   ", reason)
             if fire.id:
-                yield f"  !!   {fire.severity}, id {fire.id}"
+                ruled = fire.reason or (fire.state == "accepted" and "accepted by the snapshot")
+                yield f"  !!   {fire.severity}, id {fire.id}" + (f"; {ruled}" if ruled else "")
         while drafts and (following is None or drafts[0].message <= following):
             draft = drafts.pop(0)
             what = ", ".join(_call(call, limit, mask) for call in draft.calls)

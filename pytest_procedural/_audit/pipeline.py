@@ -2,124 +2,122 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from pytest_procedural._audit.excerpts import Excerpt, excerpt
-from pytest_procedural._audit.gate.excuses import regrade
+from pytest_procedural._audit.excerpts import Excerpt
 from pytest_procedural._audit.gate.gate import Assessment, Gate
 from pytest_procedural._audit.gate.policy import FireKey, names_run
-from pytest_procedural._audit.gate.redefinitions import has_newer_doubts
+from pytest_procedural._audit.gate.ruling import with_severities
 from pytest_procedural._audit.gate.snapshot_store import SnapshotStore, absolute
-from pytest_procedural._audit.judging.config import JudgingConfig, release
+from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import Audit, audit
 from pytest_procedural._audit.project import Project
 from pytest_procedural._audit.results.report import Report, RunReport, TraceResult, origin_of_trace
-from pytest_procedural._audit.results.sharding import ShardAssignment, shard
+from pytest_procedural._audit.results.sharding import ShardAssignment, owned_runs, shard
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.installed import release
 from pytest_procedural._base.progress import reading_progress
 from pytest_procedural._base.text import printable
-from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.packs.digests import contract_digest, pack_digest
-from pytest_procedural._engine.packs.selection import Selection
-from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.runs import read_runs
-
-
-class Note(NamedTuple):
-    """What is kept of a trace beside its result, since the trace itself is not."""
-
-    excerpt: Excerpt
-    in_doubt: bool  #: As `has_newer_doubts` says.
 
 
 @dataclass
 class GatedReport:
-    """Plain data, which the controller hands to xdist's workers."""
+    """The report, the gate's result for each run, and excerpts for failure messages.
+
+    It is plain data, which the controller hands to xdist's workers.
+    """
 
     report: Report
     assessments: dict[str, Assessment]
-    notes: dict[tuple[str, str, int], Note]  #: By run, task and trial before grouping.
+    excerpts: dict[tuple[str, str, int], Excerpt]  #: By run, task and trial before grouping.
 
     def excerpt(self, run: RunReport, result: TraceResult) -> Excerpt:
-        note = self.notes.get(origin_of_trace(run, result))
-        return note.excerpt if note else []
+        return self.excerpts.get(origin_of_trace(run, result), [])
 
 
-def examine(
+def judge_and_gate(
     project: Project,
     traces: Sequence[Path],
     *,
     only: Collection[str] | None = None,
-    quoted: bool = False,
+    excerpts: bool = False,
 ) -> GatedReport:
     """Reads, judges and gates the traces. `only` names the runs that are wanted, if not all are.
 
-    `quoted` keeps the messages around each fire, for a failure to show. Without it, fires are
-    worded only for a report file, or to get their ids.
+    Without `excerpts`, fires are explained only for a report file, or to get their ids.
     """
-    gate, group_by, assignment = project.gate, project.group_by, project.assignment()
-    needs_ids = gate.folder.exists() or any(waiver.fire for waiver in gate.policy.waivers)
-    config = JudgingConfig(
-        project.selection,
-        project.judge,
-        explain=quoted or needs_ids or any(project.report_paths),
-        take_note=partial(_note, quoted=quoted) if quoted or needs_ids else None,
-    )
-    found = judge_traces(project, traces, config, assignment, only=only)
-    report, errors = found.report, found.errors
-    report.severity = gate.policy.least
-    regrade(gate.policy, report.contracts, (fire for run in report.runs for fire in run.fires))
-    paths = found.sources
-    store = SnapshotStore(gate.folder, paths, group_by)
-    for name, pattern in project.baselines:
-        try:
-            store.lend(name, [run for run in paths if names_run(pattern, run)])
-        except InputError as error:
-            (report.errors if gate.enforced else report.warnings).append(str(error))
-    assessments, idle_waivers = {}, {}
-    for position, run in enumerate(report.runs):
-        whole = not (errors if group_by else _has_error(paths[run.name][0], errors))
-        noted = ((r, found.notes.get(origin_of_trace(run, r))) for r in run.results)
-        doubted = {id for result, note in noted if note and note.in_doubt for id in result.unknown}
-        report.runs[position], assessments[run.name] = gate.assess(
-            run, report.contracts, store, whole=whole, in_doubt=doubted
-        )
-    if only is None and gate.enforced:
+    gate, assignment = project.gate, project.shard_assignment()
+    needs_ids = gate.folder.exists() or any(w.selector.fire for w in gate.policy.waivers)
+    explain = excerpts or needs_ids or any(project.report_paths)
+    config = JudgingConfig(project.selection, project.judge, explain, excerpts)
+    judged = _judge(project, traces, config, assignment, only=only)
+    gated, store = apply_gate(project, judged)
+    report, idle_waivers = gated.report, {}
+    if only is None:
         lost = store.lost(traces) if gate.kind != "off" else {}
-        if not errors:
-            stale = [path for path in store.spare() if gate.compares and path not in lost]
+        if not judged.errors:
+            stale = [path for path in store.unused() if gate.compares and path not in lost]
             report.warnings += _unused(project, report, stale)
             idle_waivers = dict(_idle_waivers(gate, report))
         report.errors += [
             str(_lost_run(project, snapshot, place))
             for snapshot, place in lost.items()
-            if not _has_error(place, errors)  # The run's read error says more than this one.
+            if not _has_error(place, judged.errors)  # The run's read error says more than this.
         ]
     if not (assignment and any(assignment.divides(run.name) for run in report.runs)):
         report.warnings += idle_waivers.values()  # Else only `merge` can tell.
         idle_waivers = {}
     if assignment:
-        report = shard(report, assignment, contracts=_meaning(project), idle_waivers=idle_waivers)
-    return GatedReport(report, assessments, found.notes)
+        gated.report = shard(
+            report, assignment, contracts=_meaning(project), idle_waivers=idle_waivers
+        )
+        owned = owned_runs(gated.report)
+        for run in gated.report.runs:  # A shard passes if its own items do.
+            assert run.gate
+            run.gate.passed = gated.assessments[run.name].passes(
+                assignment.mine(run.name), with_run_items=run.name in owned
+            )
+    return gated
 
 
-def judge_traces(
+def apply_gate(project: Project, judged: Audit) -> tuple[GatedReport, SnapshotStore]:
+    """Gates the runs that were judged, and says nothing of any other."""
+    gate, sources = project.gate, judged.sources
+    report = with_severities(judged.report, gate.policy)
+    store = SnapshotStore(gate.folder, sources, project.group_by)
+    for name, pattern in project.baselines:
+        try:
+            store.use_as_baseline(name, [run for run in sources if names_run(pattern, run)])
+        except InputError as error:
+            report.errors.append(str(error))
+    assessments = {}
+    for position, run in enumerate(report.runs):
+        unread = (
+            judged.errors if project.group_by else _has_error(sources[run.name][0], judged.errors)
+        )
+        report.runs[position], assessments[run.name] = gate.assess(
+            run, report.contracts, store, whole=not unread
+        )
+    return GatedReport(report, assessments, judged.excerpts), store
+
+
+def _judge(
     project: Project,
     traces: Sequence[Path],
     config: JudgingConfig,
     assignment: ShardAssignment | None,
     *,
-    only: Collection[str] | None = None,
+    only: Collection[str] | None,
 ) -> Audit:
     """Reads and judges the traces on the project's workers."""
     group_by = project.group_by
     if assignment and not group_by:  # In a group, the given order numbers the trials.
-        # Tasks are dealt as they are read, so the order must not depend on where the paths lie.
+        # Tasks are assigned as they are read, so the order must not depend on where the paths lie.
         traces = sorted(traces, key=lambda path: path.parts[::-1])
     with project.workers() as workers, reading_progress() as progress:
         read = read_runs(
@@ -131,14 +129,6 @@ def judge_traces(
             workers=workers,
         )
         return audit(read, config, group_by=group_by, workers=workers, assignment=assignment)
-
-
-def _note(
-    selection: Selection, trace: Trace, result: TraceResult, fires: list[Fire], *, quoted: bool
-) -> Note | None:
-    in_doubt = bool(result.unknown) and has_newer_doubts(trace, result, selection)
-    lines = excerpt(trace, fires, selection.packs, result.overruled) if fires and quoted else []
-    return Note(lines, in_doubt) if lines or in_doubt else None
 
 
 def _meaning(project: Project) -> str:
@@ -180,7 +170,7 @@ def _unused(project: Project, report: Report, stale: Sequence[Path]) -> Iterator
 def _idle_waivers(gate: Gate, report: Report) -> Iterator[tuple[int, str]]:
     """The position of each waiver that covers no fire, with a warning."""
     for position, waiver in enumerate(gate.policy.waivers):
-        fires = ((FireKey.of(fire), run.name) for run in report.runs for fire in run.fires)
-        if not any(waiver.covers(*fire) for fire in fires):
-            state = "has expired and covers" if waiver.expired(gate.today) else "covers"
-            yield position, printable(f'the waiver "{waiver.reason}" {state} no fire.')
+        fires = ((FireKey.of(f), run.name, f.severity) for run in report.runs for f in run.fires)
+        if not any(waiver.selector.covers(*fire) for fire in fires):
+            state = "has expired and covers" if waiver.expired_on else "covers"
+            yield position, f'the waiver "{waiver.reason}" {state} no fire.'

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -41,8 +40,6 @@ class Project:
 
     here = Path()  #: The folder that an option's paths start from.
     settings_file = "configuration"  #: What an error calls the file that holds the settings.
-    some_packs = False  #: The policy may name packs of the project that are not loaded.
-    enforces = True  #: The gate decides the exit status.
 
     def __init__(self, options: Mapping[str, Any], plugins: pluggy.PluginManager) -> None:
         """`options` go by their names in `OPTIONS`. One that was not given is None, or absent."""
@@ -94,8 +91,8 @@ class Project:
     def group_by(self) -> tuple[str, ...]:
         return group_fields(self.get("procedural_group_by"))
 
-    def assignment(self) -> ShardAssignment | None:
-        """A fresh deal of tasks, if this machine is one shard of several."""
+    def shard_assignment(self) -> ShardAssignment | None:
+        """A fresh assignment of tasks, if this machine is one shard of several."""
         if not (text := self.get("procedural_shard")):
             return None
 
@@ -169,23 +166,32 @@ class Project:
         cassettes = self.path("procedural_cassettes")
         return make_judge(model, base_url=url, cassettes=cassettes, replay=replay)
 
-    @cached_property
-    def _loaded(self) -> Selection:
-        names = self._options.get("contracts") or [
+    def _select(self, names: Sequence[str | Path] | None) -> Selection:
+        """The packs with these names, or without any those that the settings name."""
+        names = names or [
             name if name in ("default", *builtin_names()) else self.shown(self.root / name)
             for name in self.setting("contracts") or ()
         ]
         return select(names, functions=self.functions, root=self.shown(self.root))
 
     @cached_property
+    def _loaded(self) -> Selection:
+        return self._select(self._options.get("contracts"))
+
+    def _pack_exists(self, name: str) -> bool:
+        """Whether a pack is built in or the project's, even if an option has chosen other packs."""
+        return name in builtin_names() or any(p.name == name for p in self._select(None).packs)
+
+    @cached_property
     def policy(self) -> Policy:
-        written = read_policy(
+        return read_policy(
             lambda name: self.setting(name) or [],
             {id: spec.severity for id, spec in self._loaded.contracts.specs.items()},
             self.settings_file,
-            some_packs=self.some_packs,
+            least=self.choice("procedural_severity", SEVERITIES),
+            today=date.today(),
+            pack_exists=self._pack_exists,
         )
-        return replace(written, least=self.choice("procedural_severity", SEVERITIES))
 
     @cached_property
     def selection(self) -> Selection:
@@ -210,11 +216,9 @@ class Project:
             policy=self.policy,
             folder=self.shown(self.path("procedural_snapshots") or self.root / "snapshots"),
             selection=self.selection,
-            today=date.today(),
             level=self._share("procedural_level", 0.05, ends_allowed=False),
             max_missing=self._share("procedural_max_missing", MAX_MISSING, ends_allowed=True),
             update=self.update,
-            enforced=self.enforces,
         )
 
 

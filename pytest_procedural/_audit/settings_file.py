@@ -2,12 +2,13 @@
 
 import shlex
 import tomllib
+from argparse import ArgumentError, ArgumentParser
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text
-from pytest_procedural._base.options import OPTIONS, POLICY
+from pytest_procedural._base.options import OPTIONS, POLICY, flag
 
 #: The files in the order in which pytest tries them, each with the section that it reads.
 CONFIG_FILES = {
@@ -28,17 +29,33 @@ _TRUTHS = {
 class SettingsFile(NamedTuple):
     path: Path
     values: dict[str, Any]  #: Our settings, as pytest would give them.
+    options: dict[str, Any]  #: Our options among its `addopts`.
 
 
 def find_settings(start: Path) -> SettingsFile | None:
-    """The file that pytest would take in this folder, if it has a setting of ours."""
-    for folder in (start, *start.parents):
+    """The file that pytest would take in this folder, or else by which it would find its root."""
+    folders = (start, *start.parents)
+    for folder in folders:
         for path in filter(Path.is_file, map(folder.joinpath, CONFIG_FILES)):
             if (section := _section(path)) is not None:
                 ours = [name for name in OPTIONS | POLICY if name in section]
                 values = {name: _value(section[name], name, path) for name in ours}
-                return SettingsFile(path, values) if values else None
-    return None
+                return SettingsFile(path, values, _options(section.get("addopts", []), path))
+    roots = (folder / name for name in ("pyproject.toml", "setup.py") for folder in folders)
+    return next((SettingsFile(path, {}, {}) for path in roots if path.is_file()), None)
+
+
+def _options(addopts: str | list[str], path: Path) -> dict[str, Any]:
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    for name, option in OPTIONS.items():
+        parser.add_argument(flag(name), **option.parsing)
+    try:
+        given, _ = parser.parse_known_args(
+            shlex.split(addopts) if isinstance(addopts, str) else addopts
+        )
+    except (ArgumentError, ValueError) as error:
+        raise InputError(f"{path}: addopts", str(error)) from None
+    return {name: value for name, value in vars(given).items() if value is not None}
 
 
 def _section(path: Path) -> dict[str, Any] | None:

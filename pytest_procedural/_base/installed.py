@@ -1,11 +1,17 @@
-"""Finds the installed pytest plugins that have one of our hooks."""
+"""What is installed: this package's release, and the pytest plugins with one of our hooks."""
 
 import os
-from importlib.metadata import EntryPoint, entry_points
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points, version
 from importlib.util import find_spec
 from pathlib import Path
 
 HOOK_PREFIX = "pytest_procedural_"
+
+
+@cache
+def release() -> str:
+    return version("pytest-procedural")
 
 
 def installed_plugins() -> list[str]:

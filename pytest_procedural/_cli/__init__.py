@@ -37,9 +37,15 @@ def script() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status 0 is clean, 1 violations and 2 bad input."""
+    """Exit status 0 means that the gate passed, 1 that it failed, and 2 bad input."""
     words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="procedural", description="Test an agent's procedure.")
+    if "--version" in words[:1]:  # Looking it up takes longer than a hook can spare.
+        from pytest_procedural._base.installed import release
+
+        print(f"procedural {release()}")
+        return 0
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         sentence = f"{summary[0].upper()}{summary[1:]}."

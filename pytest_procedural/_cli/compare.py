@@ -2,12 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from datetime import date
 from pathlib import Path
 
 import msgspec
 
-from pytest_procedural._audit.gate.excuses import apply_policy
+from pytest_procedural._audit.gate.ruling import under_policy
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._audit.project import Project
@@ -102,8 +101,7 @@ def _projects(arguments: Namespace) -> tuple[Project, Project]:
 def _runs(path: Path, name: str | None, project: Project) -> list[RunReport]:
     """Judged or saved, the runs go by the project's policy of today."""
     report = _saved(path) if _is_report(path) else _judged(path, name, project)
-    apply_policy(report, project.policy, date.today())
-    return report.runs
+    return under_policy(report, project.policy).runs
 
 
 def _pick(runs: list[RunReport], path: Path, *, name: str | None, option: str) -> RunReport:

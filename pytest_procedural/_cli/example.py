@@ -70,7 +70,7 @@ def _candidates(arguments: Namespace, project: Project) -> Iterator[_Candidate]:
     if wanted.startswith("traces::"):
         wanted, where = wanted.rpartition("::")[2], where or wanted
     names: set[str] = set()
-    for name, trace, plan in traces_called(where, arguments.traces, project):
+    for name, trace, plan, _ in traces_called(where, arguments.traces, project):
         for fire in () if trace.excluded else judge_trace(plan, trace, project.judge)[1]:
             names.update((fire.contract, str(fire.id)))
             if wanted in (fire.contract, fire.id):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pytest_procedural._audit.results.merging import merge
-from pytest_procedural._audit.results.status import exit_status
+from pytest_procedural._audit.results.report import exit_status
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._cli import options
 from pytest_procedural._reports.saving import load_report, save_reports

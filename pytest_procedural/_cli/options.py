@@ -4,13 +4,11 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pytest_procedural._audit.project import Plugins, Project
 from pytest_procedural._audit.settings_file import SettingsFile, find_settings
-from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.options import OPTIONS, flag
 from pytest_procedural._base.text import first_few, printable
 
@@ -20,8 +18,6 @@ TOOLS_HELP = "OpenAI, Anthropic or MCP tool definitions"
 #: These settings say what a pytest run reads, writes and imports. A command is told that itself.
 _ONE_RUN = ("items", "shard", "executor", *REPORTS)
 _FOR_PYTEST = {"traces", *(f"procedural_{name}" for name in _ONE_RUN)}
-#: These change what is judged, or what can be.
-_JUDGING = {"contracts", "procedural_off", "procedural_group_by", "procedural_judge"}
 
 
 class Configured(Project):
@@ -30,25 +26,24 @@ class Configured(Project):
     def __init__(
         self, options: Mapping[str, Any], plugins: Plugins, file: SettingsFile | None
     ) -> None:
-        super().__init__(options, plugins)
-        self.enforces = options.get("procedural_gate") is not None
-        self.some_packs = bool(options.get("contracts"))
-        self.settings: dict[str, Any] = {}
+        self.settings, added = (
+            _for_commands(values) for values in (file[1:] if file else ({}, {}))
+        )
+        given = {name: value for name, value in options.items() if value is not None}
+        # As in pytest, a repeatable option adds to those of `addopts`, and any other replaces it.
+        both = {k: [*v, *given.get(k, ())] for k, v in added.items() if isinstance(v, list)}
+        super().__init__(added | given | both, plugins)
+        self.in_use = sorted({*self.settings, *map(flag, added)})  #: What is taken from the file.
         if file:
-            self.settings = {k: v for k, v in file.values.items() if k not in _FOR_PYTEST}
             self.settings_file = os.path.relpath(file.path)
+            self.root = Path(self.settings_file).parent
 
     def setting(self, name: str) -> Any:
         return self.settings.get(name)
 
-    @cached_property
-    def root(self) -> Path:
-        return Path(self.settings_file).parent if self.settings else self.here
 
-    @property
-    def judges_otherwise(self) -> bool:
-        """Whether the same traces could have other fires without the settings."""
-        return bool(self.settings.keys() & _JUDGING) or self.root != self.here
+def _for_commands(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in _FOR_PYTEST}
 
 
 def add(parser: ArgumentParser, *names: str, settings: bool = False) -> None:
@@ -80,22 +75,11 @@ def project(arguments: Namespace) -> Configured:
 
 
 def configured(arguments: Namespace, *, announce: bool = True) -> Configured:
-    """The project with its settings. Bad ones stop only a command that was asked to gate."""
-    bare = project(arguments)
-    if arguments.no_settings:
-        return bare
-    try:
-        found = Configured(vars(arguments), Plugins(arguments.plugin), find_settings(Path.cwd()))
-        if found.settings:
-            _ = found.gate, found.group_by, found.judge
-    except InputError as error:
-        if bare.enforces:
-            raise
-        _ = bare.gate, bare.group_by, bare.judge  # The fault may lie in an option or a pack.
-        print(f"warning: the project's settings were not used: {error}", file=sys.stderr)
-        return bare
-    if found.settings and announce:
-        used = f"{found.settings_file}: {first_few(sorted(found.settings), 6)}"
+    """The project with its settings."""
+    file = None if arguments.no_settings else find_settings(Path.cwd())
+    found = Configured(vars(arguments), Plugins(arguments.plugin), file)
+    if found.in_use and announce:
+        used = f"{found.settings_file}: {first_few(found.in_use, 6)}"
         print(
             printable(f"Using the settings in {used}. --no-settings ignores them."), file=sys.stderr
         )

@@ -1,10 +1,9 @@
 """`procedural playbook`: the rules that traces broke, the worst first."""
 
 from argparse import ArgumentParser, Namespace
-from datetime import date
 from pathlib import Path
 
-from pytest_procedural._audit.gate.excuses import apply_policy
+from pytest_procedural._audit.gate.ruling import under_policy
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._base.errors import InputError
@@ -27,6 +26,5 @@ def run(arguments: Namespace) -> int:
     report = found.report
     if not any(run.results for run in report.runs):
         raise InputError(arguments.traces[0], "no trace could be judged.")
-    apply_policy(report, project.policy, date.today())
-    print(dump_playbook(learn(report)))
+    print(dump_playbook(learn(under_policy(report, project.policy))))
     return 0

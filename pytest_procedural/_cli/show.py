@@ -3,15 +3,22 @@
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from pytest_procedural._audit.excerpts import transcript
+from pytest_procedural._audit.judging.config import JudgingConfig
+from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._audit.judging.trace_result import judge_trace
+from pytest_procedural._audit.pipeline import apply_gate
 from pytest_procedural._audit.project import Project
+from pytest_procedural._audit.results.report import TraceResult
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.text import first_few, plural, printable
 from pytest_procedural._cli import options
+from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.monitor.plan import Plan
 from pytest_procedural._engine.packs.fitting import infer_domains
 from pytest_procedural._traces.masking.mask import Mask
@@ -28,16 +35,25 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="",
         help="TASK, TASK/TRIAL, RUN::TASK/TRIAL or an item's id; not needed if there is one trace",
     )
-    options.add(parser, "contracts", settings=True)
+    options.add(parser, "contracts", "gate", "severity", "snapshots", settings=True)
     parser.add_argument("--full", action="store_true", help="do not shorten long texts")
+
+
+class NamedTrace(NamedTuple):
+    name: str  #: `RUN::TASK/TRIAL`.
+    trace: Trace
+    plan: Plan
+    run: Run
 
 
 def run(arguments: Namespace) -> int:
     project = options.configured(arguments)
-    name, trace, plan = _find(arguments, project)
-    result, fires = judge_trace(plan, trace)
-    for fire in fires:
-        fire.severity = project.policy.severities[fire.contract]
+    found = [*traces_called(arguments.trace, arguments.traces, project)]
+    if len(found) > 1:
+        some = first_few([one.name for one in found], 8)
+        raise InputError(arguments.traces, f"{len(found)} traces match. Name one: {some}")
+    ((name, trace, plan, _),) = found
+    result, fires, fails = _judged(found[0], project)
     left_out = Mask(plan.secret_names, [trace]).data(trace.excluded)
     facts = {"reward": result.reward, "ending": result.ending, "left out": left_out}
     about = [f"{key} {printable(str(value))}" for key, value in facts.items() if value is not None]
@@ -48,23 +64,27 @@ def run(arguments: Namespace) -> int:
     print(*transcript(trace, fires, plan.packs, width, limit, result.overruled), sep="\n")
     for id, reason in result.reasons.items():
         print(f"  ?? UNKNOWN {id}: {reason}")
-    if project.judges_otherwise:  # Settings never change the exit status.
-        with suppress(InputError):
-            _, trace, plan = _find(arguments, options.project(arguments))
-            fires = judge_trace(plan, trace, explain=False)[1] if plan.contracts else fires
-    return int(bool(fires))
+    return int(fails)
 
 
-def _find(arguments: Namespace, project: Project) -> tuple[str, Trace, Plan]:
-    found = [*traces_called(arguments.trace, arguments.traces, project)]
-    if len(found) > 1:
-        some = first_few([name for name, _, _ in found], 8)
-        raise InputError(arguments.traces, f"{len(found)} traces match. Name one: {some}")
-    return found[0]
+def _judged(found: NamedTrace, project: Project) -> tuple[TraceResult, list[Fire], bool]:
+    """The trace's result and fires, and whether one of its items would fail under pytest."""
+    _, trace, plan, run = found
+    if trace.excluded or not plan.contracts:
+        return *judge_trace(plan, trace, project.judge), False
+    alone = replace(run, traces=[replace(trace, domain=plan.header.domain)])
+    judged = audit(
+        [alone], JudgingConfig(project.selection, project.judge), group_by=project.group_by
+    )
+    if not judged.report.runs:
+        raise judged.errors[0]
+    gated, _ = apply_gate(project, judged)
+    (report,), (assessment,) = gated.report.runs, gated.assessments.values()
+    return report.results[0], report.fires, bool(assessment.failing_tasks)
 
 
-def traces_called(wanted: str, path: Path, project: Project) -> Iterator[tuple[str, Trace, Plan]]:
-    """Each trace that this names, with its full name. If there is none, it raises."""
+def traces_called(wanted: str, path: Path, project: Project) -> Iterator[NamedTrace]:
+    """Each trace that this names. If there is none, it raises."""
     names, errors, found = [], [], False
     for run in read_runs([path], readers=project.readers):
         if isinstance(run, InputError):
@@ -78,11 +98,8 @@ def traces_called(wanted: str, path: Path, project: Project) -> Iterator[tuple[s
                 is_item_id = f"{wanted}::".startswith(f"traces::{name}::")
                 if wanted in spellings or is_item_id:
                     found = True
-                    yield (
-                        name,
-                        (trace := full_trace(trace)),
-                        project.selection.plan_for(trace, domain),
-                    )
+                    plan = project.selection.plan_for(trace := full_trace(trace), domain)
+                    yield NamedTrace(name, trace, plan, run)
     if not found:
         absent = InputError(path, f"no trace is called `{wanted}`.{nearest(wanted, names)}")
         raise errors[0] if errors else absent

@@ -46,5 +46,5 @@ class Fire:
     answers: int | None = None  #: For a fire at a result, the position of the call it answers.
     state: FireState | None = None  #: A guard's fires have none.
     counted: bool = True  #: It counts in figures and gates.
-    reason: str | None = None  #: What the team's policy or an upgrade says of it, if anything.
+    reason: str | None = None  #: What the team's policy says of it, if anything.
     wrong: bool = False  #: Its waiver says that the contract should not have fired.

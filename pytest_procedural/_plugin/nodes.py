@@ -18,13 +18,14 @@ import pluggy
 import pytest
 
 from pytest_procedural._audit.excerpts import failure
-from pytest_procedural._audit.gate.excuses import Ruling
 from pytest_procedural._audit.gate.gate import Assessment
 from pytest_procedural._audit.gate.policy import FireKey
+from pytest_procedural._audit.gate.ruling import Ruling
 from pytest_procedural._audit.pipeline import GatedReport
 from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._audit.results.ranking import fire_rank
 from pytest_procedural._audit.results.report import RunReport, TraceResult
+from pytest_procedural._audit.results.sharding import owned_runs
 from pytest_procedural._base.text import first_few
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._plugin.explained import Explained, ExplainedItem, OrdinaryNode
@@ -87,10 +88,10 @@ class Traces(_Branch):
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
         self.own_markers.append(_mark("procedural"))
         report = self.found.report
-        shard, shards = report.shard or (1, 1)
-        for position, run in enumerate(report.runs):
+        owned = owned_runs(report)
+        for run in report.runs:
             if self.wants(self, run.name):
-                owner = position % shards == shard - 1
+                owner = run.name in owned
                 yield self.grow(RunNode, run.name, tree=self, run=run, owner=owner)
         for position, error in enumerate(report.errors, 1):
             yield self.grow(BadInput, f"bad-input-{position}", cause=error)
@@ -163,7 +164,7 @@ class Judged:
         rulings = found.assessments[self.run.name].rulings
         fires = sorted((fire for fire in self.fires if fire.contract in ids), key=fire_rank)
         ruled = [(fire, rulings[FireKey.of(fire)]) for fire in fires]
-        refused = [(fire, ruling) for fire, ruling in ruled if not ruling.accepted]
+        refused = [(fire, ruling) for fire, ruling in ruled if ruling.fails]
         by_contract: dict[str, list[tuple[Fire, Ruling]]] = defaultdict(list)
         for fire, ruling in refused or ruled:
             by_contract[fire.contract].append((fire, ruling))

@@ -10,7 +10,8 @@ from typing import Any
 
 import pytest
 
-from pytest_procedural._audit.pipeline import GatedReport, examine
+from pytest_procedural._audit.pipeline import GatedReport, judge_and_gate
+from pytest_procedural._audit.results.sharding import owned_runs
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.text import first_few, plural
@@ -71,8 +72,8 @@ class TracesPlugin:
                 # A run's name may hold `::` too, so it may end at any of them.
                 parts = [id.split("::")[1:] for id in self._ids]
                 named_runs = {"::".join(p[: n + 1]) for p in parts for n in range(len(p))}
-                self._found = examine(
-                    self._settings, self._settings.traces, only=named_runs or None, quoted=True
+                self._found = judge_and_gate(
+                    self._settings, self._settings.traces, only=named_runs or None, excerpts=True
                 )
         self._spare_the_collector()
         self._junit = JUnit.of(self._config)
@@ -158,24 +159,24 @@ class TracesPlugin:
             self._publish()
         yield  # syrupy sets the exit status here.
         if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-            damaged = any(assessment.untouchable for assessment in self._found.assessments.values())
-            self._overlooked = [*self._binding_failures()]
+            damaged = any(one.must_not_write for one in self._found.assessments.values())
+            self._overlooked = [*self._fail_when_deselected()]
             # These fail the session even if their items were deselected.
             if report.errors or damaged or self._unsaved or self._overlooked:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
             elif report.shard and not any(run.traces for run in report.runs):
                 session.exitstatus = pytest.ExitCode.OK  # There are more shards than tasks.
 
-    def _binding_failures(self) -> Iterator[str]:
+    def _fail_when_deselected(self) -> Iterator[str]:
         """The runs that fail whatever was selected. A shard or an id asks about only a part."""
         report = self._found.report
-        shard, shards = report.shard or (1, 1)
-        for position, run in enumerate(() if self._config.option.collectonly else report.runs):
+        owned = owned_runs(report)
+        for run in () if self._config.option.collectonly else report.runs:
             if self._ids and f"traces::{run.name}" not in self._ids:
                 continue
-            assessment, owner = self._found.assessments[run.name], position % shards == shard - 1
-            refused = any(result.task in assessment.binding_tasks for result in run.results)
-            if refused or (owner and assessment.binding):
+            assessment = self._found.assessments[run.name]
+            tasks = assessment.tasks_failing_deselected & {result.task for result in run.results}
+            if tasks or (assessment.fails_deselected and run.name in owned):
                 yield run.name
 
     def _publish(self) -> None:

@@ -27,7 +27,7 @@ def settle_snapshot(item: pytest.Item, assessment: Assessment) -> list[str]:
     """Writes the snapshot if that is due, and returns the lines of the item's failure, if any."""
     failures = [*assessment.failures["snapshot"]]
     # A snapshot that could not be read must not reach syrupy, which would overwrite it.
-    if assessment.untouchable:
+    if assessment.must_not_write:
         return failures
     # A session of its own writes at once, so that a file that cannot be written fails this item.
     session = SnapshotSession(pytest_session=item.session)
@@ -49,7 +49,7 @@ def settle_snapshot(item: pytest.Item, assessment: Assessment) -> list[str]:
 
 
 def _diff(assessment: Assessment) -> list[str]:
-    if not assessment.recorded:
+    if not assessment.shows_diff:
         return []
     try:
         old, new = read_text(assessment.path).splitlines(), assessment.text.splitlines()

@@ -47,8 +47,7 @@ def render_markdown(report: Report) -> str:
 
 
 def is_gated(run: RunReport) -> bool:
-    """Whether to show the run's gate: one that is on, and is enforced or has a snapshot."""
-    return bool(run.gate and run.gate.gate != "off" and (run.gate.enforced or run.gate.change))
+    return bool(run.gate and run.gate.gate != "off")
 
 
 def verdict(report: Report) -> str:
@@ -123,8 +122,8 @@ def _runs(report: Report) -> Iterator[str]:
     if uncounted := sum(not fire.counted for run in report.runs for fire in run.fires):
         why = "" if report.severity == "minor" else f"below {report.severity}, "
         yield (
-            f"In no figure and no gate: {plural(uncounted, 'fire')} {why}waived, only warned "
-            "about or new with an upgrade."
+            f"In no figure and no gate: {plural(uncounted, 'fire')} {why}waived or only "
+            "warned about."
         )
     if blocked := sum(run.blocked for run in report.runs):
         yield f"A guard blocked {plural(blocked, 'draft')}. What never ran is not a fire."
@@ -140,7 +139,7 @@ def _rows(run: RunReport) -> Iterator[Sequence[str]]:
         values = (" / ".join(figure(per_k.get(k), ".2f") for k in ks) for per_k in per_ks)
         return [" / ".join(map(str, ks)), *values, _share(of.blind_spot)]
 
-    failed = run.gate and not run.gate.passed and (run.gate.enforced or run.gate.change)
+    failed = run.gate and not run.gate.passed
     counts = map(str, (len(run.fires), run.cut_off, run.with_unknown))
     yield [
         code(run.name) + (" **failed**" if failed else ""),

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from bank import CHAT, CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, OVERDRAWN_TWICE
@@ -18,6 +19,8 @@ def test_check_is_the_same_audit_without_pytest(project):
     assert main(["check", "runs", "--json=check.json"]) == 1
     report = json.loads((project.path / "check.json").read_text())
     assert report == project.report()
+    assert report["runs"][0]["gate"]["passed"] is False
+    report["runs"][0]["gate"] = None  # The function applies no gate.
     assert report == check(load_traces("runs"), load_contracts("contracts")).model_dump(mode="json")
 
 
@@ -146,3 +149,8 @@ def test_the_summary_is_the_same_with_and_without_a_report(project, capsys):
         summaries.append(capsys.readouterr().out)
     assert summaries[0] == summaries[1]
     assert "accepted" not in summaries[0]
+
+
+def test_the_version(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"procedural {version('pytest-procedural')}\n"

@@ -5,11 +5,9 @@ import re
 from collections import Counter, defaultdict
 
 from pytest_procedural import check
-from pytest_procedural._engine.packs.first_digests import first_digests
-from pytest_procedural._engine.packs.selection import select
 
 
-def first_snapshot(run, digests):
+def first_snapshot(run, builtin=()):
     def quoted(name):
         return name if re.fullmatch(r'[^\s"]+', name) else json.dumps(name)
 
@@ -20,7 +18,7 @@ def first_snapshot(run, digests):
     ]
     for id, counts in run.contracts.items():
         verdicts = f"violated={counts.violated}/{counts.triggered} unknown={counts.unknown}"
-        digest = f" builtin={digests[id]}" if id in digests else ""
+        digest = " builtin=308405" if id in builtin else ""
         lines.append(f"contract {id} fires={counts.fires} {verdicts}{digest}")
         fires = Counter(f"{quoted(f.task)}/{f.trial}" for f in run.fires if f.contract == id)
         lines += [f"  {id} {trace} fires={count}" for trace, count in fires.items()]
@@ -33,8 +31,7 @@ def first_snapshot(run, digests):
 
 
 def accept_as_first_version(project, traces="runs"):
-    packs = select([]).packs
-    for run in check(traces).runs:
-        names = {name for result in run.results for name in result.packs}
-        digests = first_digests([pack for pack in packs if pack.name in names])
-        project.write(f"snapshots/{run.name}.txt", first_snapshot(run, digests))
+    report = check(traces)
+    builtin = {id for id, info in report.contracts.items() if info.builtin}
+    for run in report.runs:
+        project.write(f"snapshots/{run.name}.txt", first_snapshot(run, builtin))

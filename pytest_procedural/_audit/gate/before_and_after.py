@@ -1,8 +1,9 @@
 """Sets a run beside its snapshot for a reviewer: each figure, each contract, and what is gone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
+from pytest_procedural._audit.gate.contract_changes import ContractChanges
 from pytest_procedural._audit.gate.policy import FireKey
 from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId, pair_of
 from pytest_procedural._audit.results import figures
@@ -23,18 +24,17 @@ _REWARDS = {"pass": 1.0, "fail": 0.0}
 
 
 def before_and_after(
-    old: Snapshot,
-    new: Snapshot,
+    changes: ContractChanges,
     run: RunReport,
     info: Mapping[str, ContractInfo],
     *,
     counts: CountsForGate,
-    may_be_looser: Callable[[str], bool],
     baseline: str | None,
 ) -> Change:
     """What changed since the snapshot. Both sides go by today's policy and today's contracts."""
+    old, new = changes.old, changes.new
     gone = [
-        _gone(fire, old, new, looser=may_be_looser(fire.contract))
+        _gone(fire, old, new, looser=changes.may_be_looser(fire.contract))
         for fire in old.beyond(new)
         if fire.contract in run.contracts
     ]
@@ -71,7 +71,7 @@ def _gone(fire: FireKey, old: Snapshot, new: Snapshot, *, looser: bool) -> GoneF
         task=printable(fire.task),
         trial=fire.trial,
         id=fire.id,
-        gist=printable(old.gists[id, trace][fire.id]) if fire.id else "",
+        gist=printable(old.descriptions.get(fire, "")),
         fixed=trace in new.traces and trace not in new.unknown[id] and not looser,
     )
 

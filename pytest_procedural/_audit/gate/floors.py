@@ -9,7 +9,7 @@ from pytest_procedural._audit.results.report import ContractInfo, RunReport, Tra
 from pytest_procedural._base.text import first_few, plural, printable
 
 
-def shortfalls(
+def unmet_floors(
     floors: Iterable[Floor], run: RunReport, info: Mapping[str, ContractInfo]
 ) -> Iterator[str]:
     """A sentence for each floor that is not met."""

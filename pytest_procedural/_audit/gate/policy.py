@@ -2,16 +2,17 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.text import printable
 from pytest_procedural._engine.fire import SEVERITIES, Fire, Severity
-from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._engine.packs.selection import matching
 
 _FLOOR = re.compile(
@@ -50,44 +51,84 @@ class Floor:
 
 
 @dataclass(frozen=True)
-class Waiver:
-    contracts: frozenset[str]
-    reason: str
-    run: str
-    task: str | None
-    trial: int | None
-    fire: str | None
-    wrong: bool  #: The contract is at fault, and not the agent.
-    until: date | None  #: The last day on which the waiver holds.
+class Selector:
+    """Which fires a setting is about. None stands for any."""
 
-    def covers(self, fire: FireKey, run: str) -> bool:
+    contracts: frozenset[str] | None = None
+    severities: tuple[Severity, ...] = SEVERITIES
+    run: str = "*"
+    task: str | None = None
+    trial: int | None = None
+    fire: str | None = None
+
+    def covers(self, fire: FireKey, run: str, severity: Severity) -> bool:
         return (
-            fire.contract in self.contracts
+            (self.contracts is None or fire.contract in self.contracts)
+            and severity in self.severities
             and self.task in (None, fire.task)
             and self.trial in (None, fire.trial)
             and self.fire in (None, fire.id)
             and names_run(self.run, run)
         )
 
-    def expired(self, today: date) -> bool:
-        return self.until is not None and self.until < today
+
+@dataclass(frozen=True)
+class Override:
+    """What one of the team's settings does with some fires, whatever a snapshot says."""
+
+    selector: Selector
+    action: Literal["waive", "ignore", "warn", "fail"]  #: Only the last lets a fire count.
+    reason: str
+    wrong: bool = False  #: A waiver says that the contract is at fault, and not the agent.
+
+
+@dataclass(frozen=True)
+class Waiver:
+    selector: Selector
+    reason: str
+    wrong: bool
+    expired_on: date | None  #: Its last day, if that has passed.
+
+    @property
+    def override(self) -> Override:
+        if self.expired_on:
+            reason = f"its waiver expired on {self.expired_on} ({self.reason})"
+            return Override(self.selector, "fail", reason)
+        reason = f"waived{' as wrong' if self.wrong else ''}: {self.reason}"
+        return Override(self.selector, "waive", reason, self.wrong)
 
 
 @dataclass
 class Policy:
-    never: set[str] = field(default_factory=set)
-    spelled_out: set[str] = field(default_factory=set)  #: The part of `never` named without a `*`.
-    warn: set[str] = field(default_factory=set)
-    off: set[str] = field(default_factory=set)
+    never: frozenset[str] = frozenset()
+    warn: frozenset[str] = frozenset()
+    off: frozenset[str] = frozenset()
     floors: list[Floor] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     least: Severity = "minor"  #: The least severity that counts.
     #: Each loaded contract's severity, as its pack or else the team has set it.
-    severities: dict[str, Severity] = field(default_factory=dict, compare=False)
+    severities: dict[str, Severity] = field(default_factory=dict)
+
+    @cached_property
+    def overrides(self) -> list[Override]:
+        """The settings in their order of precedence."""
+        waivers = sorted(self.waivers, key=lambda w: (not w.wrong, not w.selector.fire))
+        milder = SEVERITIES[: SEVERITIES.index(self.least)]
+        return [
+            *(waiver.override for waiver in waivers if not waiver.expired_on),
+            Override(Selector(self.never), "fail", "it may never fire (procedural_never)"),
+            Override(Selector(severities=milder), "ignore", f"its severity is below {self.least}"),
+            *(waiver.override for waiver in waivers if waiver.expired_on),
+            Override(Selector(self.warn), "warn", "only warned about"),
+        ]
 
     def below_least(self, id: str, severity: Severity) -> bool:
         """Whether a contract is too mild to count. One that may never fire always counts."""
         return SEVERITIES.index(severity) < SEVERITIES.index(self.least) and id not in self.never
+
+    def never_fails(self, id: str, severity: Severity) -> bool:
+        """Whether nothing that the contract does, such as triggering less, can fail a run."""
+        return id in self.warn or self.below_least(id, severity)
 
 
 def read_policy(
@@ -95,24 +136,25 @@ def read_policy(
     severities: Mapping[str, Severity],
     file: object,
     *,
-    some_packs: bool = False,
+    least: Severity,
+    today: date,
+    pack_exists: Callable[[str], bool],
 ) -> Policy:
     """Reads the team's policy.
 
     `setting` gives the entries of a setting, and `severities` has all the contracts loaded.
-    What the policy says of a built-in pack that is not loaded is passed over. If only `some_packs`
-    of the project are loaded, so is what it says of any other pack that is not.
+    What the policy says of a pack that exists but is not loaded is passed over.
     """
     loaded = {pack_of(id) for id in severities}
 
-    def contracts(patterns: Iterable[str], name: str) -> set[str]:
+    def contracts(patterns: Iterable[str], name: str) -> frozenset[str]:
         wanted = [
             pattern
             for pattern in patterns
             if any(fnmatchcase(pack, pack_of(pattern)) for pack in loaded)
-            or not (some_packs or pack_of(pattern) in builtin_names())
+            or not pack_exists(pack_of(pattern))
         ]
-        return matching(wanted, severities, f"{file}: {name}")
+        return frozenset(matching(wanted, severities, f"{file}: {name}"))
 
     def words(name: str) -> list[str]:
         return [word for entry in setting(name) for word in entry.split(",") if word]
@@ -121,7 +163,7 @@ def read_policy(
         contracts(words(name), name)
         for name in ("procedural_never", "procedural_warn", "procedural_off")
     )
-    policy = Policy(never, spelled_out=never & {*words("procedural_never")}, warn=warn, off=off)
+    policy = Policy(never, warn, off, least=least)
     if both := sorted(policy.never & (policy.warn | policy.off)):
         cause = f"`{both[0]}` may never fire, and is also switched off or only warned about."
         raise InputError(f"{file}: procedural_never", cause)
@@ -129,13 +171,13 @@ def read_policy(
         if not (found := _FLOOR.fullmatch(line.strip())) or float(found[3]) > 1:
             cause = f"cannot read `{line}`. Write, say, `joint^1 >= 0.6`, then `run=` or `task=`."
             raise InputError(f"{file}: procedural_floors", cause)
-        figure, k, least = found.groups()[:3]
+        figure, k, value = found.groups()[:3]
         run, task = found["run"], found["before"] or found["after"]
-        policy.floors.append(Floor(figure, k=int(k), least=float(least), run=run or "*", task=task))
+        policy.floors.append(Floor(figure, k=int(k), least=float(value), run=run or "*", task=task))
     for line in setting("procedural_waivers"):
         try:
             pattern, *keys = shlex.split(line)
-            policy.waivers.append(_waiver(contracts([pattern], "procedural_waivers"), keys))
+            policy.waivers.append(_waiver(contracts([pattern], "procedural_waivers"), keys, today))
         except ValueError as error:
             raise InputError(f"{file}: procedural_waivers", f"in `{line}`: {error}") from None
     policy.severities = dict(severities)
@@ -148,7 +190,7 @@ def read_policy(
     return policy
 
 
-def _waiver(contracts: Collection[str], words: Iterable[str]) -> Waiver:
+def _waiver(contracts: frozenset[str], words: Iterable[str], today: date) -> Waiver:
     given = {}
     for word in words:
         key, equals, value = word.partition("=")
@@ -171,13 +213,16 @@ def _waiver(contracts: Collection[str], words: Iterable[str]) -> Waiver:
         until = date.fromisoformat(given["until"]) if "until" in given else None
     except ValueError:
         raise ValueError("`until` must be a date such as 2027-01-31.") from None
-    return Waiver(
-        contracts=frozenset(contracts),
-        reason=given["reason"],
+    selector = Selector(
+        contracts,
         run=given.get("run", "*"),
         task=given.get("task"),
         trial=int(given["trial"]) if "trial" in given else None,
         fire=given.get("fire"),
+    )
+    return Waiver(
+        selector,
+        reason=printable(given["reason"]),
         wrong=given.get("wrong") == "true",
-        until=until,
+        expired_on=until if until and until < today else None,
     )

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 
+from pytest_procedural._audit.gate.policy import FireKey
 from pytest_procedural._audit.gate.snapshot import Snapshot, TraceId
 
 
@@ -16,8 +17,6 @@ def realigned(old: Snapshot, new: Snapshot, by_position: Collection[str]) -> Sna
     A trace moves only among its task's trials, or among the tasks that are named `by_position`,
     and only to where all that a snapshot records of it is the same. So no figure can differ.
     """
-    if old.version == 1:
-        return old
     shared = old.contracts.keys() & new.contracts.keys()
     before, after = _records(old, shared), _records(new, shared)
     groups: dict[str | None, list[TraceId]] = defaultdict(list)
@@ -37,7 +36,7 @@ def realigned(old: Snapshot, new: Snapshot, by_position: Collection[str]) -> Sna
 
 def _records(snapshot: Snapshot, contracts: Collection[str]) -> dict[TraceId, Hashable]:
     facts: dict[TraceId, set[tuple[str, str | None]]] = defaultdict(set)
-    for fire in snapshot.each_fire():
+    for fire in snapshot.fires:
         if fire.contract in contracts:
             facts[fire.task, fire.trial].add((fire.contract, fire.id))
     for verdict, traces in (("decided", snapshot.decided), ("unknown", snapshot.unknown)):
@@ -71,11 +70,14 @@ def _renamed(old: Snapshot, moves: Mapping[TraceId, TraceId]) -> Snapshot:
     def now(trace: TraceId) -> TraceId:
         return moves.get(trace, trace)
 
+    def moved(fire: FireKey) -> FireKey:
+        return FireKey(fire.contract, *now((fire.task, fire.trial)), fire.id)
+
     return replace(
         old,
         traces={now(trace): outcome for trace, outcome in old.traces.items()},
-        fires=Counter({(id, now(trace)): count for (id, trace), count in old.fires.items()}),
-        gists=defaultdict(dict, {(id, now(t)): gists for (id, t), gists in old.gists.items()}),
+        fires=Counter(map(moved, old.fires.elements())),
+        descriptions={moved(fire): words for fire, words in old.descriptions.items()},
         decided=defaultdict(set, {id: {*map(now, ts)} for id, ts in old.decided.items()}),
         unknown=defaultdict(set, {id: {*map(now, ts)} for id, ts in old.unknown.items()}),
     )

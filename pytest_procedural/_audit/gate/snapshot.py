@@ -1,7 +1,7 @@
 """The snapshot of a run: what a gate accepts, and what it needs to see that evidence was lost."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ from pytest_procedural._audit.results.report import (
     RunReport,
     TraceResult,
 )
+from pytest_procedural._base.installed import release
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.fire import Fire
 
-VERSION = 2
-_GIST_WIDTH = 100
+VERSION = 3
+_DESCRIPTION_WIDTH = 100
 
 TraceId = tuple[str, int]
 #: A contract's id, and a trace in which it fires.
@@ -42,24 +43,21 @@ class RunOrigin(NamedTuple):
 
 @dataclass
 class Snapshot:
-    version: int = VERSION
-    contracts: dict[str, ContractCounts] = field(default_factory=dict)
-    #: A digest of each built-in contract, to tell an upgrade from a change in the agent.
-    builtin: dict[str, str] = field(default_factory=dict)
-    fires: Counter[FiredPair] = field(default_factory=Counter)
-    #: Each judged trace's outcome, which the regression gate needs for pass^1 and joint^1.
-    traces: dict[TraceId, TraceOutcome] = field(default_factory=dict)
-
-    # Version 1 has none of the rest.
+    release: str = ""  #: The release of this package that wrote it.
     origin: RunOrigin | None = None
     domain: str | None = None
     model: str | None = None
     planned_trials: int | None = None
-    #: Digests of the project's own contracts, and of what its packs say beside their contracts.
+    contracts: dict[str, ContractCounts] = field(default_factory=dict)
+    #: The digests of built-in contracts, of the project's own, and of the rest of its packs.
+    builtin: dict[str, str] = field(default_factory=dict)
     own: dict[str, str] = field(default_factory=dict)
     packs: dict[str, str] = field(default_factory=dict)
-    #: The id of each fire, with a few words on what it was.
-    gists: dict[FiredPair, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    #: A key stands for several fires only where fires have no ids.
+    fires: Counter[FireKey] = field(default_factory=Counter)
+    descriptions: dict[FireKey, str] = field(default_factory=dict)  #: A few words on each fire.
+    #: Each judged trace's outcome, which the regression gate needs for pass^1 and joint^1.
+    traces: dict[TraceId, TraceOutcome] = field(default_factory=dict)
     #: Per contract, the traces that passed or violated it, and those in which it is unknown.
     decided: dict[str, set[TraceId]] = field(default_factory=lambda: defaultdict(set))
     unknown: dict[str, set[TraceId]] = field(default_factory=lambda: defaultdict(set))
@@ -72,27 +70,14 @@ class Snapshot:
     def adds_up(self, id: str) -> bool:
         """Whether the contract lists as many traces as its counts say. A merge can undo that."""
         listed = len(self.decided[id]) + len(self.unknown[id])
-        return self.version == 1 or listed == self.contracts[id].triggered
-
-    def each_fire(self) -> Iterator[FireKey]:
-        """Each fire. Those of version 1 have no id, nor have those that were not worded."""
-        for (contract, trace), count in self.fires.items():
-            ids = self.gists.get((contract, trace)) or [None] * count
-            yield from (FireKey(contract, *trace, id) for id in ids)
+        return listed == self.contracts[id].triggered
 
     def counted(self, counts: CountsForGate) -> Counter[FiredPair]:
-        return Counter(pair_of(fire) for fire in self.each_fire() if counts(fire))
+        return Counter(pair_of(fire) for fire in self.fires.elements() if counts(fire))
 
     def beyond(self, other: "Snapshot") -> list[FireKey]:
-        """The fires that `other` lacks. Without ids, those are taken to be a trace's last."""
-        if 1 not in (self.version, other.version):
-            return [f for f in self.each_fire() if f.id not in other.gists.get(pair_of(f), ())]
-        spare, fires = other.fires.copy(), []
-        for fire in self.each_fire():
-            spare[pair_of(fire)] -= 1
-            if spare[pair_of(fire)] < 0:
-                fires.append(fire)
-        return fires
+        """The fires that `other` lacks."""
+        return [*(self.fires - other.fires).elements()]
 
 
 def pair_of(fire: FireKey | Fire) -> FiredPair:
@@ -102,6 +87,7 @@ def pair_of(fire: FireKey | Fire) -> FiredPair:
 def take(run: RunReport, info: Mapping[str, ContractInfo]) -> Snapshot:
     """The snapshot of a run's report. The caller still has to set its origin and its digests."""
     snapshot = Snapshot(
+        release=release(),
         contracts=run.contracts,
         domain=run.domain,
         model=run.model,
@@ -109,10 +95,8 @@ def take(run: RunReport, info: Mapping[str, ContractInfo]) -> Snapshot:
         left_out={(trace.task, trace.trial) for trace in run.left_out},
     )
     for fire in run.fires:
-        pair = pair_of(fire)
-        snapshot.fires[pair] += 1
-        if fire.id:
-            snapshot.gists[pair][fire.id] = _gist(fire, info[fire.contract].says)
+        snapshot.fires[key := FireKey.of(fire)] += 1
+        snapshot.descriptions[key] = _description(fire, info[fire.contract].says)
     for result in run.results:
         snapshot.traces[trace := (result.task, result.trial)] = _outcome(result)
         for id in (*result.violated, *result.passed):
@@ -127,9 +111,9 @@ def _outcome(result: TraceResult) -> TraceOutcome:
     return TraceOutcome(score, idle=result.idle, cut_off=result.cut_off)
 
 
-def _gist(fire: Fire, says: str) -> str:
+def _description(fire: Fire, says: str) -> str:
     """A few words on a fire. They leave out the rule's own sentence if there is more to say."""
     detail = fire.explanation.removeprefix(says).strip() or says
     if fire.tool and not detail.startswith(fire.tool):
         detail = f"{fire.tool}: {detail}"
-    return clip(f"(refused) {detail}" if fire.refused else detail, _GIST_WIDTH)
+    return clip(f"(refused) {detail}" if fire.refused else detail, _DESCRIPTION_WIDTH)

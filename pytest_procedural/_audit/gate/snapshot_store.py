@@ -48,7 +48,7 @@ class SnapshotStore:
             self._from[origin].append(path)
             self._note_spelling(path)
         # Every run tries one way before any tries the next, so a match by origin beats one by name.
-        for find in (self._by_origin, self._by_name, self._unused):
+        for find in (self._by_origin, self._by_name, self._free_names):
             for run in [run for run in self.origins if run not in self.paths]:
                 if free := [path for path in find(run) if path not in self._taken]:
                     self.paths[run] = free[0]
@@ -90,14 +90,14 @@ class SnapshotStore:
         # The listing has the files' own case, where `exists` would ignore it on some systems.
         return [p for p in self._candidates(run) if str(p) in self._spellings[_folded(str(p))]]
 
-    def _unused(self, run: str) -> list[Path]:
+    def _free_names(self, run: str) -> list[Path]:
         apart, plain, _ = self._candidates(run)
         names = map(str, (plain, *plain.parents))
         clashes = any(self._spellings[_folded(name)] - {name} for name in names)
         return [apart] if clashes else [plain, apart]
 
-    def lend(self, name: str, runs: Sequence[str]) -> None:
-        """Makes the snapshot of this name the baseline of these runs, and so not a spare one."""
+    def use_as_baseline(self, name: str, runs: Sequence[str]) -> None:
+        """Makes the snapshot of this name the baseline of these runs, and so one that is used."""
         if not (paths := self._by_name(name) or self._by_name(name.removesuffix(".txt"))):
             names = [p.relative_to(self._folder).with_suffix("").as_posix() for p in self._recorded]
             cause = f"{self._folder}/ has no snapshot called `{name}`.{nearest(name, names)}"
@@ -106,21 +106,25 @@ class SnapshotStore:
         others = (run for run in runs if self.paths[run] != paths[0])
         self.baselines |= dict.fromkeys(others, Baseline(printable(name), paths[0]))
 
-    def spare(self) -> list[Path]:
+    def unused(self) -> list[Path]:
         """The snapshots that no run of this session uses."""
         unused = self._recorded.keys() - self._taken
         return sorted(path for path in unused if self._recorded[path] or is_snapshot(path))
 
     def lost(self, given: Sequence[Path]) -> dict[Path, Path]:
-        """The spare snapshots whose runs lay within the given paths, each with where that was."""
+        """The unused snapshots whose runs lay within the given paths, each with where that was.
+
+        One of version 1 does not say where, and is taken to be of a run in the first folder given.
+        """
+        first_folder = next((self._origin([path]) for path in given if path.is_dir()), None)
         searched = [*map(absolute, given)]
         searched += set(self._former_places(searched))
         # Two snapshots can be of one run, if it was once written down under a shorter name.
         copies = {path for run in self.origins for path in self._by_origin(run)}
         return {
             path: self._place(origin)
-            for path in self.spare()
-            if (origin := self._recorded[path])
+            for path in self.unused()
+            if (origin := self._recorded[path] or first_folder)
             and origin.group_by == self._group_by
             and any(map(self._place(origin).is_relative_to, searched))
             and path not in copies
@@ -141,7 +145,7 @@ class SnapshotStore:
         for run, path in self.paths.items():
             if origin := self._recorded.get(path):
                 yield self._place(origin), self._place(self.origins[run])
-        for path in self.spare():
+        for path in self.unused():
             if (origin := self._recorded[path]) and not (was := self._place(origin)).exists():
                 depth = len(path.relative_to(self._folder).parts)
                 places = (folder.joinpath(*was.parts[-depth:]) for folder in given)

@@ -1,4 +1,4 @@
-"""A snapshot as text. Version 2 is written, and both versions are read.
+"""A snapshot as text. The present version is written, and every version is read.
 
 A `key=value` field that this release does not know is passed over, so that a later one can add
 fields without a new version.
@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from pytest_procedural._audit.gate.conversion import converted
+from pytest_procedural._audit.gate.policy import FireKey
 from pytest_procedural._audit.gate.snapshot import (
     VERSION,
     RunOrigin,
@@ -34,7 +36,7 @@ _PACK = re.compile(rf"pack (\S+){_FIELDS}")
 _CONTRACT = re.compile(rf"contract (\S+) fires={_N} violated={_N}/{_N} unknown={_N}{_FIELDS}")
 _COUNTED_FIRES = re.compile(rf"(\S+) {_NAME}/{_N} fires={_N}")
 _FIRE = rf" {_NAME}/{_N}:([0-9a-f]+(?:-[0-9]+)?)"
-_FIRES = re.compile(rf"(\S+)(?P<fires>(?:{_FIRE})+)(?: # (?P<gist>.*))?")
+_FIRES = re.compile(rf"(\S+)(?P<fires>(?:{_FIRE})+)(?: # (?P<description>.*))?")
 _TRIAL = rf"{_N}:(pass|fail|unscored|left-out)((?:,[a-z-]+)*)"
 _TASK = re.compile(rf"task {_NAME}((?: {_TRIAL})+)")
 _CHECKED = re.compile(r"checked (\S+) ([+?.]+)")
@@ -49,6 +51,7 @@ def render(snapshot: Snapshot, *, brief: bool = False) -> str:
     """
     origin = snapshot.origin or RunOrigin("")
     about = {
+        "release": snapshot.release,
         "source": origin.source,
         "group-by": origin.group_by,
         "domain": snapshot.domain,
@@ -84,20 +87,19 @@ def _in_order(traces: Iterable[TraceId]) -> list[TraceId]:
 
 
 def _contract_lines(snapshot: Snapshot, *, brief: bool) -> Iterator[str]:
-    violating: dict[str, list[TraceId]] = defaultdict(list)
-    for id, trace in snapshot.gists:
-        violating[id].append(trace)
+    by_contract: dict[str, list[FireKey]] = defaultdict(list)
+    for fire in sorted(snapshot.fires, key=lambda fire: (task_order(fire.task), fire.trial)):
+        by_contract[fire.contract].append(fire)
     for id, counts in sorted(snapshot.contracts.items()):
         verdicts = f"violated={counts.violated}/{counts.triggered} unknown={counts.unknown}"
         digest = _fields({"builtin": snapshot.builtin.get(id), "own": snapshot.own.get(id)})
         yield f"contract {id} fires={counts.fires} {verdicts}{digest}"
         fires = {
-            f"{_quoted(task)}/{trial}:{fire}": gist
-            for task, trial in _in_order(violating[id])
-            for fire, gist in snapshot.gists[id, (task, trial)].items()
+            f"{_quoted(fire.task)}/{fire.trial}:{fire.id}": snapshot.descriptions[fire]
+            for fire in by_contract[id]
         }
         if not brief:
-            yield from (f"  {id} {fire} # {gist}" for fire, gist in fires.items())
+            yield from (f"  {id} {fire} # {words}" for fire, words in fires.items())
         elif fires:
             yield f"  {id} {' '.join(fires)}"
 
@@ -148,7 +150,8 @@ def _lines(text: str) -> list[tuple[int, str]]:
     return [(number, line) for number, line in enumerate(lines, 1) if line and line[0] != "#"]
 
 
-def load(path: Path) -> Snapshot:
+def load(path: Path, today: Snapshot) -> Snapshot:
+    """`today` is the run as it is now, by which an older version is converted."""
     lines = _lines(read_text(path))
     for number, line in lines:
         if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
@@ -161,7 +164,7 @@ def load(path: Path) -> Snapshot:
     if lines[-1][1] != "end":
         cause = f"the snapshot is damaged: its last line is not `end`. {_REPAIR}"
         raise InputError(f"{path}:{lines[-1][0]}", cause)
-    snapshot = Snapshot(version=int(header[1]))
+    snapshot = Snapshot()
     signs: dict[str, str] = {}
     for number, line in lines[1:-1]:
         try:
@@ -178,7 +181,7 @@ def load(path: Path) -> Snapshot:
         for trace, sign in zip(traces, signs.get(id, ""), strict=False):
             if sign != ".":
                 (snapshot.decided if sign == "+" else snapshot.unknown)[id].add(trace)
-    return snapshot
+    return converted(snapshot, int(header[1]), today)
 
 
 def _unquoted(name: str) -> str:
@@ -193,18 +196,14 @@ def _fields_in(found: re.Match[str]) -> dict[str, str]:
 
 
 def _read_line(snapshot: Snapshot, line: str, signs: dict[str, str]) -> None:
-    first = snapshot.version == 1
     if found := _CONTRACT.fullmatch(line):
         _read_contract(snapshot, found)
     elif found := _TASK.fullmatch(line):
         _read_task(snapshot, found)
-    elif first and (found := _COUNTED_FIRES.fullmatch(line)):
-        pair = found[1], (_unquoted(found[2]), int(found[3]))
-        if pair in snapshot.fires or found[1] not in snapshot.contracts:
-            raise ValueError("is repeated, or has no `contract` line above it")
-        snapshot.fires[pair] = int(found[4])
-    elif first:
-        raise ValueError("cannot be read")
+    elif found := _COUNTED_FIRES.fullmatch(line):  # Only version 1 has these.
+        _add_fire(
+            snapshot, FireKey(found[1], _unquoted(found[2]), int(found[3]), None), int(found[4])
+        )
     elif found := _RUN.fullmatch(line):
         _read_run(snapshot, found)
     elif found := _PACK.fullmatch(line):
@@ -224,6 +223,7 @@ def _read_run(snapshot: Snapshot, found: re.Match[str]) -> None:
         raise ValueError("has no number for `trials`")
     if "source" in fields:
         snapshot.origin = RunOrigin(fields["source"], group_by=fields.get("group-by", ""))
+    snapshot.release = fields.get("release", "unknown")
     snapshot.domain, snapshot.model = fields.get("domain"), fields.get("model")
     snapshot.planned_trials = int(trials) or None
 
@@ -255,8 +255,11 @@ def _read_task(snapshot: Snapshot, found: re.Match[str]) -> None:
 
 def _read_fires(snapshot: Snapshot, found: re.Match[str]) -> None:
     for task, trial, id in re.findall(_FIRE, found["fires"]):
-        pair = found[1], (_unquoted(task), int(trial))
-        if id in snapshot.gists[pair] or found[1] not in snapshot.contracts:
-            raise ValueError("is repeated, or has no `contract` line above it")
-        snapshot.gists[pair][id] = found["gist"] or ""
-        snapshot.fires[pair] += 1
+        _add_fire(snapshot, fire := FireKey(found[1], _unquoted(task), int(trial), id), count=1)
+        snapshot.descriptions[fire] = found["description"] or ""
+
+
+def _add_fire(snapshot: Snapshot, fire: FireKey, count: int) -> None:
+    if fire in snapshot.fires or fire.contract not in snapshot.contracts:
+        raise ValueError("is repeated, or has no `contract` line above it")
+    snapshot.fires[fire] = count

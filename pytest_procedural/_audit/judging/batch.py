@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from pytest_procedural._audit.excerpts import Excerpt, excerpt
 from pytest_procedural._audit.judging.config import JudgingConfig, PickledConfig
 from pytest_procedural._audit.judging.coverage import unknown_tools
 from pytest_procedural._audit.judging.trace_result import judge_trace
@@ -23,7 +24,7 @@ class JudgedBatch(NamedTuple):
     results: list[TraceResult]
     fires: list[Fire]
     unknown_tools: set[str]
-    notes: dict[tuple[str, int], Any]  #: By task and trial.
+    excerpts: dict[tuple[str, int], Excerpt]  #: By task and trial.
 
 
 def jobs_for(
@@ -59,7 +60,8 @@ def judge_batch(
             return copy(error)  # The copy has no frames.
         judged.results.append(result)
         judged.fires.extend(fires)
-        if config.take_note and (note := config.take_note(config.selection, trace, result, fires)):
-            judged.notes[result.task, result.trial] = note
+        if config.excerpts and fires:
+            lines = excerpt(trace, fires, config.selection.packs, result.overruled)
+            judged.excerpts[result.task, result.trial] = lines
     judged.unknown_tools.update(unknown_tools(planned))
     return judged

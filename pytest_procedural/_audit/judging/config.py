@@ -5,36 +5,30 @@ from __future__ import annotations
 import io
 import os
 import pickle
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from importlib import metadata
 from typing import Any, NamedTuple
 
-from pytest_procedural._audit.results.report import TraceResult
+from pytest_procedural._base.installed import release
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.expressions.values import Unknown
-from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.packs.loader import recipe
 from pytest_procedural._engine.packs.selection import Selection
-from pytest_procedural._traces.model import Trace
-
-#: Called where a trace is judged, while it is in memory. What it returns, if not None, is kept.
-NoteTaker = Callable[[Selection, Trace, TraceResult, list[Fire]], Any]
 
 
 @dataclass(frozen=True)
 class JudgingConfig:
-    """Unless `explain`, fires get no explanation or id, which is enough for a summary.
+    """The contracts and options sent to each worker.
 
-    Nothing more of such a report may be shown, since its texts are not fully masked.
+    `explain=False` skips explanations and ids. Only a summary of such a report may be shown, since
+    its texts are not fully masked.
     """
 
     selection: Selection
     judge: Judge | None = None
     explain: bool = True
-    take_note: NoteTaker | None = None
+    excerpts: bool = False  #: Keep the messages around each fire, for a failure to show.
 
     @property
     def runs_users_code(self) -> bool:
@@ -55,15 +49,15 @@ class JudgingConfig:
                 return recipe(value) if isinstance(value, Pack) else super().reducer_override(value)
 
         file = io.BytesIO()
-        Pickler(file).dump((self.selection, self.judge, self.explain, self.take_note))
+        Pickler(file).dump((self.selection, self.judge, self.explain, self.excerpts))
         # A judge may keep state, so no later run may pass for this one. Pickle ignores these bytes.
         return file.getvalue() + os.urandom(16)
 
 
 class PickledConfig(NamedTuple):
-    """What a pickled brief arrives as.
+    """What a pickled `JudgingConfig` arrives as.
 
-    Only the job opens it, so that a cluster's scheduler compiles no pack, and so that a brief which
+    Only the job opens it, so that a cluster's scheduler compiles no pack, and so that one which
     cannot be opened fails that job and not the worker.
     """
 
@@ -76,16 +70,11 @@ class PickledConfig(NamedTuple):
         return _unpickled(self.data)
 
 
-@lru_cache(maxsize=1)
-def release() -> str:
-    return metadata.version("pytest-procedural")
-
-
 @lru_cache(maxsize=4)
 def _unpickled(data: bytes) -> JudgingConfig:
     """A worker compiles the packs once, however many jobs of a run bring them."""
-    selection, judge, explain, take_note = pickle.loads(data)
-    return JudgingConfig(selection, judge and partial(_answer_or_fail, judge), explain, take_note)
+    selection, judge, explain, excerpts = pickle.loads(data)
+    return JudgingConfig(selection, judge and partial(_answer_or_fail, judge), explain, excerpts)
 
 
 def _answer_or_fail(judge: Judge, question: str, data: Any) -> float:

@@ -10,8 +10,8 @@ from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
+from pytest_procedural._audit.excerpts import Excerpt
 from pytest_procedural._audit.judging.batch import JudgedBatch, jobs_for
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.opening import open_run
@@ -70,7 +70,7 @@ class Audit:
     errors: list[InputError]
     #: The file or folder of each run, or of all the runs that were grouped into it.
     sources: dict[str, list[Path]]
-    notes: dict[tuple[str, str, int], Any]  #: By run, task and trial before grouping.
+    excerpts: dict[tuple[str, str, int], Excerpt]  #: By run, task and trial before grouping.
 
 
 def audit(
@@ -116,7 +116,7 @@ class _Auditor:
             deque()
         )  # The run of each job that is under way, in order.
         self._skipped: list[str] = []
-        self._notes: dict[tuple[str, str, int], Any] = {}
+        self._excerpts: dict[tuple[str, str, int], Excerpt] = {}
 
     def jobs(
         self, read: Iterable[Run | InputError | Skipped]
@@ -160,7 +160,7 @@ class _Auditor:
         run.results += judged.results
         run.fires += judged.fires
         run.unknown_tools = sorted(judged.unknown_tools.union(run.unknown_tools))
-        self._notes |= {(run.name, *trace): note for trace, note in judged.notes.items()}
+        self._excerpts |= {(run.name, *trace): lines for trace, lines in judged.excerpts.items()}
 
     def finish(self) -> Audit:
         selection = self._config.selection
@@ -189,7 +189,7 @@ class _Auditor:
             run.warnings += coverage_warnings(run, of_part=divided)
             report.runs.append(run)
         report.errors, report.skipped = sorted(map(str, errors)), sorted(self._skipped)
-        return Audit(report, errors, dict(sources), self._notes)
+        return Audit(report, errors, dict(sources), self._excerpts)
 
 
 @contextmanager

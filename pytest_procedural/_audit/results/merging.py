@@ -28,7 +28,7 @@ def merge(reports: Mapping[Path, Report]) -> Report:
             raise InputError(path, f"differs from {paths[0]} in {what}. {_APART}")
     runs = [_joined(parts, first) for parts in zip(*(s.runs for s in shards), strict=True)]
     if not first.portion:
-        _check_dealing(runs, {path: reports[path] for path in paths})
+        _check_assignment(runs, {path: reports[path] for path in paths})
     idle = [shard.portion.idle_waivers if shard.portion else {} for shard in shards]
     warnings = [text for n, text in idle[0].items() if all(n in waivers for waivers in idle)]
     whole = {"shard": None, "portion": None, "runs": runs, "warnings": first.warnings + warnings}
@@ -85,7 +85,7 @@ def _difference_of_input(first: Report, second: Report) -> str | None:
         return "the release that wrote it" if one or other else None
     for name, digest in one.traces.items():
         if other.traces.get(name) != digest:
-            return f"the traces of `{name}`, or in how they were dealt"
+            return f"the traces of `{name}`, or in the shards that they were assigned to"
     if one.contracts != other.contracts:
         return "what its contracts mean, its settings, or the release that wrote it"
     return "its snapshots or floors" if one.divided != other.divided else None
@@ -98,29 +98,31 @@ def _is_divided(run: RunReport, report: Report) -> bool:
 def _shared(run: RunReport, report: Report) -> RunReport:
     """What every shard says alike of a run: all that does not come of its own tasks."""
     shared = run.model_copy(update={name: [] for name in RECORDS})
+    shared.gate = run.gate and run.gate.model_copy(update={"passed": True})
     if _is_divided(run, report):
         own = {*coverage_warnings(run, of_part=True)}
         shared.warnings = [warning for warning in run.warnings if warning not in own]
         shared.unknown_tools = []
-        shared.gate = run.gate and run.gate.model_copy(update={"passed": True, "findings": []})
+        shared.gate = shared.gate and shared.gate.model_copy(update={"findings": []})
     return with_figures(shared, report.contracts)
 
 
 def _joined(parts: Sequence[RunReport], report: Report) -> RunReport:
     records = {name: [r for part in parts for r in getattr(part, name)] for name in RECORDS}
     run = with_figures(_shared(parts[0], report).model_copy(update=records), report.contracts)
+    if run.gate:
+        run.gate.passed = all(part.gate and part.gate.passed for part in parts)
     if not _is_divided(run, report):
         return run
     run.unknown_tools = sorted({tool for part in parts for tool in part.unknown_tools})
     run.warnings += coverage_warnings(run)
     if run.gate and run.gate.gate != "off":
-        run.gate.passed = all(part.gate and part.gate.passed for part in parts)
         findings = policy_findings(run.fires, report.severity)
         run.gate.findings = sorted(findings, key=partial(finding_rank, info=report.contracts))
     return run
 
 
-def _check_dealing(runs: Sequence[RunReport], shards: Mapping[Path, Report]) -> None:
+def _check_assignment(runs: Sequence[RunReport], shards: Mapping[Path, Report]) -> None:
     """Shards of the first release have no digest of their traces, so only their tasks can tell."""
     paths, turn = [*shards], count()
     for position, run in enumerate(runs):

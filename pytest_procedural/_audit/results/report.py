@@ -212,8 +212,7 @@ class GateResult(_Model):
     snapshot: dict[str, ContractCounts] | None = None  #: The counts that were accepted.
     change: Change | None = None
     tested: list[str] = []  #: The contracts whose fires the regression test covered.
-    #: The gate decided the exit status. `procedural check` needs `--gate` for that.
-    enforced: bool = True
+    enforced: bool = True  #: False only in a report that an earlier release saved.
 
 
 class RunReport(_Model):
@@ -284,3 +283,12 @@ class Report(_Model):
     skipped: list[str] = []  #: Files that hold no traces.
     secrets: list[str] = []  #: The names that packs declare, for masking the transcripts.
     warnings: list[str] = []
+
+
+def exit_status(report: Report) -> int:
+    """2 for bad input, and 1 if a gate failed. Without a gate, any fire that counts fails."""
+
+    def fails(run: RunReport) -> bool:
+        return not run.gate.passed if run.gate else any(fire.counted for fire in run.fires)
+
+    return 2 if report.errors else int(any(map(fails, report.runs)))

@@ -21,7 +21,7 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 class ShardAssignment:
-    """Deals tasks out in turn as their runs are read, so that shards differ by one task at most."""
+    """Assigns tasks to shards, round-robin, as their runs are read."""
 
     def __init__(
         self, part: tuple[int, int], divides: Callable[[str], bool] = lambda run: True
@@ -49,6 +49,12 @@ class ShardAssignment:
 
     def mine(self, run: str) -> set[str]:
         return {task for task, owner in self._owners[run].items() if owner == self.part[0]}
+
+
+def owned_runs(report: Report) -> set[str]:
+    """The runs whose items about the whole run, such as `snapshot`, fall to this shard."""
+    index, shards = report.shard or (1, 1)
+    return {run.name for run in report.runs[index - 1 :: shards]}
 
 
 def shard(

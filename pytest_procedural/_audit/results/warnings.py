@@ -1,4 +1,4 @@
-"""What a report says in words of a run's records. Merging shards says it again of all of them."""
+"""Warnings computed from a run's results, and recomputed after a merge."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

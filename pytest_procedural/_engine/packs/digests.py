@@ -1,7 +1,7 @@
 """Short digests of what contracts and packs mean, wording and examples aside.
 
-A snapshot holds them, to tell an upgrade or an edit from a change in the agent. None depends on
-the traces, or on which other packs were chosen.
+A snapshot holds them, so that a failure can say whether the contract changed. None depends on the
+traces, on this package's code, or on which other packs were chosen.
 """
 
 from __future__ import annotations
@@ -21,10 +21,6 @@ from pytest_procedural._engine.expressions.compiler import parse
 from pytest_procedural._engine.expressions.node import Mistake
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
-from pytest_procedural._engine.packs.engine import engine_digests, outline
-from pytest_procedural._engine.packs.finding import yaml_files
-from pytest_procedural._engine.packs.fitting import domains_of
-from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader
 
 if TYPE_CHECKING:
     from pytest_procedural._engine.language.spec import Spec
@@ -40,38 +36,15 @@ _NOT_OF_A_PACK = {
     *("version", "pack", "about", "include", "opt_in", "policies"),
     *("scenes", "contracts", "undecidable", "secrets"),
 }
-#: What a contract draws from the tools' declarations by using one of these names.
-_FROM_TOOLS = {
-    "schema_problems": "parameters",
-    "known_tool": "by",
-    "writes": "effect",
-    "reads": "effect",
-    "idempotent": "idempotency",
-    "subject": "idempotency",
-    "meaning": "idempotency",
-}
+_NO_MEANING = ("annotation", "returns", "ctx", "kind", "simple", "type_comment")
 
 
 @lru_cache(maxsize=1024)
 def contract_digest(pack: Pack, contract: Contract) -> str:
-    """A digest that changes when the contract's meaning does.
-
-    A built-in contract's covers all that the release decides about it, code included. That of a
-    project's own contract covers only what the project wrote, so no upgrade changes it.
-    """
+    """A digest of a contract's own keys, and of the definitions in its packs that they use."""
     meaning = _Meaning(pack, contract.spec)
-    written = _written(contract.spec, without=_NOT_OF_A_CONTRACT)
-    meaning.add(written)
-    if not pack.builtin:
-        return _digest(meaning.texts)
-    # A pack for no domain of its own judges beside any other, and so meets any pack's tools.
-    neighbours = pack.closure() if domains_of(pack) else _builtin_packs()
-    words = {*written, *meaning.names}
-    keys = frozenset(_FROM_TOOLS[word] for word in meaning.names if word in _FROM_TOOLS)
-    declared = [_builtin_declarations(neighbour, keys) for neighbour in neighbours]
-    words.update(*(other.names for other in declared))
-    texts = [text for other in declared for text in other.texts]
-    return _digest([*meaning.texts, *texts, *engine_digests(words)])
+    meaning.add(_written(contract.spec, without=_NOT_OF_A_CONTRACT))
+    return _digest(meaning.texts)
 
 
 @lru_cache(maxsize=64)
@@ -87,25 +60,6 @@ def pack_digest(pack: Pack) -> str | None:
     if isinstance(conditions := written.get("failed_if"), dict):
         meaning.add([*conditions])  # A key may name a group, and the order of the keys counts.
     return _digest(meaning.texts)
-
-
-@lru_cache(maxsize=1)
-def _builtin_packs() -> list[Pack]:
-    return [*map(Loader().file, yaml_files(BUILTIN_FOLDER))]
-
-
-@lru_cache(maxsize=256)
-def _builtin_declarations(pack: Pack, keys: frozenset[str]) -> _Meaning:
-    """What a built-in pack says of failure, and these keys of its tools."""
-    meaning = _Meaning(pack)
-    if written := _written(pack.spec, without={*_NOT_OF_A_PACK, "fits", "tools"}):
-        meaning.add(written)
-    tools = pack.spec.tools
-    if inner := {name: t.dispatches.model_dump() for name, t in tools.items() if t.dispatches}:
-        meaning.add(inner)
-    if keys and tools:
-        meaning.add({name: tool.model_dump(include={*keys}) for name, tool in tools.items()})
-    return meaning
 
 
 def _written(spec: Spec, without: set[str]) -> dict[str, Any]:
@@ -163,7 +117,7 @@ def _plain(data: Any, names: set[str]) -> Any:
         # The second reading is for a fact's `for`, such as `item in result.items if item.id`.
         for source in (data, f"0 for {data}"):
             with suppress(Mistake, RecursionError):
-                return outline(parse(source), names)
+                return _canonical(parse(source), names)
     return data
 
 
@@ -174,6 +128,34 @@ def _source(function: Callable[..., Any]) -> str:
     except (OSError, TypeError):
         return ""
     try:
-        return outline(ast.parse(dedent(source)), set())
+        return _canonical(ast.parse(dedent(source)), set())
     except SyntaxError:  # The line of a lambda, cut from its statement.
         return "".join(source.split())
+
+
+def _canonical(tree: object, names: set[str]) -> str:
+    """Code as text that layout, comments, annotations and Python's version do not change.
+
+    The names that the code uses are added to `names`. Snapshots hold digests of this text, so a
+    change to it makes every contract look edited.
+    """
+    match tree:
+        case list():
+            return ",".join(filter(None, [_canonical(item, names) for item in tree]))
+        case ast.Name(id=name):
+            names.add(name)
+            return name
+        case ast.Constant(value=value):
+            return ascii(value)
+        case ast.Expr(value=ast.Constant()):  # A docstring.
+            return ""
+        case ast.Raise(exc=ast.Call(func=error)):  # An error's arguments are its wording.
+            return f"Raise({_canonical(error, names)})"
+        case ast.JoinedStr(values=parts):  # Some versions of Python add empty parts.
+            kept = [p for p in parts if not (isinstance(p, ast.Constant) and p.value == "")]
+            return f"JoinedStr({_canonical(kept, names)})"
+    if not isinstance(tree, ast.AST):
+        return "" if tree is None else ascii(tree)
+    fields = sorted(field for field in tree._fields if field not in _NO_MEANING)
+    texts = [(field, _canonical(getattr(tree, field, None), names)) for field in fields]
+    return f"{type(tree).__name__}({';'.join([f'{f}={text}' for f, text in texts if text])})"

@@ -5,6 +5,8 @@ import pytest
 from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK
 from projects import UPDATE, accept
 
+from pytest_procedural._base.installed import release
+
 
 def test_a_new_fire_fails_its_own_item_and_changes_two_lines(anywhere):
     path = accept(anywhere, CLEAN, OVERDRAWN)
@@ -56,21 +58,40 @@ def test_strict_ignores_the_snapshot_and_off_accepts_all(project):
 
 
 @pytest.mark.parametrize("gate", ["snapshot", "regression"])
-@pytest.mark.parametrize("upgrade", ["added", "changed"])
-def test_an_upgrade_only_warns(project, gate, upgrade):
+@pytest.mark.parametrize(
+    ("digest", "release", "note"),
+    [
+        (None, release(), "*The contract was added or switched on since the snapshot. Review*"),
+        ("000000", release(), "*The contract has changed since the snapshot. Review*"),
+        ("000000", "0.2.9", f"*from release 0.2.9, and this is {release()}*--snapshot-update*"),
+    ],
+)
+def test_a_new_fire_fails_whatever_changed_and_says_what_did(project, gate, digest, release, note):
     project.ini(f"contracts = protocol\nprocedural_gate = {gate}")
     path = accept(project, *["user: Hi.\nlook()\n+ look()"] * 12)
     rule = "protocol.one-tool-call-per-message"
-    older = f"contract {rule} fires=0 violated=0/12 unknown=0 builtin=000000\n"
-    text = re.sub(rf".*{rule}.*\n", "", path.read_text())
-    path.write_text(text.replace("\ntask 0", older * (upgrade == "changed") + "\ntask 0"))
-    project.ini(
-        f"contracts = protocol\nprocedural_gate = {gate}\n"
-        "procedural_never = protocol.*\nprocedural_floors = joint^1 >= 1"
-    )
+    older = f"contract {rule} fires=0 violated=0/0 unknown=0 builtin={digest}\n" if digest else ""
+    text = re.sub(rf".*{rule}.*\n", "", path.read_text()).replace("\ntask 0", f"{older}\ntask 0")
+    path.write_text(re.sub(r"release=\S+", f"release={release}", text))
     result = project.judge()
-    assert result.ret == 0
-    result.stdout.fnmatch_lines([f"*gate warning*{rule} fires in*newer than the snapshot*"])
+    assert result.ret == 1
+    result.stdout.fnmatch_lines([note])
+    assert project.judge(UPDATE).ret == project.judge().ret == 0
+
+
+def test_another_release_with_the_same_verdicts_is_green(project):
+    project.ini("contracts = protocol contracts")
+    path = accept(project, OVERDRAWN)
+    text = re.sub(r"builtin=\w+", "builtin=0", path.read_text())
+    path.write_text(text.replace(f"release={release()}", "release=0.2.9"))
+    assert project.judge().ret == 0
+
+
+def test_a_contract_that_is_switched_back_on_is_not_excused(project):
+    project.runs("user: Hi.\nlook()\n+ look()")
+    project.ini("contracts = protocol")
+    project.judge(UPDATE, "-o", "procedural_off=protocol.one-tool-call-per-message")
+    assert project.judge().parseoutcomes()["failed"] == 1
 
 
 def test_a_new_contract_of_the_projects_own_is_not_excused(project):

@@ -84,9 +84,9 @@ def test_settings_in_toml(project, table):
     assert (project.path / "out/r.json").is_file()
 
 
-def test_a_contract_named_in_full_is_not_excused_as_an_upgrade(project):
+def test_a_built_in_pack_that_is_added_is_not_excused(project):
     project.runs("user: Hi.\nget_order_details(order_id='#W1')", domain="retail")
     project.judge("--contracts=protocol", UPDATE)
-    assert project.judge("--contracts=retail").ret == 0
+    assert project.judge("--contracts=retail").parseoutcomes()["failed"] == 1
     project.ini("procedural_never = retail.authenticate-first")
     assert project.judge("--contracts=retail").parseoutcomes()["failed"] == 1

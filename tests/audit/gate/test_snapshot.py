@@ -26,10 +26,10 @@ def test_odd_names_and_outcomes_come_back_whole(project):
     assert taken.left_out == {("8", 0)}
     for options in ([], [REGRESSION]):
         assert project.judge(UPDATE, *options).ret == 0
-        found = load(project.path / "snapshots/a.txt")
+        found = load(project.path / "snapshots/a.txt", today=taken)
         for name in ("contracts", "fires", "traces", "decided", "left_out", "model"):
             assert getattr(found, name) == getattr(taken, name)
-        assert options or found.gists == taken.gists
+        assert options or found.descriptions == taken.descriptions
         assert project.judge().ret == 0
 
 
@@ -62,7 +62,7 @@ def test_signs_that_do_not_fit_the_counts_fail_until_an_update(project):
         (lambda t: t.replace("task 0", "<<<<<<< HEAD\ntask 0"), "*a.txt:9: *merge-conflict*"),
         (lambda t: t[:-20], "*a.txt:*damaged*"),
         (lambda t: t.replace(" 0/0:", " 0/0:x"), "*a.txt:7: *damaged*"),
-        (lambda t: t.replace("snapshot 2", "snapshot 3"), "*format 3*Upgrade*"),
+        (lambda t: t.replace("snapshot 3", "snapshot 4"), "*format 4*Upgrade*"),
         (lambda t: "", "*a.txt:1: not a snapshot*"),
     ],
 )

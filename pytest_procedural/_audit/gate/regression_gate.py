@@ -17,7 +17,7 @@ from pytest_procedural._audit.results.report import Finding, Level
 from pytest_procedural._base.text import plural
 
 
-def chance_changes(
+def regression_findings(
     old: Snapshot,
     new: Snapshot,
     compared: Collection[str],
@@ -27,18 +27,16 @@ def chance_changes(
     max_missing: float,
 ) -> Iterator[Finding]:
     """The gate's findings. A run fails if it is worse beyond chance, or has too little evidence."""
-    watches_evidence = old.version > 1
     if old.scored and not new.scored:
         text = "the snapshot has rewards and this run has none, so joint^1 was not compared."
-        severity: Level = "failure" if watches_evidence and max_missing < 1 else "warning"
+        severity: Level = "failure" if max_missing < 1 else "warning"
         yield Finding(level=severity, kind="sample", text=text)
     measures: list[Measure] = [*compared]
     if old.scored and new.scored:
-        measures += [JOINT, PASS] if watches_evidence else [JOINT]
+        measures += [JOINT, PASS]
     decided_before = [id for id in compared if old.decided[id]]
-    if watches_evidence:
-        measures += [Undecided(None), *map(Undecided, compared)]
-        yield from _missing_tasks(old, new, max_missing)
+    measures += [Undecided(None), *map(Undecided, compared)]
+    yield from _missing_tasks(old, new, max_missing)
     before, after = (_sample(snapshot, compared, counts) for snapshot in (old, new))
     yield from regressions(before, after, measures, level, max_missing)
     if max_missing < 1 and decided_before and not any(new.decided[id] for id in compared):

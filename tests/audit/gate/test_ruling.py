@@ -72,7 +72,7 @@ def test_minor_fires_count_by_default_and_the_figures_without_them_stand_beside(
     report = project.report()
     (run,) = report["runs"]
     assert [info["severity"] for info in report["contracts"].values()] == ["minor", "critical"]
-    assert (run["fires"][0]["severity"], run["gate"]) == ("minor", None)
+    assert (run["fires"][0]["severity"], run["gate"]["passed"]) == ("minor", False)
     assert (run["clean_k"], run["without_minor"]["clean_k"]) == ({"1": 0.5}, {"1": 1})
     assert run["with_all"] is None
 

@@ -1,4 +1,4 @@
-"""An upgrade is excused, and the project's own edit is said to be one."""
+"""Nothing is excused, and the project's own edit is said to be one."""
 
 import json
 

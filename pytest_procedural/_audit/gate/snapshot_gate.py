@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId
 from pytest_procedural._audit.results.regression import list_tasks
-from pytest_procedural._audit.results.report import Finding, Level
+from pytest_procedural._audit.results.report import Finding
 from pytest_procedural._audit.results.warnings import listing
 from pytest_procedural._base.text import plural
 
@@ -25,16 +25,15 @@ def fires_gone(
     away is not called an improvement.
     """
     gone: dict[str, list[TraceId]] = defaultdict(list)
-    # Version 1 cannot tell whether it holds a fire that is waived by its id.
-    now = new.fires if old.version == 1 else new.counted(counts)
+    now = new.counted(counts)
     for (id, trace), before in old.counted(counts).items():
         if id in compared and trace in new.traces and now[id, trace] < before:
             gone[id].append(trace)
     for id, traces in gone.items():
-        unknown = [trace for trace in traces if old.version > 1 and trace in new.unknown[id]]
+        unknown = [trace for trace in traces if trace in new.unknown[id]]
         if may_be_looser(id):
             text = f"{id} fires less in {listing(traces)}, after an edit to its definition."
-            yield Finding(level="failure", kind="edited", text=text, contract=id)
+            yield Finding(level="failure", kind="edited", text=f"{text} {UPDATE}", contract=id)
         elif unknown:
             text = f"{id} fired in {listing(unknown)}, and is unknown there now. {UPDATE}"
             yield Finding(level="failure", kind="missing", text=text, contract=id)
@@ -43,14 +42,8 @@ def fires_gone(
             yield Finding(level="failure", kind="improved", text=text, contract=id)
 
 
-def recorded_changes(
-    old: Snapshot, new: Snapshot, compared: Collection[str], *, red: bool
-) -> Iterator[Finding]:
-    """The changes in recorded traces, apart from their fires.
-
-    Checking less than before fails, unless the run is `red` already: a new fire often shifts the
-    counts of other contracts, and one cause should fail one item.
-    """
+def recorded_changes(old: Snapshot, new: Snapshot, compared: Collection[str]) -> Iterator[Finding]:
+    """The changes in recorded traces, apart from their fires. Checking less than before fails."""
     if gone := [trace for trace in old.traces if trace not in new.traces]:
         text = f"{plural(len(gone), 'trace')} of the snapshot missing: {listing(gone)}. {UPDATE}"
         yield Finding(level="failure", kind="changed", text=text)
@@ -73,8 +66,7 @@ def recorded_changes(
             text = f"{id} decides less in {plural(len(tasks), 'task')}: {list_tasks(tasks)}."
         else:
             continue
-        level: Level = "warning" if red else "failure"
-        yield Finding(level=level, kind="changed", text=f"{text} {UPDATE}", contract=id)
+        yield Finding(level="failure", kind="changed", text=f"{text} {UPDATE}", contract=id)
 
 
 def _decided_per_task(snapshot: Snapshot, id: str) -> Counter[str]:
