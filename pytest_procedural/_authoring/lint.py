@@ -24,10 +24,9 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.passages.outline import headings_in
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
+from pytest_procedural._engine.language.spec import ContractSpec, PackSpec, Spec, as_data
 from pytest_procedural._engine.monitor.monitor import replay
 from pytest_procedural._engine.monitor.rule import NO, YES
-from pytest_procedural._engine.packs.cache import KeptSpec
 from pytest_procedural._engine.packs.examples import examples, run_example
 from pytest_procedural._engine.packs.fitting import domains_of
 from pytest_procedural._engine.packs.selection import Selection
@@ -103,14 +102,15 @@ def _unbreakable(
 ) -> Iterator[Diagnostic]:
     before = len(checker.diagnostics)
     breakable, dead = checker.contract(contract, pack)
-    form, once = contract.form, all(p.kind in ("start", "end") for p in contract.when)
+    form, spec = contract.form, contract.spec
+    once = all(p.kind in ("start", "end") for p in contract.when)
     if len(checker.diagnostics) > before:
         return  # What the checker found is the cause.
     if not breakable:
         if pack.spec.opt_in and not survey.tools:
             return  # The pack's groups are for the including pack to fill.
         why = "no event can meet `when` and break the rule"
-    elif isinstance(form, AtMost) and form.limit and contract.spec.until == contract.spec.when:
+    elif isinstance(form, AtMost) and form.limit and as_data(spec.until) == as_data(spec.when):
         why = "each event that counts also clears the count"
     elif isinstance(form, AtMost) and once and form.limit >= len(contract.when):
         why = "a conversation starts and ends only once"
@@ -299,7 +299,7 @@ def _duplicates(packs: Sequence[Pack]) -> Iterator[Diagnostic]:
         for contract in (contract for contract in pack.contracts if contract.spec.enabled):
             form, spec = contract.form, contract.spec
             keys = getattr(spec, contract.key)  # Expressions are compared below, by their meaning.
-            settings = repr(keys) if isinstance(keys, KeptSpec) else spec.at_most
+            settings = repr(keys) if isinstance(keys, Spec) else spec.at_most
             shape: object = settings, spec.counting, _event(form.patterns)
             if isinstance(form, Temporal):
                 shape = (*form.formulas.table, form.root, *map(_event, form.events))

@@ -7,12 +7,13 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from pytest_procedural._base.json_data import as_list
 from pytest_procedural._engine.language.spec import PackSpec, as_source
+from pytest_procedural._engine.language.validation import model_of
 
 TITLE = "A pack of contracts for pytest-procedural"
 
 
 class _AsLoaded(GenerateJsonSchema):
-    """Pydantic describes a value as it is after `spec` has tidied it, not as it may be written."""
+    """Pydantic describes a value as it is after it was converted, not as it may be written."""
 
     def function_before_schema(self, schema: Any) -> JsonSchemaValue:
         tidy = super().function_before_schema(schema)
@@ -31,6 +32,6 @@ class _AsLoaded(GenerateJsonSchema):
 
 
 def pack_schema() -> str:
-    schema = PackSpec.model_json_schema(schema_generator=_AsLoaded)
+    schema = model_of(PackSpec).model_json_schema(schema_generator=_AsLoaded)
     head = {"$schema": _AsLoaded.schema_dialect, "title": TITLE}
     return json.dumps(head | schema | head, indent=1) + "\n"

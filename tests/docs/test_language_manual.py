@@ -28,6 +28,6 @@ def test_each_block_loads_and_does_what_its_examples_say(block, tmp_path, capsys
 
 def test_every_key_name_and_function_is_in_the_manual():
     models = {*spec.Spec.__subclasses__()} - {spec.ConfirmedSpec, spec.WordsSpec}
-    keys = {f.alias or name for model in models for name, f in model.model_fields.items()}
+    keys = {key.encode_name for model in models for key in spec.keys_of(model)}
     code = " ".join([*BLOCKS, *re.findall(r"`([^`\n]+)`", MANUAL)])
     assert {*keys, *FIELDS, *FUNCTIONS} - {*re.findall(r"\w+", code)} == set()

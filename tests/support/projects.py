@@ -8,7 +8,7 @@ from scripting import simulation, write_run
 
 # pytester forgets the modules that a run imports, and native ones cannot be loaded twice.
 import pytest_procedural._base.yaml_loader
-import pytest_procedural._engine.language.spec
+import pytest_procedural._engine.language.validation
 import pytest_procedural._plugin.fixture
 import pytest_procedural._plugin.pack_items
 import pytest_procedural._plugin.session  # noqa: F401

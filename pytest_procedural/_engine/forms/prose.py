@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import asdict
+
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.place import Place
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -40,7 +42,7 @@ def word_lists(
     The lists named in `signs` may hold entries that are no words, such as `$`.
     """
     lists = dict(defaults)
-    for field, phrases in given:
+    for field, phrases in asdict(given).items():
         if phrases is None:
             continue
         name = field.removesuffix("_")  # A key such as `if` is no name in Python.

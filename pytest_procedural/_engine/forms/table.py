@@ -87,7 +87,7 @@ def compile_contract(
 
 
 def _form_key(id: str, spec: ContractSpec, place: Place) -> str:
-    written = {key for key in spec.model_fields_set if getattr(spec, key) is not None}
+    written = {key for key in spec.keys_given if getattr(spec, key) is not None}
     keys = [key for key in FORMS if key in written]
     if len(keys) != 1:
         found = f"has `{'` and `'.join(keys)}`" if keys else "checks nothing"

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
@@ -27,12 +26,10 @@ from pytest_procedural._engine.expressions.node import (
 )
 from pytest_procedural._engine.language.feeds import Feed
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
+from pytest_procedural._engine.language.spec import ContractSpec, EventSpec, FactSpec, PackSpec
 from pytest_procedural._traces.tool_names import tool_pattern
 
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import ContractSpec, EventSpec, FactSpec, PackSpec
-
-    _EventSpecs = list[EventSpec | str]
+_EventSpecs = list[EventSpec | str]
 
 
 _RESERVED = ("args", "result", "text", "tool")
@@ -193,7 +190,7 @@ class Context:
         if len(given) != 1:
             raise InputError(place, "an event needs one of `call`, `result`, `error`, `message`.")
         kind, kinds = given[0], frozenset(given)
-        if spec.message and "by" in spec.model_fields_set:
+        if spec.message and "by" in spec.keys_given:
             raise InputError(place / "by", "`message` already says whose it is. Remove `by`.")
         if spec.per and (per is None or len(spec.per) != len(per.sources)):
             raise UnmatchedPer(place / "per", "the contract needs a `per` with as many parts.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Fact
@@ -16,11 +16,8 @@ from pytest_procedural._engine.language.context import Context
 from pytest_procedural._engine.language.feeds import DeclaredFact
 from pytest_procedural._engine.language.passages.lapses import Passage
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.spec import ContractSpec
 from pytest_procedural._traces.model import Gap
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import ContractSpec
-
 
 CATEGORIES = (
     "output_spec",

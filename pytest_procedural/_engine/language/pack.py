@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import Node
@@ -13,11 +13,9 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.feeds import DeclaredFact
 from pytest_procedural._engine.language.passages.lapses import Lapse, Originals, lapses
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
 from pytest_procedural._engine.language.tools import Tool
 from pytest_procedural._traces.tool_names import ToolName
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
 
 
 class Choice(NamedTuple):

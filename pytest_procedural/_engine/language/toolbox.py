@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -12,13 +12,11 @@ from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, Mistake
 from pytest_procedural._engine.expressions.values import Unknown, preview
+from pytest_procedural._engine.language.spec import DispatchSpec
 from pytest_procedural._engine.language.tools import Misfits, Schema, Tool, compile_schema
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Call
 from pytest_procedural._traces.tool_names import ToolName, identify
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import DispatchSpec
 
 
 class Spellings:

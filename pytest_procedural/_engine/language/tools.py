@@ -9,18 +9,19 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from msgspec.structs import asdict
+
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.expressions.node import Mistake, Node, reads_of
 from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.spec import ToolSpec
 from pytest_procedural._traces.masking.quoting import quote
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
-
-    from pytest_procedural._engine.language.spec import ToolSpec
 
 
 class Misfits(NamedTuple):
@@ -131,7 +132,7 @@ def _check_dispatch(spec: ToolSpec, place: Place) -> None:
         cause = "a tool that dispatches leaves `effect` and `idempotency` to the inner tools."
         raise InputError(place, cause)
     listed = (spec.parameters or {}).get("properties")
-    for key, name in spec.dispatches or ():
+    for key, name in asdict(spec.dispatches).items() if spec.dispatches else ():
         if name and listed and name not in listed:
             cause = f"`{name}` is not among the tool's `parameters`.{nearest(name, listed)}"
             raise InputError(place / key, cause)

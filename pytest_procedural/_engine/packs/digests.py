@@ -15,15 +15,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from textwrap import dedent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_procedural._engine.expressions.compiler import parse
 from pytest_procedural._engine.expressions.node import Mistake
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import Spec
+from pytest_procedural._engine.language.spec import Spec, changed_fields
 
 #: The keys that define names. A definition counts only where its name is used.
 _DEFINITIONS = {"let", "facts", "events", "groups", "settings"}
@@ -63,7 +61,7 @@ def pack_digest(pack: Pack) -> str | None:
 
 
 def _written(spec: Spec, without: set[str]) -> dict[str, Any]:
-    return spec.model_dump(exclude=without | _DEFINITIONS, exclude_defaults=True)
+    return changed_fields(spec, lambda name: name not in without and name not in _DEFINITIONS)
 
 
 def _digest(texts: Iterable[str]) -> str:
@@ -101,7 +99,7 @@ def _of_pack(pack: Pack) -> dict[str, list[Any]]:
 
 def _definitions_in(spec: Spec) -> dict[str, list[Any]]:
     found = defaultdict(list)
-    for part in spec.model_dump(include=_DEFINITIONS, exclude_defaults=True).values():
+    for part in changed_fields(spec, lambda name: name in _DEFINITIONS).values():
         for head, body in part.items():
             found[head.partition("(")[0]].append([head, body])
     return found

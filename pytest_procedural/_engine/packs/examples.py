@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec import to_builtins
+
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Header, Judge
 from pytest_procedural._engine.language.context import at
@@ -37,8 +39,7 @@ class Example:
 def examples(pack: Pack) -> Iterator[Example]:
     scenes = {name: text for p in pack.closure() for name, text in p.spec.scenes.items()}
     for contract in pack.contracts:
-        written = contract.spec.examples.model_dump(by_alias=True) if contract.spec.examples else {}
-        for kind, scripts in written.items():
+        for kind, scripts in to_builtins(contract.spec.examples or {}).items():
             for position, script in enumerate(scripts):
                 with at(place := contract.place / "examples" / kind / position):
                     trace = read_script(script, scenes)

@@ -3,8 +3,7 @@
 A pack with a mistake in it must be found, so that it is refused. The rule therefore asks what a
 file is meant to be, and does not need it to be valid.
 
-PyYAML and pydantic are imported only once a file is looked into, so the hook for Claude Code
-starts quickly.
+PyYAML is imported only once a file is looked into, so the hook for Claude Code starts quickly.
 """
 
 import json
@@ -18,6 +17,7 @@ from pathlib import Path
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import MAX_YAML_BYTES
 from pytest_procedural._engine.forms.table import FORMS
+from pytest_procedural._engine.language.spec import PackSpec, keys_of
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -78,9 +78,7 @@ def _is_meant(outline: Outline, *, worded: bool) -> bool:
 
 def _pack_key(key: str, value: str, *, worded: bool) -> str | None:
     """The key of a pack that this one is, or is a slip for, if its value could be that key's."""
-    from pytest_procedural._engine.language.spec import PackSpec
-
-    keys = [field.alias or name for name, field in PackSpec.model_fields.items()]
+    keys = [field.encode_name for field in keys_of(PackSpec)]
     close = next(iter(get_close_matches(key.lower(), keys, n=1, cutoff=0.75)), None)
     match close:
         case "version":

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
@@ -16,15 +16,12 @@ from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.feeds import DeclaredFact
 from pytest_procedural._engine.language.pack import Choice, Pack, PackParts
 from pytest_procedural._engine.language.passages.lapses import Originals, read_policies
+from pytest_procedural._engine.language.spec import PackSpec
 from pytest_procedural._engine.language.tools import compile_failures, compile_tool
 from pytest_procedural._engine.packs.cache import read_spec
 from pytest_procedural._engine.packs.finding import pack_files, yaml_files
 from pytest_procedural._engine.packs.settings import chosen, define_settings
 from pytest_procedural._traces.tool_names import ToolName, tool_key
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import PackSpec
-
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # The wheel carries the packs inside the package. In a checkout they lie beside it.
