@@ -20,7 +20,6 @@ WHOLE = ()
 #: Among a fact's unknown keys, this one says that a result could not be read at all.
 ANY_KEY = object()
 UNPARSED: Any = object()
-_FEW_UPDATES = 8  # Up to this many, it is quicker to make all than to look for those that matter.
 
 
 class Origin(NamedTuple):
@@ -128,31 +127,9 @@ class Knowledge:
 
     def recall(self, fact: Fact) -> dict[Hashable, Any]:
         """The fact's entries, brought up to date."""
-        updates = self.backlog.pop(fact, [])
-        if fact.keep == "latest" and not fact.keyed and len(updates) > _FEW_UPDATES:
-            updates = self._from_last_value(fact, updates)
-        for update in updates:
+        for update in self.backlog.pop(fact, ()):
             update()
         return self.entries[fact]
-
-    def _from_last_value(
-        self, fact: Fact, updates: list[Callable[[], None]]
-    ) -> list[Callable[[], None]]:
-        """The updates that matter. One that gives the fact a value undoes all before it."""
-        entries, origin = self.entries[fact], (fact, WHOLE)
-        before, before_origin = {**entries}, self.origins.pop(origin, None)
-        telling: list[Callable[[], None]] = []
-        for update in reversed(updates):
-            entries.clear()
-            update()
-            if self.origins.pop(origin, None) is not None:
-                telling.append(update)
-            if entries:
-                return telling[::-1]
-        entries.update(before)
-        if before_origin is not None:
-            self.origins[origin] = before_origin
-        return telling[::-1]
 
     def ask(self, question: str, data: Any) -> float:
         """The judge is asked once, since an explanation evaluates the same expression again."""

@@ -235,8 +235,6 @@ def builtin(name: str, parts: Sequence[Node]) -> Emit:
     function = FUNCTIONS[name]
     arity(name, parts, len(function.takes), function.optional)
     typed = [_typed(part, types) for part, types in zip(parts, function.takes, strict=False)]
-    if name == "len" and parts[0].role == "field" and parts[0].reads.fields == {"calls"}:
-        return lambda _: "len(e.calls)"  # Asked at every message, so the list is not built for it.
 
     def fault(error: Exception, *values: Any) -> Exception:
         wanted = str(error) if isinstance(error, _Unusable) else "a smaller number"

@@ -76,8 +76,7 @@ class Writer:
     def function(self) -> Callable[..., Any]:
         objects = self._objects | {"__builtins__": builtins}
         code = _compiled("\n".join(["def run(e):", " m = e.memory", *self.lines]))
-        # A copy, since Python tunes a code object to the one set of names that it runs with.
-        return FunctionType(code.replace(), objects)
+        return FunctionType(code, objects)
 
 
 @lru_cache(maxsize=4096)
