@@ -5,10 +5,11 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+from typing import get_args
 
 import pytest_procedural
 from pytest_procedural._authoring.inference import Inference
-from pytest_procedural._engine.expressions.compiler import Compiler
+from pytest_procedural._engine.expressions.node import Operation
 
 PACKAGE = Path(pytest_procedural.__file__).parent
 
@@ -35,11 +36,9 @@ def test_no_two_types_share_a_name():
 
 
 def test_lint_walks_every_node_that_the_compiler_accepts():
-    def nodes(walker):
-        return {name for name in vars(walker) if isinstance(getattr(ast, name[1:], None), type)}
-
-    assert "_Call" in nodes(Compiler)
-    assert nodes(Inference) == nodes(Compiler)
+    walked = {name.removeprefix("_on_") for name in vars(Inference) if name.startswith("_on_")}
+    assert "function" in walked
+    assert walked == {*get_args(Operation)}
 
 
 def test_a_guard_loads_neither_pytest_nor_the_audit():

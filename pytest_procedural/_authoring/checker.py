@@ -1,17 +1,23 @@
 """Holds the expressions of contracts and facts against the tools that their events cover."""
 
-import ast
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from pytest_procedural._authoring.diagnostics import Diagnostic, error
-from pytest_procedural._authoring.inference import Frame, Inference, Names, Notes
+from pytest_procedural._authoring.inference import (
+    Frame,
+    Inference,
+    Notes,
+    Variables,
+    expressions_in,
+    written,
+)
 from pytest_procedural._authoring.shapes import ANY, OPEN, Shape, Variant, of_type, union, value_of
 from pytest_procedural._authoring.survey import Survey, SurveyedTool
 from pytest_procedural._base.errors import closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Fact
-from pytest_procedural._engine.expressions.node import Node, Written
+from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import LIST, NUMBER, RECORD, TEXT, WORDS
 from pytest_procedural._engine.forms.require import Require
 from pytest_procedural._engine.language.contract import Contract
@@ -21,33 +27,28 @@ from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.tool_names import tool_key, tool_pattern
 
 
-def written(node: Node | None) -> Iterator[Written]:
-    """The expressions that a node was compiled from, of which a list has several."""
-    if node is not None and node.written is not None:
-        yield node.written
-    elif node is not None:
-        for part in node.parts:
-            yield from written(part)
-
-
-def _frame(source: Written, names: Names | None = None, *, lenient: bool) -> Frame:
-    place = source.place
-    return Frame(source.scope, use=place, place=place, names=names or {}, lenient=lenient)
+def _frame(node: Node, variables: Variables | None = None, *, lenient: bool) -> Frame:
+    return Frame(written(node).place, variables or {}, lenient)
 
 
 def _values(
-    inference: Inference, node: Node | None, names: Names | None = None, *, lenient: bool
+    inference: Inference, node: Node | None, variables: Variables | None = None, *, lenient: bool
 ) -> Shape:
-    shapes = [inference.shape(s.tree, _frame(s, names, lenient=lenient)) for s in written(node)]
+    shapes = [
+        inference.shape(one, _frame(one, variables, lenient=lenient))
+        for one in expressions_in(node)
+    ]
     return shapes[0] if len(shapes) == 1 else of_type(LIST)
 
 
 def _truth(
-    inference: Inference, node: Node | None, names: Names | None = None, *, lenient: bool
+    inference: Inference, node: Node | None, variables: Variables | None = None, *, lenient: bool
 ) -> object:
     """True, False, or `OPEN` where it depends on the trace."""
-    shapes = [inference.test(s.tree, _frame(s, names, lenient=lenient)) for s in written(node)]
-    values = [*map(value_of, shapes)]
+    values = [
+        value_of(inference.test(one, _frame(one, variables, lenient=lenient)))
+        for one in expressions_in(node)
+    ]
     return False if False in values else OPEN if OPEN in values else True
 
 
@@ -107,11 +108,8 @@ class Checker:
         survey, notes, entries = self._surveys[self._owners[fact]], Notes(), []
         for pattern in feed.patterns:
             for inference in self._matches(pattern, survey, notes, trigger=False):
-                names = None
-                for source in written(feed.loop):
-                    assert isinstance(source.tree, ast.GeneratorExp)
-                    frame = _frame(source, lenient=True)
-                    names = inference.loop(source.tree.generators, frame).names
+                loop = feed.loop
+                names = inference.loop(loop, _frame(loop, lenient=True)).variables if loop else None
                 if _truth(inference, feed.condition, names, lenient=True) is not False:
                     key = _values(inference, feed.key, names, lenient=True)
                     value = _values(inference, feed.value, names, lenient=True)
@@ -163,8 +161,8 @@ class Checker:
         return Inference(fields, self.fact, notes)
 
     def _compared_tools(self, node: Node | None, survey: Survey) -> None:
-        if node is not None and (source := next(written(node), None)):
-            self._unknown_tools(sorted(node.reads.tool_names), source.place, survey)
+        if node is not None and (first := next(expressions_in(node), None)):
+            self._unknown_tools(sorted(node.reads.tool_names), written(first).place, survey)
 
     def _unknown_tools(self, names: Sequence[str], place: Place, survey: Survey) -> bool:
         unknown = [

@@ -1,6 +1,6 @@
-"""Evaluates an expression on shapes in place of values, noting each step that cannot work.
+"""Infers the shapes of a compiled expression's nodes, noting each step that cannot work.
 
-An expression is run once for each tool that its event covers. A step that fails for some of them
+An expression is walked once for each tool that its event covers. A step that fails for some of them
 only may be meant, so the notes are weighed afterwards, in `Notes.diagnostics`.
 """
 
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -28,11 +28,10 @@ from pytest_procedural._authoring.shapes import (
 from pytest_procedural._base.errors import closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import as_json, clip
-from pytest_procedural._engine.expressions.compiler import LITERALS, parse
 from pytest_procedural._engine.expressions.event import Fact
 from pytest_procedural._engine.expressions.fields import FIELDS
 from pytest_procedural._engine.expressions.functions import FUNCTIONS, PATTERN
-from pytest_procedural._engine.expressions.node import Let, Scope
+from pytest_procedural._engine.expressions.node import Node, Written
 from pytest_procedural._engine.expressions.values import (
     BOOL,
     LIST,
@@ -44,10 +43,10 @@ from pytest_procedural._engine.expressions.values import (
 )
 from pytest_procedural._traces.masking.quoting import masked
 
-_FOLDED: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.eq, ast.IsNot: operator.ne,
-    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
-    ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b,
+_FOLDED: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq, "!=": operator.ne,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "in": lambda a, b: a in b, "not in": lambda a, b: a not in b,
 }  # fmt: skip
 _BOOL, _TEXT = of_type(BOOL), of_type(TEXT)
 _CALLS = described(
@@ -55,22 +54,15 @@ _CALLS = described(
     tool="",
     from_args=False,
 )
-Names = Mapping[str, "Shape | _Argument"]
+Variables = Mapping[object, Shape]  #: The loop variables, by slot.
 
 
 class Frame(NamedTuple):
-    """Where an expression stands."""
+    """How an expression is being used."""
 
-    scope: Scope
-    use: Place  #: Where the whole expression stands.
-    place: Place  #: Where this part stands, which may be in a `let`.
-    names: Names
+    use: Place  #: Where the whole expression stands. A part of it may stand in a `let`.
+    variables: Variables
     lenient: bool = False  #: A value that is absent does no harm here.
-
-
-class _Argument(NamedTuple):
-    tree: ast.expr
-    frame: Frame
 
 
 @dataclass
@@ -95,27 +87,24 @@ class Inference:
     def noting(self, notes: Notes) -> Inference:
         return Inference(self._fields, self._facts, notes)
 
-    def shape(self, tree: ast.expr, frame: Frame) -> Shape:
-        found: Shape = getattr(self, f"_{type(tree).__name__}")(tree, frame)
+    def shape(self, node: Node, frame: Frame) -> Shape:
+        found: Shape = getattr(self, f"_on_{node.operation}")(node, frame)
         return found
 
-    def test(self, tree: ast.expr, frame: Frame) -> Shape:
-        found = self._expect(tree, frame, BOOL)
+    def test(self, node: Node, frame: Frame) -> Shape:
+        found = self._expect(node, frame, BOOL)
         return found if type(value_of(found)) is bool else _BOOL
 
-    def loop(self, clauses: Sequence[ast.comprehension], frame: Frame) -> Frame:
-        for clause in clauses:
+    def loop(self, loop: Node, frame: Frame) -> Frame:
+        for slots, items, keep in loop.clauses:
             each = union(
                 (variant.keys or _TEXT) if variant.type == RECORD else variant.items()
-                for variant in self._expect(clause.iter, frame, LIST, RECORD)
+                for variant in self._expect(items, frame, LIST, RECORD)
             )
-            if isinstance(clause.target, ast.Tuple):
-                parts = union(variant.items() for variant in each)
-                bound = {ast.unparse(target): parts for target in clause.target.elts}
-            else:
-                bound = {ast.unparse(clause.target): each}
-            frame = frame._replace(names={**frame.names, **bound})
-            for condition in clause.ifs:
+            if len(slots) > 1:
+                each = union(variant.items() for variant in each)
+            frame = frame._replace(variables={**frame.variables, **dict.fromkeys(slots, each)})
+            for condition in expressions_in(keep):
                 self.test(condition, frame)
         return frame
 
@@ -125,55 +114,44 @@ class Inference:
         else:
             self._notes.failed.setdefault(step, []).append((diagnostic, regardless))
 
-    def _expect(self, tree: ast.expr, frame: Frame, *types: str) -> Shape:
-        found = self.shape(tree, frame)
+    def _expect(self, node: Node, frame: Frame, *types: str) -> Shape:
+        found = self.shape(node, frame)
         usable = tuple(variant for variant in found if variant.type in (None, *types))
         if _types(found):
-            text = f"`{_spelled(tree)}` is {_named(found)}, where {types[0]} is needed."
-            self._note((tree, types), None if usable else error(frame.place, "wrong-type", text))
+            tree, _, place = written(node)
+            text = f"`{_spelled(node)}` is {_named(found)}, where {types[0]} is needed."
+            self._note((tree, types), None if usable else error(place, "wrong-type", text))
         return usable
 
-    def _Constant(self, tree: ast.Constant, frame: Frame) -> Shape:
-        return fixed(tree.value)
+    def _on_constant(self, node: Node, frame: Frame) -> Shape:
+        return fixed(node.value)
 
-    def _Name(self, tree: ast.Name, frame: Frame) -> Shape:
-        if isinstance(bound := frame.names.get(tree.id), _Argument):
-            return self.shape(bound.tree, bound.frame._replace(lenient=frame.lenient))
-        if bound is not None:
-            return bound
-        if isinstance(found := frame.scope.names.get(tree.id), Let):
-            return self._expand(found, [], frame)
-        if found is not None:
-            return self._facts(found)
-        if tree.id in LITERALS:
-            return fixed(LITERALS[tree.id])
-        if tree.id in ("calls", "earlier_calls"):
-            return _CALLS
-        if tree.id not in FIELDS:
-            return ANY  # The variable of an event's `for`.
-        return self._fields.get(tree.id, of_type(FIELDS[tree.id].type))
+    def _on_reference(self, node: Node, frame: Frame) -> Shape:
+        return self.shape(node.operands[0], frame)
 
-    def _expand(self, let: Let, given: list[ast.expr], frame: Frame) -> Shape:
-        if not isinstance(let.body, str):
-            return fixed(let.body)
-        names = {p: _Argument(t, frame) for p, t in zip(let.parameters or (), given, strict=True)}
-        inner = frame._replace(scope=let.scope, place=let.place, names=names)
-        return self.shape(parse(let.body), inner)
+    def _on_variable(self, node: Node, frame: Frame) -> Shape:
+        return frame.variables.get(node.operator, ANY)  # That of an event's `for` is not bound.
 
-    def _Attribute(self, tree: ast.Attribute, frame: Frame) -> Shape:
-        return self._field(tree, tree.attr, frame)
+    def _on_fact(self, node: Node, frame: Frame) -> Shape:
+        return self._facts(node.operator)
 
-    def _Subscript(self, tree: ast.Subscript, frame: Frame) -> Shape:
-        key = self.shape(tree.slice, frame)
+    def _on_field(self, node: Node, frame: Frame) -> Shape:
+        name = node.operator
+        return _CALLS if node.of_calls else self._fields.get(name, of_type(FIELDS[name].type))
+
+    def _on_look_up(self, node: Node, frame: Frame) -> Shape:
+        base, index = node.operands
+        key = self.shape(index, frame)
         if type(name := value_of(key)) is str and not key[0].tool:
-            return self._field(tree, name, frame)
-        found = self._expect(tree.value, frame, RECORD, LIST)
+            return self._field(node, name, frame)
+        found = self._expect(base, frame, RECORD, LIST)
         keys = union(of_type(NUMBER) if one.type == LIST else one.keys or ANY for one in found)
-        self._alike(tree, tree.slice, key, f"a key of `{_spelled(tree.value)}`", keys, frame)
+        self._alike(written(node).tree, index, key, f"a key of `{_spelled(base)}`", keys)
         return union(variant.items() for variant in found)
 
-    def _field(self, tree: ast.Attribute | ast.Subscript, name: str, frame: Frame) -> Shape:
-        records = self._expect(tree.value, frame, RECORD)
+    def _field(self, node: Node, name: str, frame: Frame) -> Shape:
+        base, (tree, _, place) = node.operands[0], written(node)
+        records = self._expect(base, frame, RECORD)
         if value_of(records) == {}:
             return ()  # A pack's way of saying that something is unknown.
         found = union(variant.field(name) if variant.type else ANY for variant in records)
@@ -186,158 +164,166 @@ class Inference:
         from_args = all(variant.from_args for variant in records)
         if observed := all(variant.observed for variant in records):
             side = "call to" if from_args else "result of"
-            text = f"`{_spelled(tree)}` is in no {side} `{tool}`."
-        elif isinstance(tree.value, ast.Name) and tree.value.id == "args":
+            text = f"`{_spelled(node)}` is in no {side} `{tool}`."
+        elif _spelled(base) == "args":
             text = f"`{tool}` has no argument `{name}`."
         else:
-            text = f"`{_spelled(tree.value)}` has no field `{name}`."
+            text = f"`{_spelled(base)}` has no field `{name}`."
         misspelt = closest(name, known) is not None
         sure = misspelt or not (observed and frame.lenient)
         kind: DiagnosticName = "unknown-argument" if from_args else "unknown-field"
-        diagnostic = error(frame.use if from_args else frame.place, kind, text + hint, sure=sure)
+        diagnostic = error(frame.use if from_args else place, kind, text + hint, sure=sure)
         diagnostic = diagnostic._replace(misspelt=misspelt)
         self._note((tree, name), diagnostic, regardless=from_args and not frame.lenient)
         return ()
 
-    def _List(self, tree: ast.List | ast.Tuple, frame: Frame) -> Shape:
-        items = [self.shape(item, frame) for item in tree.elts]
+    def _on_list(self, node: Node, frame: Frame) -> Shape:
+        items = [self.shape(item, frame) for item in node.operands]
         values = [*map(value_of, items)]
         if OPEN in values or any(item[0].tool for item in items):
             return of_type(LIST, union(items))
         return fixed(values)
 
-    _Tuple = _List
+    def _on_record(self, node: Node, frame: Frame) -> Shape:
+        return of_type(RECORD, union([self.shape(value, frame) for value in node.operands]) or ANY)
 
-    def _Dict(self, tree: ast.Dict, frame: Frame) -> Shape:
-        return of_type(RECORD, union([self.shape(value, frame) for value in tree.values]) or ANY)
-
-    def _BoolOp(self, tree: ast.BoolOp, frame: Frame) -> Shape:
-        decisive, values = isinstance(tree.op, ast.Or), []
-        for part in tree.values:
+    def _on_connective(self, node: Node, frame: Frame) -> Shape:
+        decisive, values = node.operator == "or", []
+        for part in node.operands:
             values.append(value_of(self.test(part, frame)))
             if values[-1] is decisive:
                 return fixed(decisive)
         return _BOOL if OPEN in values else fixed(not decisive)
 
-    def _UnaryOp(self, tree: ast.UnaryOp, frame: Frame) -> Shape:
-        if isinstance(tree.op, ast.Not):
-            value = value_of(self.test(tree.operand, frame))
-            return _BOOL if value is OPEN else fixed(not value)
-        self._expect(tree.operand, frame, NUMBER)
-        return of_type(NUMBER)
+    def _on_not(self, node: Node, frame: Frame) -> Shape:
+        value = value_of(self.test(node.operands[0], frame))
+        return _BOOL if value is OPEN else fixed(not value)
 
-    def _BinOp(self, tree: ast.BinOp, frame: Frame) -> Shape:
-        if not isinstance(tree.op, ast.Add):
-            self._expect(tree.left, frame, NUMBER)
-            self._expect(tree.right, frame, NUMBER)
+    def _on_arithmetic(self, node: Node, frame: Frame) -> Shape:
+        if node.operator != "+":
+            for side in node.operands:
+                self._expect(side, frame, NUMBER)
             return of_type(NUMBER)
-        a, b = (self._expect(side, frame, NUMBER, TEXT, LIST) for side in (tree.left, tree.right))
-        self._alike(tree, tree.left, a, f"`{_spelled(tree.right)}`", b, frame)
+        left, right = node.operands
+        a, b = (self._expect(side, frame, NUMBER, TEXT, LIST) for side in node.operands)
+        self._alike(written(node).tree, left, a, f"`{_spelled(right)}`", b)
         return union(of_type(variant.type) for variant in (*a, *b))
 
-    def _Compare(self, tree: ast.Compare, frame: Frame) -> Shape:
-        sides = [tree.left, *tree.comparators]
+    def _on_comparison(self, node: Node, frame: Frame) -> Shape:
+        sides, signs = node.operands, node.operator
         shapes = [self.shape(side, frame) for side in sides]
-        for n, sign in enumerate(tree.ops):
+        for n, sign in enumerate(signs):
             (left, right), (a, b) = sides[n : n + 2], shapes[n : n + 2]
             other = f"`{_spelled(right)}`"
-            if isinstance(sign, ast.In | ast.NotIn):
+            if sign in ("in", "not in"):
                 b, other = _members(b), f"each item of {other}"
-            elif isinstance(sign, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-                self._alike((tree, n), left, a, other, b, frame)
-                continue
-            if self._alike((tree, n), left, a, other, b, frame):
-                self._among(left, a, b, frame)
-                self._among(right, b, a, frame)
+            alike = self._alike((written(node).tree, n), left, a, other, b)
+            if alike and sign not in ("<", "<=", ">", ">="):
+                self._among(left, a, b)
+                self._among(right, b, a)
         if len(sides) > 2:
             return _BOOL
         values = [*map(value_of, shapes)]
-        if ast.dump(sides[0]) == ast.dump(sides[1]):
+        if len({ast.dump(written(side).tree) for side in sides}) == 1:
             values = [0, 0]  # An expression equals itself, whatever its value.
         try:
-            return _BOOL if OPEN in values else fixed(_FOLDED[type(tree.ops[0])](*values))
+            return _BOOL if OPEN in values else fixed(_FOLDED[signs[0]](*values))
         except TypeError:
             return _BOOL
 
-    def _alike(
-        self, step: object, tree: ast.expr, a: Shape, other: str, b: Shape, frame: Frame
-    ) -> bool:
+    def _alike(self, step: object, node: Node, a: Shape, other: str, b: Shape) -> bool:
         """Whether two values can be of one type."""
         mine, theirs = _types(a), _types(b)
         if not (mine and theirs):
             return False
         alike = None in mine | theirs or not mine.isdisjoint(theirs)
-        text = f"`{_spelled(tree)}` is {_named(a)}, but {other} is {_named(b)}."
-        self._note(step, None if alike else error(frame.place, "wrong-type", text))
+        text = f"`{_spelled(node)}` is {_named(a)}, but {other} is {_named(b)}."
+        self._note(step, None if alike else error(written(node).place, "wrong-type", text))
         return alike
 
-    def _among(self, tree: ast.expr, shape: Shape, written: Shape, frame: Frame) -> None:
+    def _among(self, node: Node, shape: Shape, other: Shape) -> None:
         """Each value that the pack wrote out must be one that the other side can have."""
-        for wanted in written:
+        tree, _, place = written(node)
+        for wanted in other:
             if wanted.type not in (TEXT, NUMBER) or wanted.value is OPEN or wanted.tool:
                 continue
             value = wanted.value
             variants = [variant for variant in shape if variant.type in (None, wanted.type)]
             allowed = _listed("enum", [variant for variant in variants if not variant.observed])
             seen = _listed("examples", [variant for variant in variants if variant.observed]) or []
-            diagnostic, what = None, f"`{_spelled(tree)}` is never {as_json(value, 60)}"
+            diagnostic, what = None, f"`{_spelled(node)}` is never {as_json(value, 60)}"
             if allowed and value not in allowed + seen:
                 text = f"{what}.{nearest(str(value), map(str, allowed))}"
-                diagnostic = error(frame.place, "outside-enum", text)
+                diagnostic = error(place, "outside-enum", text)
             elif not allowed and type(value) is str and value not in seen:
                 folded = {text.casefold(): text for text in seen}
                 for close in get_close_matches(value.casefold(), folded, n=1, cutoff=0.85):
                     text = f"{what} in the traces. Did you mean `{masked(folded[close])}`?"
                     only_case = close == value.casefold()
-                    diagnostic = error(frame.place, "outside-enum", text, sure=only_case)
+                    diagnostic = error(place, "outside-enum", text, sure=only_case)
             self._note((tree, "among", value), diagnostic)
 
-    def _IfExp(self, tree: ast.IfExp, frame: Frame) -> Shape:
-        value = value_of(self.test(tree.test, frame))
-        branches = {True: [tree.body], False: [tree.orelse]}.get(value, [tree.body, tree.orelse])
+    def _on_choice(self, node: Node, frame: Frame) -> Shape:
+        test, yes, no = node.operands
+        branches = {True: [yes], False: [no]}.get(value_of(self.test(test, frame)), [yes, no])
         return union(self.shape(branch, frame) for branch in branches)
 
-    def _ListComp(self, tree: ast.ListComp | ast.GeneratorExp, frame: Frame) -> Shape:
-        return of_type(LIST, self.shape(tree.elt, self.loop(tree.generators, frame)))
+    def _on_comprehension(self, node: Node, frame: Frame) -> Shape:
+        loop, element = node.operands
+        return of_type(LIST, self.shape(element, self.loop(loop, frame)))
 
-    _GeneratorExp = _ListComp
+    def _on_quantifier(self, node: Node, frame: Frame) -> Shape:
+        loop, element = node.operands
+        self.test(element, self.loop(loop, frame))
+        return _BOOL
 
-    def _Call(self, tree: ast.Call, frame: Frame) -> Shape:
-        name, given = ast.unparse(tree.func), tree.args
-        if isinstance(let := frame.scope.names.get(name), Let) and let.parameters is not None:
-            return self._expand(let, given, frame)
-        if name in ("any", "all") and isinstance(given[0], ast.ListComp | ast.GeneratorExp):
-            self.test(given[0].elt, self.loop(given[0].generators, frame))
-            return _BOOL
-        if name in frame.scope.functions or name in ("judge", "unknown"):
-            for part in given:
-                self.shape(part, frame)
-            return ANY
-        if name in ("seen", "default"):
-            found = self.shape(given[0], frame._replace(lenient=True))
-            if name == "seen":
-                return _BOOL if found else fixed(False)
-            return union([tuple(map(Variant.widened, found)), self.shape(given[1], frame)])
-        function = FUNCTIONS[name]
+    def _on_external(self, node: Node, frame: Frame) -> Shape:
+        for part in node.operands:
+            self.shape(part, frame)
+        return ANY
+
+    def _on_seen(self, node: Node, frame: Frame) -> Shape:
+        return _BOOL if self.shape(node.operands[0], frame._replace(lenient=True)) else fixed(False)
+
+    def _on_default(self, node: Node, frame: Frame) -> Shape:
+        found = self.shape(node.operands[0], frame._replace(lenient=True))
+        return union([tuple(map(Variant.widened, found)), self.shape(node.operands[1], frame)])
+
+    def _on_function(self, node: Node, frame: Frame) -> Shape:
+        function = FUNCTIONS[node.operator]
         parts = [
             self._expect(part, frame, *((*types, TEXT) if types is PATTERN else types))
-            for part, types in zip(given, function.takes, strict=False)
+            for part, types in zip(node.operands, function.takes, strict=False)
         ]
-        return self._applied(name, tree, parts, frame) or of_type(function.gives)
+        return self._applied(node, parts) or of_type(function.gives)
 
-    def _applied(self, name: str, tree: ast.Call, parts: list[Shape], frame: Frame) -> Shape:
+    def _applied(self, node: Node, parts: list[Shape]) -> Shape:
         """What a function gives, where more is known than its type."""
-        values = [*map(value_of, parts)]
+        name, values = node.operator, [*map(value_of, parts)]
         items = union(variant.items() for part in parts for variant in part)
         if name in ("startswith", "endswith") and OPEN not in values:
             return fixed(FUNCTIONS[name].apply(*values))
         if name == "sum":
-            self._alike(tree, tree, of_type(NUMBER), "each of its items", items, frame)
+            self._alike(written(node).tree, node, of_type(NUMBER), "each of its items", items)
         if name in ("values", "sorted", "set"):
             return of_type(LIST, items)
         if name == "keys":
             return of_type(LIST, _members(parts[0]))
         return of_type(LIST, of_type(LIST, items)) if name == "zip" else ()
+
+
+def written(node: Node) -> Written:
+    assert node.written is not None
+    return node.written
+
+
+def expressions_in(node: Node | None) -> Iterator[Node]:
+    """The expressions of a pack that a node was compiled from, of which a list has several."""
+    if node is not None and node.written is not None:
+        yield node
+    elif node is not None:
+        for part in node.parts:
+            yield from expressions_in(part)
 
 
 def _members(shape: Shape) -> Shape:
@@ -365,5 +351,6 @@ def _listed(keyword: str, variants: Iterable[Any]) -> list[Any] | None:
     return [x for each in lists for x in each] if all(type(x) is list for x in lists) else None
 
 
-def _spelled(tree: ast.expr) -> str:
-    return clip(ast.unparse(tree), 80)
+def _spelled(node: Node) -> str:
+    """The node as the pack has it. Its `source` has each parameter and variable written out."""
+    return clip(ast.unparse(written(node).tree), 80)

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
-from pytest_procedural._authoring.checker import Checker, written
+from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
+from pytest_procedural._authoring.inference import expressions_in, written
 from pytest_procedural._authoring.policy import lost_passages
 from pytest_procedural._authoring.survey import Definitions, Survey
 from pytest_procedural._base.errors import InputError, closest, nearest
@@ -214,7 +215,7 @@ def _unused(packs: Sequence[Pack], everything: Sequence[Pack]) -> Iterator[Diagn
         nodes += (pattern.condition for pattern in pack.failures)
         nodes += (node for fact in pack.facts for node in fact.nodes)
     used: dict[int, Let | Fact] = {}
-    for source in (source for node in nodes for source in written(node)):
+    for source in (written(one) for node in nodes for one in expressions_in(node)):
         _names(source.tree, source.scope, used)
     read = {fact for pack in everything for c in pack.contracts for fact in c.reads.facts}
     for pack in packs:
@@ -280,7 +281,7 @@ def _meaning(node: Node | None) -> object:
                 for found in _names(source.tree, source.scope, {}).values()
             ),
         )
-        for source in written(node)
+        for source in map(written, expressions_in(node))
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from pytest_procedural._base.errors import nearest
+from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions import functions, logic, naming, operators, spelling
 from pytest_procedural._engine.expressions.compounds import (
     entry,
@@ -26,9 +27,11 @@ from pytest_procedural._engine.expressions.node import (
     Let,
     Mistake,
     Node,
+    Operation,
     Reads,
     Role,
     Scope,
+    Written,
     constant,
     reads_of,
 )
@@ -40,7 +43,10 @@ MAX_NODES = 5000  # The limit counts every `let` written out.
 MAX_DEPTH = 80
 _SHARED_FROM = 10  # A `let` of this many nodes is called, not written out again at each use.
 LITERALS = {"true": True, "false": False, "null": None}
-_SPECIAL = ("any", "all", "seen", "default", "unknown", "judge")
+_SPECIAL: dict[str, Operation] = {
+    "any": "quantifier", "all": "quantifier", "seen": "seen", "default": "default",
+    "unknown": "external", "judge": "external",
+}  # fmt: skip
 _SIGNS: dict[type, str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
     ast.In: "in", ast.NotIn: "not in", ast.Is: "==", ast.IsNot: "!=",
@@ -69,7 +75,7 @@ def _spelled(tree: ast.expr) -> str:
 class Compiler:
     """Compiles expressions that will be evaluated at events of the given kinds."""
 
-    def __init__(self, scope: Scope, kinds: frozenset[Kind], where: object) -> None:
+    def __init__(self, scope: Scope, kinds: frozenset[Kind], where: Place) -> None:
         self._scope = scope
         self._kinds = kinds
         self._where = where
@@ -84,11 +90,16 @@ class Compiler:
         if build is None:
             raise Mistake(f"`{_spelled(tree)}` is Python that expressions do not support.")
         node: Node = build(tree, names)
+        node.written = self._written(tree)
         self._depth -= 1
         of_header = node.reads.fields & HEADER
         if of_header and node.reads == Reads(fields=of_header) and node.role != "field":
             return once_per_header(node)
         return node
+
+    def _written(self, tree: ast.expr) -> Written:
+        place = self._expanding[-1].place if self._expanding else self._where
+        return Written(tree, self._scope, place)
 
     def _spend(self, size: int, height: int) -> None:
         self._budget -= size
@@ -136,7 +147,7 @@ class Compiler:
     def _Name(self, tree: ast.Name, names: Locals) -> Node:
         name = tree.id
         if name in names:
-            return names[name]
+            return _reference(names[name])
         if isinstance(found := self._scope.names.get(name), Let):
             return self._expand(name, found, given=None, source=name)
         if found is not None:
@@ -159,7 +170,7 @@ class Compiler:
             from_args=name == "args",
             reads=reads,
             of_calls=name in ("calls", "earlier_calls"),
-        )
+        ).with_operation("field", operator=name)
 
     def _expand(self, name: str, let: Let, given: list[Node] | None, source: str) -> Node:
         if (let.parameters is None) != (given is None):
@@ -169,7 +180,8 @@ class Compiler:
         if not isinstance(let.body, str):
             return constant(let.body, name, type_of(let.body))
         if given is not None:
-            return replace(self._body(name, let, given), source=source)
+            body = self._body(name, let, given)
+            return replace(body, source=source).with_operation("reference", [body])
         if self._kinds in let.compiled:
             self._spend(*let.compiled[self._kinds][1:])
         else:
@@ -179,7 +191,7 @@ class Compiler:
             emit = body.emit if size < _SHARED_FROM else lambda w: w.call(body)
             let.compiled[self._kinds] = replace(body, emit=emit, source=source), size, height
             self._deepest = max(self._deepest, deepest)
-        return let.compiled[self._kinds][0]
+        return _reference(let.compiled[self._kinds][0])
 
     def _body(self, name: str, let: Let, given: list[Node]) -> Node:
         if any(let is other for other in self._expanding):
@@ -207,7 +219,8 @@ class Compiler:
         return entry(base, key, f"{base.source}[{key.source}]")
 
     def _List(self, tree: ast.List | ast.Tuple, names: Locals) -> Node:
-        return listed([self.compile(item, names) for item in tree.elts])
+        items = [self.compile(item, names) for item in tree.elts]
+        return listed(items).with_operation("list", items)
 
     _Tuple = _List
 
@@ -215,19 +228,19 @@ class Compiler:
         keys = [key.value if isinstance(key, ast.Constant) else None for key in tree.keys]
         if not all(isinstance(key, str) for key in keys):
             raise Mistake("a record's keys must be text in quotes.")
-        values = listed([self.compile(item, names) for item in tree.values])
+        values = listed(operands := [self.compile(item, names) for item in tree.values])
         return Node(
             calling(lambda _, items: dict(zip(keys, items, strict=True)), values),
             spelling.record(keys, values),
             role="test",
             parts=(values,),
             type=RECORD,
-        )
+        ).with_operation("record", operands)
 
     def _BoolOp(self, tree: ast.BoolOp, names: Locals) -> Node:
         parts = tuple(self.compile(value, names) for value in tree.values)
         role: Role = "or" if isinstance(tree.op, ast.Or) else "and"
-        return joined(role, parts)
+        return joined(role, parts).with_operation("connective", parts, role)
 
     def _UnaryOp(self, tree: ast.UnaryOp, names: Locals) -> Node:
         part = self.compile(tree.operand, names)
@@ -236,13 +249,15 @@ class Compiler:
             source = f"not ({part.source})" if part.role in ("and", "or") else f"not {part.source}"
             return Node(
                 lambda w: f"(not {w.value(test)})", source, role="test", parts=(part,), type=BOOL
-            )
+            ).with_operation("not", [part])
         if not isinstance(tree.op, ast.USub):
             raise Mistake(f"`{_spelled(tree)}` is not supported. Write `not` to negate.")
         emit = operators.arithmetic("-", constant(0, "0", NUMBER), part)
         if part.role == "constant":
-            return constant(-part.value, f"-{part.source}", NUMBER)
-        return Node(emit, f"-{part.source}", parts=(part,), type=NUMBER)
+            node = constant(-part.value, f"-{part.source}", NUMBER)
+        else:
+            node = Node(emit, f"-{part.source}", parts=(part,), type=NUMBER)
+        return node.with_operation("arithmetic", [part], "-")
 
     def _BinOp(self, tree: ast.BinOp, names: Locals) -> Node:
         if (sign := _SIGNS.get(type(tree.op))) is None:
@@ -253,20 +268,20 @@ class Compiler:
         # Two amounts sent as text would be joined, and it is the agent that sent them so.
         from_args = kind is None and left.from_args and right.from_args
         source = spelling.arithmetic(tree, left, sign, right)
-        return Node(emit, source, parts=(left, right), type=kind, from_args=from_args)
+        node = Node(emit, source, parts=(left, right), type=kind, from_args=from_args)
+        return node.with_operation("arithmetic", node.parts, sign)
 
     def _Compare(self, tree: ast.Compare, names: Locals) -> Node:
         sides = [self.compile(side, names) for side in (tree.left, *tree.comparators)]
-        links = []
-        for op, left, right in zip(tree.ops, sides, sides[1:], strict=False):
-            sign = _SIGNS[type(op)]
+        signs, links = [_SIGNS[type(op)] for op in tree.ops], []
+        for sign, left, right in zip(signs, sides, sides[1:], strict=False):
             emit = naming.compare(sign, left, right) or operators.compare(sign, left, right)
             source = f"{left.source} {sign} {right.source}"
             named = naming.tool_names(left, right) | naming.tool_names(right, left)
             reads = Reads(tool_names=named) if named else NOTHING
             link = Node(emit, source, role="test", parts=(left, right), type=BOOL, reads=reads)
             links.append(link)
-        return joined("and", tuple(links))
+        return joined("and", tuple(links)).with_operation("comparison", sides, signs)
 
     def _IfExp(self, tree: ast.IfExp, names: Locals) -> Node:
         parts = tuple(self.compile(part, names) for part in (tree.test, tree.body, tree.orelse))
@@ -278,7 +293,7 @@ class Compiler:
             parts=parts,
             type=yes.type if yes.type == no.type else None,
             from_args=yes.from_args and no.from_args,
-        )
+        ).with_operation("choice", parts)
 
     def _ListComp(self, tree: ast.ListComp | ast.GeneratorExp, names: Locals) -> Node:
         loop, names = self.clauses(tree.generators, names)
@@ -290,7 +305,7 @@ class Compiler:
             from_args=element.from_args,
             reads=reads_of([loop, element]),
             origin=loop.parts[0].origin,
-        )
+        ).with_operation("comprehension", (loop, element))
 
     _GeneratorExp = _ListComp
 
@@ -312,16 +327,19 @@ class Compiler:
         source = spelling.call(name, parts)
         if name in self._scope.functions:
             emit = functions.custom(name, self._scope.functions[name], parts, self._where)
-            return Node(emit, source, parts=tuple(parts), reads=Reads(varies=True))
+            node = Node(emit, source, parts=tuple(parts), reads=Reads(varies=True))
+            return node.with_operation("external", parts)
         if name in functions.FUNCTIONS:
             function, emit = functions.FUNCTIONS[name], functions.builtin(name, parts)
             from_args = function.passes_args and all(part.from_args for part in parts)
             node = Node(emit, source, parts=tuple(parts), type=function.gives, from_args=from_args)
-            return replace(node, reads=Reads(varies=True)) if function.sees_event else node
+            if function.sees_event:
+                node.reads |= Reads(varies=True)
+            return node.with_operation("function", parts, name)
         if name not in _SPECIAL:
             known = [*functions.FUNCTIONS, *_SPECIAL, *self._scope.functions]
             raise Mistake(f"unknown function `{name}`.{nearest(name, known)}")
-        return special(name, parts, source)
+        return special(name, parts, source).with_operation(_SPECIAL[name], parts)
 
     def _quantifier(self, name: str, tree: ast.Call, names: Locals) -> Node:
         if len(tree.args) != 1 or not isinstance(tree.args[0], ast.GeneratorExp | ast.ListComp):
@@ -331,4 +349,10 @@ class Compiler:
         emit = logic.quantify(loop.clauses, element, decisive=name == "any")
         role: Role = "any" if name == "any" else "all"
         source = f"{name}({spelling.comprehension(loop, element)})"
-        return Node(emit, source, role=role, parts=(loop, element), type=BOOL)
+        node = Node(emit, source, role=role, parts=(loop, element), type=BOOL)
+        return node.with_operation("quantifier", node.parts)
+
+
+def _reference(target: Node) -> Node:
+    """A use of a name. The target is shared between uses, and each is written in its own place."""
+    return replace(target).with_operation("reference", [target])

@@ -79,7 +79,7 @@ def entry(base: Node, key: Node, source: str) -> Node:
         of_calls=base.of_calls and base.type == LIST,
         reads=reads | key.reads,
         origin=origin,
-    )
+    ).with_operation("look_up", (base, key))
 
 
 def variable(source: str, slot: object, items: Node) -> Node:
@@ -90,7 +90,7 @@ def variable(source: str, slot: object, items: Node) -> Node:
         of_calls=items.of_calls,
         reads=Reads(varies=True),
         origin=items.origin,
-    )
+    ).with_operation("variable", operator=slot)
 
 
 def once_per_header(node: Node) -> Node:

@@ -26,6 +26,13 @@ from pytest_procedural._engine.expressions.writer import Emit, Writer
 
 #: How a node explains itself: a `value` is shown, and the others pass on to their parts.
 Role = Literal["constant", "field", "value", "test", "and", "or", "any", "all", "if", "loop"]
+#: What a node does with its `operands`. A `reference` is a name that stands for another node, and
+#: an `external` call is one to the judge, to `unknown` or to a project's function.
+Operation = Literal[
+    "constant", "field", "fact", "variable", "reference", "look_up", "list", "record",
+    "connective", "not", "arithmetic", "comparison", "choice", "comprehension",
+    "quantifier", "seen", "default", "function", "external",
+]  # fmt: skip
 
 
 class Mistake(Exception):
@@ -100,7 +107,7 @@ class Clause(NamedTuple):
 
 
 class Written(NamedTuple):
-    """A whole expression as it stands in a pack."""
+    """An expression, or a part of one, as it stands in a pack."""
 
     tree: ast.expr
     scope: Scope
@@ -123,11 +130,23 @@ class Node:
     record: Node | None = None  #: The record that this node is a field of.
     of_calls: bool = False  #: The value is `calls` or `earlier_calls`, or one entry of them.
     clauses: Sequence[Clause] = ()  #: The clauses of a loop.
-    written: Written | None = None  #: Set if the node is a whole expression of a pack.
+    #: None if the node only joins expressions that were written apart, or the clauses of a loop.
+    operation: Operation | None = None
+    operands: Sequence[Node] = ()  #: All that it is computed from, where `parts` leaves some out.
+    #: The operation's own name, such as that of a field or a function, its signs, or a slot.
+    operator: Any = None
+    written: Written | None = None  #: Set if the node was compiled from one text of a pack.
 
     def __post_init__(self) -> None:
         for part in self.parts:
             self.reads |= part.reads
+
+    def with_operation(
+        self, operation: Operation, operands: Sequence[Node] = (), operator: Any = None
+    ) -> Node:
+        """Records what a new node computes, which lint reads, and gives the node."""
+        self.operation, self.operands, self.operator = operation, operands, operator
+        return self
 
     @cached_property
     def run(self) -> Callable[[Event], Any]:
@@ -155,4 +174,11 @@ class Node:
 
 
 def constant(value: Any, source: str, type: str | None) -> Node:
-    return Node(lambda w: w.ref(value), source, role="constant", type=type, value=value)
+    return Node(
+        lambda w: w.ref(value),
+        source,
+        role="constant",
+        type=type,
+        value=value,
+        operation="constant",
+    )

@@ -35,7 +35,7 @@ def fact_node(fact: Fact) -> Node:
         reads=Reads(facts=frozenset({fact}), absence=fact.keyed or fact.keep != "latest"),
         origin=None if fact.keyed else lambda event: origin_of(fact, event, key=[]),
         fact=fact,
-    )
+    ).with_operation("fact", operator=fact)
 
 
 def entries_of(w: Writer, fact: Fact) -> str:

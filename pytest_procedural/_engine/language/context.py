@@ -124,9 +124,7 @@ class Context:
         nodes, names = [], self.bound if names is None else names
         for position, source in enumerate([sources] if isinstance(sources, str) else sources):
             with at(where := place / position):
-                tree = parse(source)
-                node = Compiler(self.scope, kinds, where).compile(tree, names)
-                nodes.append(replace(node, written=Written(tree, self.scope, where)))
+                nodes.append(Compiler(self.scope, kinds, where).compile(parse(source), names))
         return nodes
 
     def on_header(self, source: str | None, place: Place) -> Node | None:
