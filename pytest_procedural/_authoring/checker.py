@@ -10,7 +10,7 @@ from pytest_procedural._authoring.inference import (
     Notes,
     Variables,
     expressions_in,
-    written,
+    syntax,
 )
 from pytest_procedural._authoring.shapes import ANY, OPEN, Shape, Variant, of_type, union, value_of
 from pytest_procedural._authoring.survey import Survey, SurveyedTool
@@ -28,7 +28,7 @@ from pytest_procedural._traces.tool_names import tool_key, tool_pattern
 
 
 def _frame(node: Node, variables: Variables | None = None, *, lenient: bool) -> Frame:
-    return Frame(written(node).place, variables or {}, lenient)
+    return Frame(syntax(node).place, variables or {}, lenient)
 
 
 def _values(
@@ -162,7 +162,7 @@ class Checker:
 
     def _compared_tools(self, node: Node | None, survey: Survey) -> None:
         if node is not None and (first := next(expressions_in(node), None)):
-            self._unknown_tools(sorted(node.reads.tool_names), written(first).place, survey)
+            self._unknown_tools(sorted(node.reads.tool_names), syntax(first).place, survey)
 
     def _unknown_tools(self, names: Sequence[str], place: Place, survey: Survey) -> bool:
         unknown = [

@@ -31,7 +31,7 @@ from pytest_procedural._base.text import as_json, clip
 from pytest_procedural._engine.expressions.event import Fact
 from pytest_procedural._engine.expressions.fields import FIELDS
 from pytest_procedural._engine.expressions.functions import FUNCTIONS, PATTERN
-from pytest_procedural._engine.expressions.node import Node, Written
+from pytest_procedural._engine.expressions.node import Node, Syntax
 from pytest_procedural._engine.expressions.values import (
     BOOL,
     LIST,
@@ -118,7 +118,7 @@ class Inference:
         found = self.shape(node, frame)
         usable = tuple(variant for variant in found if variant.type in (None, *types))
         if _types(found):
-            tree, _, place = written(node)
+            tree, _, place = syntax(node)
             text = f"`{_spelled(node)}` is {_named(found)}, where {types[0]} is needed."
             self._note((tree, types), None if usable else error(place, "wrong-type", text))
         return usable
@@ -146,11 +146,11 @@ class Inference:
             return self._field(node, name, frame)
         found = self._expect(base, frame, RECORD, LIST)
         keys = union(of_type(NUMBER) if one.type == LIST else one.keys or ANY for one in found)
-        self._alike(written(node).tree, index, key, f"a key of `{_spelled(base)}`", keys)
+        self._alike(syntax(node).tree, index, key, f"a key of `{_spelled(base)}`", keys)
         return union(variant.items() for variant in found)
 
     def _field(self, node: Node, name: str, frame: Frame) -> Shape:
-        base, (tree, _, place) = node.operands[0], written(node)
+        base, (tree, _, place) = node.operands[0], syntax(node)
         records = self._expect(base, frame, RECORD)
         if value_of(records) == {}:
             return ()  # A pack's way of saying that something is unknown.
@@ -206,7 +206,7 @@ class Inference:
             return of_type(NUMBER)
         left, right = node.operands
         a, b = (self._expect(side, frame, NUMBER, TEXT, LIST) for side in node.operands)
-        self._alike(written(node).tree, left, a, f"`{_spelled(right)}`", b)
+        self._alike(syntax(node).tree, left, a, f"`{_spelled(right)}`", b)
         return union(of_type(variant.type) for variant in (*a, *b))
 
     def _on_comparison(self, node: Node, frame: Frame) -> Shape:
@@ -217,14 +217,14 @@ class Inference:
             other = f"`{_spelled(right)}`"
             if sign in ("in", "not in"):
                 b, other = _members(b), f"each item of {other}"
-            alike = self._alike((written(node).tree, n), left, a, other, b)
+            alike = self._alike((syntax(node).tree, n), left, a, other, b)
             if alike and sign not in ("<", "<=", ">", ">="):
                 self._among(left, a, b)
                 self._among(right, b, a)
         if len(sides) > 2:
             return _BOOL
         values = [*map(value_of, shapes)]
-        if len({ast.dump(written(side).tree) for side in sides}) == 1:
+        if len({ast.dump(syntax(side).tree) for side in sides}) == 1:
             values = [0, 0]  # An expression equals itself, whatever its value.
         try:
             return _BOOL if OPEN in values else fixed(_FOLDED[signs[0]](*values))
@@ -238,12 +238,12 @@ class Inference:
             return False
         alike = None in mine | theirs or not mine.isdisjoint(theirs)
         text = f"`{_spelled(node)}` is {_named(a)}, but {other} is {_named(b)}."
-        self._note(step, None if alike else error(written(node).place, "wrong-type", text))
+        self._note(step, None if alike else error(syntax(node).place, "wrong-type", text))
         return alike
 
     def _among(self, node: Node, shape: Shape, other: Shape) -> None:
         """Each value that the pack wrote out must be one that the other side can have."""
-        tree, _, place = written(node)
+        tree, _, place = syntax(node)
         for wanted in other:
             if wanted.type not in (TEXT, NUMBER) or wanted.value is OPEN or wanted.tool:
                 continue
@@ -293,9 +293,9 @@ class Inference:
         function = FUNCTIONS[node.operator]
         parts = [
             self._expect(part, frame, *((*types, TEXT) if types is PATTERN else types))
-            for part, types in zip(node.operands, function.takes, strict=False)
+            for part, types in zip(node.operands, function.parameters, strict=False)
         ]
-        return self._applied(node, parts) or of_type(function.gives)
+        return self._applied(node, parts) or of_type(function.returns)
 
     def _applied(self, node: Node, parts: list[Shape]) -> Shape:
         """What a function gives, where more is known than its type."""
@@ -304,7 +304,7 @@ class Inference:
         if name in ("startswith", "endswith") and OPEN not in values:
             return fixed(FUNCTIONS[name].apply(*values))
         if name == "sum":
-            self._alike(written(node).tree, node, of_type(NUMBER), "each of its items", items)
+            self._alike(syntax(node).tree, node, of_type(NUMBER), "each of its items", items)
         if name in ("values", "sorted", "set"):
             return of_type(LIST, items)
         if name == "keys":
@@ -312,14 +312,14 @@ class Inference:
         return of_type(LIST, of_type(LIST, items)) if name == "zip" else ()
 
 
-def written(node: Node) -> Written:
-    assert node.written is not None
-    return node.written
+def syntax(node: Node) -> Syntax:
+    assert node.syntax is not None
+    return node.syntax
 
 
 def expressions_in(node: Node | None) -> Iterator[Node]:
     """The expressions of a pack that a node was compiled from, of which a list has several."""
-    if node is not None and node.written is not None:
+    if node is not None and node.syntax is not None:
         yield node
     elif node is not None:
         for part in node.parts:
@@ -353,4 +353,4 @@ def _listed(keyword: str, variants: Iterable[Any]) -> list[Any] | None:
 
 def _spelled(node: Node) -> str:
     """The node as the pack has it. Its `source` has each parameter and variable written out."""
-    return clip(ast.unparse(written(node).tree), 80)
+    return clip(ast.unparse(syntax(node).tree), 80)

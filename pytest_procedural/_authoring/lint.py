@@ -8,7 +8,7 @@ from itertools import product
 
 from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
-from pytest_procedural._authoring.inference import expressions_in, written
+from pytest_procedural._authoring.inference import expressions_in, syntax
 from pytest_procedural._authoring.policy import lost_passages
 from pytest_procedural._authoring.survey import Definitions, Survey
 from pytest_procedural._base.errors import InputError, closest, nearest
@@ -16,7 +16,7 @@ from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.expressions.compiler import Compiler, parse
 from pytest_procedural._engine.expressions.event import Fact
-from pytest_procedural._engine.expressions.node import Let, Node, NotFixedText, Scope
+from pytest_procedural._engine.expressions.node import Let, LiteralRequired, Node, Scope
 from pytest_procedural._engine.forms.counting import AtMost
 from pytest_procedural._engine.forms.temporal.automaton import Automaton, at_end
 from pytest_procedural._engine.forms.temporal.form import Temporal
@@ -215,7 +215,7 @@ def _unused(packs: Sequence[Pack], everything: Sequence[Pack]) -> Iterator[Diagn
         nodes += (pattern.condition for pattern in pack.failures)
         nodes += (node for fact in pack.facts for node in fact.nodes)
     used: dict[int, Let | Fact] = {}
-    for source in (written(one) for node in nodes for one in expressions_in(node)):
+    for source in (syntax(one) for node in nodes for one in expressions_in(node)):
         _names(source.tree, source.scope, used)
     read = {fact for pack in everything for c in pack.contracts for fact in c.reads.facts}
     for pack in packs:
@@ -266,7 +266,7 @@ def _compile(let: Let) -> None:
         anything = {name: Node(lambda _: "", name) for name in let.parameters or ()}
         try:
             Compiler(let.scope, frozenset(), let.place).compile(parse(let.body), anything)
-        except NotFixedText:
+        except LiteralRequired:
             if not anything:
                 raise
 
@@ -281,7 +281,7 @@ def _meaning(node: Node | None) -> object:
                 for found in _names(source.tree, source.scope, {}).values()
             ),
         )
-        for source in map(written, expressions_in(node))
+        for source in map(syntax, expressions_in(node))
     )
 
 

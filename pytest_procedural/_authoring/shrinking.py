@@ -6,7 +6,7 @@ from typing import Any
 
 from pytest_procedural._authoring.scripts import Script, ScriptTurn, Sentences, as_script
 from pytest_procedural._engine.expressions.event import Judge
-from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.memory import Breach
@@ -56,7 +56,7 @@ def _test_for(
     def breaches_at_home() -> Iterator[Breach]:
         try:
             trace = read_script(str(script))
-        except Mistake:
+        except CompileError:
             return
         example = Example(contract, "fire", "violated", trace, contract.place)
         messages = [item.index for item in trace.messages if isinstance(item, Message)]

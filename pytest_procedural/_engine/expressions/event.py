@@ -9,14 +9,14 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.values import Lost, Unknown, Words, freeze
+from pytest_procedural._engine.expressions.values import LostValue, Unknown, Words, freeze
 from pytest_procedural._traces.model import Call, Party, Trace
 
 Kind = Literal["start", "message", "call", "result", "error", "end"]
 #: A judge gives the probability of a yes to a question about some data, or raises Unknown.
 Judge = Callable[[str, Any], float]
 #: The key under which a fact without keys holds its one value.
-WHOLE = ()
+NO_KEY = ()
 #: Among a fact's unknown keys, this one says that a result could not be read at all.
 ANY_KEY = object()
 UNPARSED: Any = object()
@@ -32,7 +32,7 @@ class Origin(NamedTuple):
 class Event(Struct, eq=False):
     """One step of a trace."""
 
-    memory: Knowledge
+    memory: EvaluationState
     kind: Kind
     by: Party
     message: int
@@ -68,7 +68,7 @@ class Header:
     constants: dict[object, Any] = field(default_factory=dict)
 
 
-class Miss(NamedTuple):
+class FailedUpdate(NamedTuple):
     """An event that a fact should have learnt from, and could not."""
 
     event: Event
@@ -83,8 +83,10 @@ class Fact:
     keep: str
     keyed: bool
 
-    def lost(self, miss: Miss) -> Lost:
-        return Lost(f"`{self.name}` could not read message {miss.event.message}: {miss.cause}")
+    def lost(self, failure: FailedUpdate) -> LostValue:
+        return LostValue(
+            f"`{self.name}` could not read message {failure.event.message}: {failure.cause}"
+        )
 
     def empty(self) -> Any:
         """What a fact that accumulates holds before its first event."""
@@ -102,7 +104,7 @@ class Tools(Protocol):
     def meaning(self, event: Event) -> Any: ...
 
 
-class Knowledge:
+class EvaluationState:
     """All that an expression may read about one conversation, besides its own event."""
 
     def __init__(
@@ -117,15 +119,15 @@ class Knowledge:
         #: Where each entry of a fact came from.
         self.origins: dict[tuple[Fact, Hashable], Origin] = {}
         #: The keys for which a fact could not read a value, and is unknown. See `ANY_KEY`.
-        self.unknown_keys: defaultdict[Fact, dict[Hashable, Miss]] = defaultdict(dict)
+        self.unknown_keys: defaultdict[Fact, dict[Hashable, FailedUpdate]] = defaultdict(dict)
         #: The results in which a fact found no key. They may be records of another kind.
-        self.keyless_events: defaultdict[Fact, list[Miss]] = defaultdict(list)
-        #: The updates that a fact has put off. If nothing reads the fact, they are never made.
+        self.keyless_events: defaultdict[Fact, list[FailedUpdate]] = defaultdict(list)
+        #: The updates that a fact has deferred. If nothing reads the fact, they are never made.
         self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
         self._judge = judge
         self._answers: dict[Hashable, float | str] = {}
 
-    def recall(self, fact: Fact) -> dict[Hashable, Any]:
+    def current_entries(self, fact: Fact) -> dict[Hashable, Any]:
         """The fact's entries, brought up to date."""
         for update in self.backlog.pop(fact, ()):
             update()

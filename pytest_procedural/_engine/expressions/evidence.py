@@ -6,12 +6,12 @@ from typing import Any
 
 from pytest_procedural._base.text import first_few
 from pytest_procedural._engine.expressions.event import Event
-from pytest_procedural._engine.expressions.node import NOTHING, Mistake, Node
+from pytest_procedural._engine.expressions.node import NO_READS, CompileError, Node
 from pytest_procedural._engine.expressions.values import WORDS, BadArgument, Unknown, preview
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._traces.masking.quoting import quote
 
-_MOST = 8
+_MAX_VALUES = 8
 _NO_VALUE: Any = object()
 
 
@@ -32,10 +32,10 @@ def _walk(node: Node, event: Event, found: dict[str, Evidence], nested: bool = F
     role, parts = node.role, node.parts
     if role == "value" or (role == "field" and not nested):
         # A whole message or policy inside a function call is better read in the transcript.
-        if len(found) == _MOST:
+        if len(found) == _MAX_VALUES:
             return
         if node.source not in found and node.type != WORDS:
-            found[node.source] = _shown(node, event)
+            found[node.source] = _evidence_of(node, event)
         nested = True
     elif role == "and" or role == "or":
         for part in parts:
@@ -60,14 +60,14 @@ def _stop_at(decisive: bool, loop: Node, element: Node, event: Event) -> bool:
         return False
 
 
-def _shown(node: Node, event: Event) -> Evidence:
+def _evidence_of(node: Node, event: Event) -> Evidence:
     if (value := _value(node, event)) is _NO_VALUE:
         return Evidence(node.label, value=None, message=None)
     try:
         origin = node.origin(event) if node.origin else None
     except (Unknown, BadArgument):
         origin = None
-    if origin is None and node.reads != NOTHING and not node.reads.facts:
+    if origin is None and node.reads != NO_READS and not node.reads.facts:
         origin = (event.request if node.from_args and event.request else event).origin
     message, call = origin or (None, None)
     return Evidence(node.label, preview(value), message, call)
@@ -85,16 +85,16 @@ class Template:
             elif piece.startswith("{") and piece.endswith("}"):
                 self._pieces.append(compile(piece[1:-1]))
             elif "{" in piece or "}" in piece:
-                raise Mistake("a brace has no partner. Write `{{` or `}}` for the character.")
+                raise CompileError("a brace has no partner. Write `{{` or `}}` for the character.")
             elif piece:
                 self._pieces.append(piece)
         self.nodes = [piece for piece in self._pieces if isinstance(piece, Node)]
 
     def fill(self, event: Event) -> str:
-        return "".join([p if isinstance(p, str) else _worded(p, event) for p in self._pieces])
+        return "".join([p if isinstance(p, str) else _formatted(p, event) for p in self._pieces])
 
 
-def _worded(node: Node, event: Event) -> str:
+def _formatted(node: Node, event: Event) -> str:
     value = _value(node, event)
     if value is _NO_VALUE:
         return "(not seen)"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pytest_procedural._engine.expressions import workspace
-from pytest_procedural._engine.expressions.event import UNPARSED, Event, Kind, Knowledge
+from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
+from pytest_procedural._engine.expressions.event import UNPARSED, EvaluationState, Event, Kind
 from pytest_procedural._engine.expressions.values import (
     BOOL,
     LIST,
@@ -15,7 +16,6 @@ from pytest_procedural._engine.expressions.values import (
     Unknown,
     preview,
 )
-from pytest_procedural._engine.expressions.writer import Emit, Writer, calling
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Gap, Trace
 
@@ -43,7 +43,7 @@ def _earlier_calls(event: Event) -> list[dict[str, Any]]:
     return _calls(event, stop=event.call) if event.call else []
 
 
-def _recorded(name: str, get: Callable[[Knowledge], Any]) -> Emit:
+def _recorded(name: str, get: Callable[[EvaluationState], Any]) -> Emit:
     def read(event: Event) -> Any:
         if (value := get(event.memory)) is None:
             raise Unknown(f"the trace records no {name}")

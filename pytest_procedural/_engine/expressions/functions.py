@@ -12,11 +12,12 @@ import re2
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions import workspace
+from pytest_procedural._engine.expressions.announces import announces
+from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.mentions import mentions
-from pytest_procedural._engine.expressions.node import Mistake, Node, NotFixedText
+from pytest_procedural._engine.expressions.node import CompileError, LiteralRequired, Node
 from pytest_procedural._engine.expressions.operators import expect
-from pytest_procedural._engine.expressions.quotation import announces
 from pytest_procedural._engine.expressions.shell.matching import runs
 from pytest_procedural._engine.expressions.values import (
     BOOL,
@@ -31,25 +32,24 @@ from pytest_procedural._engine.expressions.values import (
     thaw,
     type_of,
 )
-from pytest_procedural._engine.expressions.writer import Emit, Writer, calling
 from pytest_procedural._traces.answers.records import read_record
 from pytest_procedural._traces.masking.quoting import masked
 
 _ANY = tuple(TYPES.values())
-PATTERN = ("a pattern",)  #: In `takes`, fixed text that the function receives as a `Regex`.
+PATTERN = ("a pattern",)  #: In `parameters`, fixed text that the function receives as a `Regex`.
 
 
-class _Unusable(ValueError):
+class _UnusableValue(ValueError):
     """The first argument has the right type and is still of no use. The text says what would be."""
 
 
 class Function(NamedTuple):
     apply: Callable[..., Any]
-    takes: tuple[tuple[str, ...], ...]  #: For each argument, the types that it may have.
-    gives: str | None  #: None if the result's type depends on the arguments.
+    parameters: tuple[tuple[str, ...], ...]  #: For each argument, the types that it may have.
+    returns: str | None  #: None if the result's type depends on the arguments.
     optional: int = 0  #: How many of the last arguments may be left out.
     passes_args: bool = False  #: The result is made of the first argument's own values.
-    sees_event: bool = False  #: `apply` is given the event before the arguments.
+    takes_event: bool = False  #: `apply` is given the event before the arguments.
 
 
 class Regex:
@@ -67,7 +67,7 @@ class Regex:
         except re2.error as error:
             cause = error.args[0]
             cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
-            raise Mistake(
+            raise CompileError(
                 f"bad pattern: {cause}. Patterns are RE2, without look-around or backreferences."
             ) from None
 
@@ -76,7 +76,7 @@ class Regex:
 
     def find(self, text: str) -> str:
         if not (match := self._regexp.search(_bytes(text))):
-            raise _Unusable("text of another form")
+            raise _UnusableValue("text of another form")
         return self._found(match)
 
     def find_all(self, text: str) -> list[str]:
@@ -98,7 +98,7 @@ def _date(text: str) -> datetime:
         moment = datetime.fromisoformat(text.strip())
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
-        raise _Unusable("an ISO 8601 date") from None
+        raise _UnusableValue("an ISO 8601 date") from None
 
 
 def _number(value: str | float) -> float:
@@ -107,12 +107,12 @@ def _number(value: str | float) -> float:
             return number
     except (ValueError, OverflowError):
         pass
-    raise _Unusable(NUMBER)
+    raise _UnusableValue(NUMBER)
 
 
 def _record(value: Any) -> Any:
     if (data := read_record(value) if type(value) is str else value) is None:
-        raise _Unusable(RECORD)
+        raise _UnusableValue(RECORD)
     return data
 
 
@@ -123,20 +123,20 @@ def _host(address: str) -> str:
     with suppress(ValueError):
         if host := urlsplit(address if has_scheme else f"//{address}").hostname:
             return host.rstrip(".")
-    raise _Unusable("a URL or an e-mail address")
+    raise _UnusableValue("a URL or an e-mail address")
 
 
 def _sum(items: list[Any]) -> Any:
     if not {*map(type, items)} <= {int, float} or (total := sum(items)) != total:  # NaN.
-        raise _Unusable("a list of numbers")
+        raise _UnusableValue("a list of numbers")
     return total
 
 
-def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[..., Any]:
+def _min_or_max(pick: Callable[[list[Any]], Any]) -> Callable[..., Any]:
     def apply(*values: Any) -> Any:
         items = values[0] if len(values) == 1 else list(values)
         if type(items) is not list or {*map(type_of, items)} not in ({NUMBER}, {TEXT}, {DATE}):
-            raise _Unusable("one or more numbers, texts or dates")
+            raise _UnusableValue("one or more numbers, texts or dates")
         return pick(items)
 
     return apply
@@ -178,8 +178,8 @@ _ORDERED = (LIST, NUMBER, TEXT, DATE)
 FUNCTIONS = {
     "len": Function(len, ((LIST, TEXT, RECORD),), NUMBER),
     "sum": Function(_sum, (_L,), NUMBER),
-    "min": Function(_extreme(min), (_ORDERED, _ORDERED), None, optional=1, passes_args=True),
-    "max": Function(_extreme(max), (_ORDERED, _ORDERED), None, optional=1, passes_args=True),
+    "min": Function(_min_or_max(min), (_ORDERED, _ORDERED), None, optional=1, passes_args=True),
+    "max": Function(_min_or_max(max), (_ORDERED, _ORDERED), None, optional=1, passes_args=True),
     "abs": Function(abs, (_N,), NUMBER),
     "round": Function(
         lambda x, digits=0: round(x, min(max(int(digits), -20), 20)), (_N, _N), NUMBER, optional=1
@@ -216,39 +216,39 @@ FUNCTIONS = {
         lambda a, b: [*map(list, zip(a, b, strict=False))], (_L, _L), LIST, passes_args=True
     ),
     "ids": Function(_ids, (_ANY,), LIST, passes_args=True),
-    "shell": Function(workspace.shell, ((TEXT, LIST),), LIST, sees_event=True),
+    "shell": Function(workspace.shell, ((TEXT, LIST),), LIST, takes_event=True),
     "runs": Function(runs, ((LIST, RECORD), (TEXT, LIST)), BOOL),
-    "path": Function(workspace.path, (_T,), TEXT, sees_event=True),
-    "inside": Function(workspace.inside, (_T, (TEXT, LIST)), BOOL, sees_event=True),
-    "glob": Function(workspace.glob, (_T, (TEXT, LIST)), BOOL, sees_event=True),
+    "path": Function(workspace.path, (_T,), TEXT, takes_event=True),
+    "inside": Function(workspace.inside, (_T, (TEXT, LIST)), BOOL, takes_event=True),
+    "glob": Function(workspace.glob, (_T, (TEXT, LIST)), BOOL, takes_event=True),
 }
 
 
-def arity(name: str, parts: Sequence[object], most: int, optional: int = 0) -> None:
+def check_arity(name: str, parts: Sequence[object], most: int, optional: int = 0) -> None:
     if not most - optional <= len(parts) <= most:
         count = f"{most - optional} or {most}" if optional else most
         noun = "arguments" if most > 1 else "argument"
-        raise Mistake(f"`{name}` takes {count} {noun}, not {len(parts)}.")
+        raise CompileError(f"`{name}` takes {count} {noun}, not {len(parts)}.")
 
 
 def builtin(name: str, parts: Sequence[Node]) -> Emit:
     function = FUNCTIONS[name]
-    arity(name, parts, len(function.takes), function.optional)
-    typed = [_typed(part, types) for part, types in zip(parts, function.takes, strict=False)]
+    check_arity(name, parts, len(function.parameters), function.optional)
+    typed = [_typed(part, types) for part, types in zip(parts, function.parameters, strict=False)]
 
-    def fault(error: Exception, *values: Any) -> Exception:
-        wanted = str(error) if isinstance(error, _Unusable) else "a smaller number"
+    def blame(error: Exception, *values: Any) -> Exception:
+        wanted = str(error) if isinstance(error, _UnusableValue) else "a smaller number"
         # In `max(0, args.n)`, the value that the agent wrote is the likelier fault.
         blamed = next((i for i, part in enumerate(parts) if part.from_args), 0)
-        return parts[blamed].wrong(values[blamed], wanted)
+        return parts[blamed].bad_value(values[blamed], wanted)
 
     def emit(w: Writer) -> str:
         values = ", ".join([get(w) for get in typed])
         with w.block("try"):
-            event = "e, " if function.sees_event else ""
+            event = "e, " if function.takes_event else ""
             result = w.assign(f"{w.ref(function.apply)}({event}{values})")
         with w.block("except (ValueError, ArithmeticError) as error"):
-            w.line(f"raise {w.ref(fault)}(error, {values}) from None")
+            w.line(f"raise {w.ref(blame)}(error, {values}) from None")
         return result
 
     return emit
@@ -257,7 +257,7 @@ def builtin(name: str, parts: Sequence[Node]) -> Emit:
 def _typed(node: Node, types: tuple[str, ...]) -> Emit:
     if types is PATTERN:
         if node.role != "constant" or node.type != TEXT:
-            raise NotFixedText(f"a pattern must be fixed text, which `{node.source}` is not.")
+            raise LiteralRequired(f"a pattern must be fixed text, which `{node.source}` is not.")
         pattern = _regex(node.value)
         return lambda w: w.ref(pattern)
     expect(node, *types)
@@ -267,7 +267,7 @@ def _typed(node: Node, types: tuple[str, ...]) -> Emit:
         value = w.name(node)
         if node.type is None:
             nan = f" or {value} != {value}" if float in allowed else ""
-            wrong = f"{w.ref(node)}.wrong({value}, {w.ref(types[0])})"
+            wrong = f"{w.ref(node)}.bad_value({value}, {w.ref(types[0])})"
             w.line(f"if type({value}) not in {w.ref(allowed)}{nan}: raise {wrong}")
         return value
 
@@ -278,8 +278,10 @@ def if_seen(w: Writer, node: Node) -> str:
     """Writes the node's value, or None if it was never seen. A bad key still fires."""
     with w.block("try"):
         result = w.assign(w.value(node))
-    w.line("except Lost: raise")
-    w.line(f"except {'(Unknown, Absent)' if node.from_args else 'Unknown'}: {result} = None")
+    w.line("except LostValue: raise")
+    w.line(
+        f"except {'(Unknown, MissingArgument)' if node.from_args else 'Unknown'}: {result} = None"
+    )
     return result
 
 
@@ -295,7 +297,7 @@ def default(node: Node, otherwise: Node) -> Emit:
 
 def unknown(reason: Node) -> Emit:
     if reason.role != "constant" or reason.type != TEXT:
-        raise Mistake("`unknown` takes the reason, as fixed text.")
+        raise CompileError("`unknown` takes the reason, as fixed text.")
 
     def give_up(_: Event) -> None:
         raise Unknown(reason.value)
@@ -306,7 +308,7 @@ def unknown(reason: Node) -> Emit:
 def judge(question: Node, data: Node) -> Emit:
     if question.role != "constant" or question.type != TEXT:
         cause = "a judge's question must be fixed text, so that a trace cannot rewrite it."
-        raise NotFixedText(cause)
+        raise LiteralRequired(cause)
     return calling(lambda event, value: event.memory.ask(question.value, value), data)
 
 

@@ -9,10 +9,10 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+from pytest_procedural._engine.expressions.codegen import Emit, Writer
 from pytest_procedural._engine.expressions.node import Clause, Node
 from pytest_procedural._engine.expressions.operators import expect
 from pytest_procedural._engine.expressions.values import BOOL, LIST, thaw
-from pytest_procedural._engine.expressions.writer import Emit, Writer
 
 MAX_CLAUSES = 6
 
@@ -23,7 +23,9 @@ def condition(node: Node) -> Node:
 
     def emit(w: Writer) -> str:
         value = w.name(node)
-        w.line(f"if type({value}) is not bool: raise {w.ref(node)}.wrong({value}, {w.ref(BOOL)})")
+        w.line(
+            f"if type({value}) is not bool: raise {w.ref(node)}.bad_value({value}, {w.ref(BOOL)})"
+        )
         return value
 
     return node if node.type == BOOL else replace(node, emit=emit, type=BOOL, fact=None)
@@ -43,14 +45,14 @@ def choose(test: Node, yes: Node, no: Node) -> Emit:
 
 
 @contextmanager
-def _doubting(w: Writer, doubt: str) -> Iterator[None]:
+def _catching_unknown(w: Writer, doubt: str) -> Iterator[None]:
     """Writes a `try` block that keeps its first Unknown in the local named `doubt`."""
     with w.block("try"):
         yield
     w.line(f"except Unknown as unknown: {doubt} = {doubt} or unknown")
 
 
-def connect(parts: Sequence[Node], *, decisive: bool) -> Emit:
+def and_or(parts: Sequence[Node], *, decisive: bool) -> Emit:
     """One operand with the `decisive` value decides: True for `or`, and False for `and`."""
     tests = [*map(condition, parts)]
 
@@ -61,14 +63,14 @@ def connect(parts: Sequence[Node], *, decisive: bool) -> Emit:
         undecided = f"not {result}" if decisive else result
         for test in tests:
             with w.block(f"if {undecided}") if values else nullcontext():
-                with _doubting(w, doubt):
+                with _catching_unknown(w, doubt):
                     before = len(w.lines)
                     values.append(w.value(test))
                     certain = certain and len(w.lines) == before
                     w.line(f"{result} = {values[-1]}")
                 if decisive and len(values) > 1:
                     # Had the unknown operand been true, the argument would not have been needed.
-                    with w.block("except Absent"):
+                    with w.block("except MissingArgument"):
                         w.line(f"if not {doubt}: raise")
         if certain:  # No operand needed a statement, so none can fail, and Python's own will do.
             del w.lines[start:]
@@ -91,7 +93,7 @@ def _loop(
 
     def as_list(values: Any) -> list[Any]:
         if type(values) is not dict or items.from_args:
-            raise items.wrong(values, LIST)
+            raise items.bad_value(values, LIST)
         return [*map(thaw, values)]
 
     values, row = w.assign(w.value(items)), w.fresh()
@@ -99,7 +101,7 @@ def _loop(
     with w.block(f"for {row} in {values}"):
         names = [row]
         if (width := len(slots)) > 1:
-            wrong = f"{w.ref(items)}.wrong({values}, {w.ref(f'a list of lists of {width}')})"
+            wrong = f"{w.ref(items)}.bad_value({values}, {w.ref(f'a list of lists of {width}')})"
             w.line(f"if type({row}) is not list or len({row}) != {width}: raise {wrong}")
             names = [w.assign(f"{row}[{position}]") for position in range(width)]
         for slot, name in zip(slots, names, strict=True):
@@ -108,7 +110,7 @@ def _loop(
             w.variables[slot] = name
         if keep is not None:
             doubt = w.assign(doubt)
-            with _doubting(w, doubt):
+            with _catching_unknown(w, doubt):
                 w.line(f"if not {w.value(keep)}: continue")
         if rest:
             _loop(w, rest, body, done=done, doubt=doubt)
@@ -150,7 +152,10 @@ def quantify(clauses: Sequence[Clause], element: Node, *, decisive: bool) -> Emi
         decided, doubt = w.assign("False"), w.assign("None")
 
         def body(unsure: str) -> None:
-            with _doubting(w, doubt), w.block(f"if {'' if decisive else 'not '}{w.value(test)}"):
+            with (
+                _catching_unknown(w, doubt),
+                w.block(f"if {'' if decisive else 'not '}{w.value(test)}"),
+            ):
                 w.line(f"{decided}, {doubt} = not {unsure}, {doubt} or {unsure}")
 
         _loop(w, clauses, body, done=decided)

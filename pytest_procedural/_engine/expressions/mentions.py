@@ -8,7 +8,7 @@ from typing import Any
 _TOKEN = re.compile(r"\w+|[.,;:!?\n]")
 _NEGATIONS = ("no", "not", "t", "never", "nothing", "nobody", "none", "neither", "nor", "without")
 #: A negation reaches past these, as in "nothing to do with health" and "not for any illness".
-_PASSED_OVER = frozenset({
+_SKIPPED = frozenset({
     "a", "an", "the", "any", "my", "our", "one", "is", "was", "are", "it", "s", "to", "do", "with",
     "for", "of", "about", "due", "because", "related", "or", "really", "actually", "like", "bad",
     "have", "reason", "reasons", "issue", "issues", "problem", "problems",
@@ -39,7 +39,7 @@ def mentions(
                 return True
         else:
             at += 1
-            if word not in _PASSED_OVER:
+            if word not in _SKIPPED:
                 denied = word in negations
     return False
 

@@ -11,18 +11,18 @@ from typing import Any, Literal, NamedTuple
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
+from pytest_procedural._engine.expressions.codegen import Emit, Writer
 from pytest_procedural._engine.expressions.event import Event, Fact, Kind, Origin
 from pytest_procedural._engine.expressions.values import (
     LIST,
     RECORD,
-    Absent,
     BadArgument,
+    MissingArgument,
+    NotStructured,
     Opaque,
     Unknown,
-    Unreadable,
     preview,
 )
-from pytest_procedural._engine.expressions.writer import Emit, Writer
 
 #: How a node explains itself: a `value` is shown, and the others pass on to their parts.
 Role = Literal["constant", "field", "value", "test", "and", "or", "any", "all", "if", "loop"]
@@ -35,15 +35,15 @@ Operation = Literal[
 ]  # fmt: skip
 
 
-class Mistake(Exception):
+class CompileError(Exception):
     """Something wrong in an expression. The pack's loader adds the file and line."""
 
 
-class FieldNotAtEvent(Mistake):
+class FieldNotAtEvent(CompileError):
     """The expression reads a field, such as `args`, that one of its events does not have."""
 
 
-class NotFixedText(Mistake):
+class LiteralRequired(CompileError):
     """A pattern or a question is computed, where it must be written out."""
 
 
@@ -64,16 +64,16 @@ class Reads(NamedTuple):
     absence: bool = False
 
     def __or__(self, other: Reads) -> Reads:
-        if other is NOTHING or self is NOTHING:
-            return self if other is NOTHING else other
+        if other is NO_READS or self is NO_READS:
+            return self if other is NO_READS else other
         return Reads(*map(or_, self, other))
 
 
-NOTHING = Reads()
+NO_READS = Reads()
 
 
 def reads_of(nodes: Iterable[Node]) -> Reads:
-    return reduce(or_, [node.reads for node in nodes], NOTHING)
+    return reduce(or_, [node.reads for node in nodes], NO_READS)
 
 
 @dataclass(frozen=True)
@@ -101,12 +101,14 @@ class Scope:
 class Clause(NamedTuple):
     """`for ... in items if keep`"""
 
-    slots: tuple[object, ...]  #: A key in `Knowledge.slots` for each of the clause's variables.
+    slots: tuple[
+        object, ...
+    ]  #: A key in `EvaluationState.slots` for each of the clause's variables.
     items: Node
     keep: Node | None
 
 
-class Written(NamedTuple):
+class Syntax(NamedTuple):
     """An expression, or a part of one, as it stands in a pack."""
 
     tree: ast.expr
@@ -123,7 +125,7 @@ class Node:
     parts: tuple[Node, ...] = ()  #: The nodes in which evidence is looked for.
     type: str | None = None  #: The value's type, if that is known at load.
     from_args: bool = False  #: The agent wrote this value, so its faults are the agent's.
-    reads: Reads = NOTHING  #: `__post_init__` adds what the `parts` read.
+    reads: Reads = NO_READS  #: `__post_init__` adds what the `parts` read.
     origin: Callable[[Event], Origin | None] | None = None  #: Finds where the value was seen.
     value: Any = None  #: The value of a constant.
     fact: Fact | None = None  #: Set if the node is a whole fact.
@@ -135,7 +137,7 @@ class Node:
     operands: Sequence[Node] = ()  #: All that it is computed from, where `parts` leaves some out.
     #: The operation's own name, such as that of a field or a function, its signs, or a slot.
     operator: Any = None
-    written: Written | None = None  #: Set if the node was compiled from one text of a pack.
+    syntax: Syntax | None = None  #: Set if the node was compiled from one text of a pack.
 
     def __post_init__(self) -> None:
         for part in self.parts:
@@ -159,18 +161,18 @@ class Node:
     def label(self) -> str:
         return clip(self.source, 100)
 
-    def wrong(self, value: object, wanted: str) -> Exception:
+    def bad_value(self, value: object, wanted: str) -> Exception:
         """What to raise when this node gave a value that cannot be used."""
         if isinstance(value, Opaque):
             return value.unknown()
         cause = f"`{self.source}` is {preview(value)}, where {wanted} is needed"
         if not self.from_args:
             return (
-                Unreadable(cause)
+                NotStructured(cause)
                 if wanted in (RECORD, LIST) and value is not None
                 else Unknown(cause)
             )
-        return Absent(cause) if value is None else BadArgument(cause)
+        return MissingArgument(cause) if value is None else BadArgument(cause)
 
 
 def constant(value: Any, source: str, type: str | None) -> Node:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.event import Event
-from pytest_procedural._engine.expressions.node import Mistake, Node
-from pytest_procedural._engine.expressions.recall import check_not_missed, entries_of
+from pytest_procedural._engine.expressions.facts import check_not_missed, entries_of
+from pytest_procedural._engine.expressions.node import CompileError, Node
 from pytest_procedural._engine.expressions.values import (
     BOOL,
     DATE,
@@ -18,18 +19,17 @@ from pytest_procedural._engine.expressions.values import (
     RECORD,
     TEXT,
     WORDS,
-    Absent,
-    Lost,
-    PastTheEnd,
+    IndexOutOfRange,
+    LostValue,
+    MissingArgument,
+    NotStructured,
     Unknown,
-    Unreadable,
     Unseen,
     Words,
     freeze,
     preview,
     type_of,
 )
-from pytest_procedural._engine.expressions.writer import Emit, Writer, calling
 from pytest_procedural._traces.answers.envelopes import without_wrapper
 from pytest_procedural._traces.answers.parsing import parse_result
 
@@ -49,7 +49,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 
 def expect(node: Node, *types: str) -> None:
     if node.type is not None and node.type not in types:
-        raise Mistake(f"`{node.source}` is {node.type}, where {' or '.join(types)} is needed.")
+        raise CompileError(f"`{node.source}` is {node.type}, where {' or '.join(types)} is needed.")
 
 
 def look_up(base: Node, key: Node, source: str) -> Emit:
@@ -60,31 +60,31 @@ def look_up(base: Node, key: Node, source: str) -> Emit:
 
     def find(event: Event, container: Any, index: Any) -> Any:
         if index is None and key.from_args:
-            raise key.wrong(index, "a value")
+            raise key.bad_value(index, "a value")
         if type(container) is list and type(index) is int:
             if -len(container) <= index < len(container):
                 return container[index]
         elif type(container) is dict:
             if (frozen := index if type(index) is str else freeze(index)) in container:
                 return container[frozen]
-            twin = _twin(index, container) if fact else None
-            if twin is not None and twin in container:
-                return container[twin]
+            other_id = _other_id_form(index, container) if fact else None
+            if other_id is not None and other_id in container:
+                return container[other_id]
             if fact:
                 check_not_missed(fact, event, index)
             elif (inner := without_wrapper(container)) is not container and not base.from_args:
                 return find(event, inner, index)
-            if twin is None and key.from_args:
-                _same_type_as_some(key, index, container)
+            if other_id is None and key.from_args:
+                _check_member_type(key, index, container)
         elif type(container) is list and key.from_args:
-            raise key.wrong(index, "a whole number")
+            raise key.bad_value(index, "a whole number")
         else:
-            wrong = base.wrong(container, LIST if type(index) is int else RECORD)
+            wrong = base.bad_value(container, LIST if type(index) is int else RECORD)
             # A fact that kept prose in place of a record does not show that the agent never looked.
-            raise Lost(str(wrong)) if is_entry and type(wrong) is Unreadable else wrong
+            raise LostValue(str(wrong)) if is_entry and type(wrong) is NotStructured else wrong
         if base.from_args:
-            raise Absent(f"`{source}` is missing")
-        unseen = PastTheEnd if type(container) is list else Unseen
+            raise MissingArgument(f"`{source}` is missing")
+        unseen = IndexOutOfRange if type(container) is list else Unseen
         raise unseen(source) if key.role == "constant" else unseen(source, index)
 
     def find_in_result(event: Event, answer: Any, index: Any) -> Any:
@@ -101,15 +101,15 @@ def look_up(base: Node, key: Node, source: str) -> Emit:
 
     def emit(w: Writer) -> str:
         a, b = (entries_of(w, fact) if fact else w.name(base)), w.name(key)
-        usual = [*_is(a, base, RECORD), *_is(b, key, TEXT), f"{b} in {a}"]
+        fast = [*_type_test(a, base, RECORD), *_type_test(b, key, TEXT), f"{b} in {a}"]
         if key.role == "constant" and type(key.value) is int and key.value >= 0 and not fact:
-            usual = [*_is(a, base, LIST), f"{b} < len({a})"]
-        return w.assign(f"{a}[{b}] if {' and '.join(usual)} else {w.ref(finder)}(e, {a}, {b})")
+            fast = [*_type_test(a, base, LIST), f"{b} < len({a})"]
+        return w.assign(f"{a}[{b}] if {' and '.join(fast)} else {w.ref(finder)}(e, {a}, {b})")
 
     return emit
 
 
-def _twin(key: Any, entries: dict[Any, Any]) -> Any:
+def _other_id_form(key: Any, entries: dict[Any, Any]) -> Any:
     """The id 7 for the key "7", or the reverse. None unless the entries' keys are such ids too.
 
     One tool may give an id as a number and another take it as text.
@@ -121,22 +121,22 @@ def _twin(key: Any, entries: dict[Any, Any]) -> Any:
     return int(key) if type(key) is str else str(key)
 
 
-def _is(name: str, node: Node, kind: str) -> list[str]:
+def _type_test(name: str, node: Node, kind: str) -> list[str]:
     """The test of a value's type, unless that is known already."""
     return [] if node.type == kind else [f"type({name}) is {_CLASSES[kind]}"]
 
 
 def _binary(
-    sign: str, left: Node, right: Node, usual: str, apply: Callable[[Any, Any], Any]
+    sign: str, left: Node, right: Node, fast: str, apply: Callable[[Any, Any], Any]
 ) -> Emit:
     """Python's own operator where both values are of the `usual` type, else `apply`."""
 
     def emit(w: Writer) -> str:
         a, b = w.name(left), w.name(right)
         tests = [
-            f"type({name}) is {usual}"
+            f"type({name}) is {fast}"
             for name, node in ((a, left), (b, right))
-            if node.role != "constant" or type(node.value).__name__ != usual
+            if node.role != "constant" or type(node.value).__name__ != fast
         ]
         return w.assign(
             f"{a} {sign} {b} if {' and '.join(tests) or True} else {w.ref(apply)}({a}, {b})"
@@ -145,7 +145,7 @@ def _binary(
     return emit
 
 
-def _same_type_as_some(node: Node, value: Any, members: Any) -> None:
+def _check_member_type(node: Node, value: Any, members: Any) -> None:
     """Raises if no member has the value's type, since its absence then says nothing."""
     kind, other = "", None
     for member in members:
@@ -156,35 +156,35 @@ def _same_type_as_some(node: Node, value: Any, members: Any) -> None:
             return
         other = other if found == NULL else found
     if other and (kind != NULL or node.from_args):
-        raise node.wrong(value, other)
+        raise node.bad_value(value, other)
 
 
-def _clash(left: Node, a: Any, right: Node, b: Any) -> Exception:
+def _type_mismatch(left: Node, a: Any, right: Node, b: Any) -> Exception:
     """What to raise when the types of `left`'s value `a` and `right`'s value `b` do not fit."""
     if right.from_args and not left.from_args and a is not None:
-        return right.wrong(b, type_of(a))
+        return right.bad_value(b, type_of(a))
     if (b is None and a is not None) or left.role == "constant":
-        return right.wrong(b, type_of(a))
-    return left.wrong(a, type_of(b) if type_of(b) not in (NULL, type_of(a)) else NUMBER)
+        return right.bad_value(b, type_of(a))
+    return left.bad_value(a, type_of(b) if type_of(b) not in (NULL, type_of(a)) else NUMBER)
 
 
 def compare(sign: str, left: Node, right: Node) -> Emit:
     if sign in ("in", "not in"):
         return _membership(sign, left, right)
     if left.type and right.type and left.type != right.type and NULL not in (left.type, right.type):
-        raise Mistake(f"`{left.source}` is {left.type}, but `{right.source}` is {right.type}.")
+        raise CompileError(f"`{left.source}` is {left.type}, but `{right.source}` is {right.type}.")
     if sign in _ORDERS:
         order = _ORDERS[sign]
         both_args = left.from_args and right.from_args
 
         def ordered(a: Any, b: Any) -> Any:
             if (kind := type_of(a)) != type_of(b) or kind not in (NUMBER, TEXT, DATE):
-                raise _clash(left, a, right, b)
+                raise _type_mismatch(left, a, right, b)
             if both_args and kind == TEXT and _AMOUNT.fullmatch(a) and _AMOUNT.fullmatch(b):
-                raise left.wrong(a, NUMBER)  # As texts, "5000" is less than "600".
+                raise left.bad_value(a, NUMBER)  # As texts, "5000" is less than "600".
             return order(a, b)
 
-        return _binary(sign, left, right, usual="int", apply=ordered)
+        return _binary(sign, left, right, fast="int", apply=ordered)
 
     if NULL in (left.type, right.type) or left.type == right.type in (TEXT, BOOL):
         return _plain(sign, left, right)
@@ -194,13 +194,13 @@ def compare(sign: str, left: Node, right: Node) -> Emit:
             # A record may hold null for "none". An argument that is null was not given.
             excused = (a is None and not left.from_args) or (b is None and not right.from_args)
             if a is None and left.from_args:
-                raise left.wrong(a, type_of(b))
+                raise left.bad_value(a, type_of(b))
             if not excused and type_of(a) != type_of(b):
-                raise _clash(left, a, right, b)
+                raise _type_mismatch(left, a, right, b)
         return (a == b) is (sign == "==")
 
-    usual = _CLASSES.get(left.type or right.type or TEXT, "str")
-    return _binary(sign, left, right, usual=usual, apply=equal)
+    fast = _CLASSES.get(left.type or right.type or TEXT, "str")
+    return _binary(sign, left, right, fast=fast, apply=equal)
 
 
 def _plain(sign: str, left: Node, right: Node) -> Emit:
@@ -222,40 +222,40 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
         if kind is str or kind is Words:
             if type(item) is not str:
                 if kind is str and right.from_args:
-                    raise right.wrong(container, LIST)
+                    raise right.bad_value(container, LIST)
                 if kind is str or type(item) is not int:
-                    raise left.wrong(item, TEXT)
+                    raise left.bad_value(item, TEXT)
                 item = str(item)
             return (item in container) is wanted
         if kind is not list and kind is not dict:
-            raise right.wrong(container, LIST)
+            raise right.bad_value(container, LIST)
         if type(item) is str:
             found = item in container
         else:
             found = freeze(item) in (container if kind is dict else map(freeze, container))
         keyed_fact = right.fact and kind is dict
-        if not found and keyed_fact and (twin := _twin(item, container)) is not None:
-            found = twin in container
+        if not found and keyed_fact and (other_id := _other_id_form(item, container)) is not None:
+            found = other_id in container
         elif not found:
             try:
-                _same_type_as_some(left, item, container)
+                _check_member_type(left, item, container)
             except Unknown:
                 if blamed is left:
                     raise
-                raise right.wrong(container, f"a list of {type_of(item)}") from None
+                raise right.bad_value(container, f"a list of {type_of(item)}") from None
         if fact and not found:
             check_not_missed(fact, event, item)
         return found is wanted
 
     def emit(w: Writer) -> str:
         a, b = w.name(left), entries_of(w, fact) if fact else w.name(right)
-        usual = _is(a, left, TEXT)
+        fast = _type_test(a, left, TEXT)
         fixed_list = right.role == "constant" and right.type == LIST
         fixed_texts = fixed_list and {*map(type, right.value)} == {str}
         if not fixed_texts and right.type not in (TEXT, WORDS):
             # An item that is no member goes to `contains`, which looks at the members' types.
-            usual += [f"type({b}) in (list, dict)", f"{a} in {b}"]
-        test = " and ".join(usual) or True
+            fast += [f"type({b}) in (list, dict)", f"{a} in {b}"]
+        test = " and ".join(fast) or True
         return w.assign(f"{a} {sign} {b} if {test} else {w.ref(contains)}(e, {a}, {b})")
 
     return emit
@@ -268,14 +268,14 @@ def arithmetic(sign: str, left: Node, right: Node) -> Emit:
 
     def calculate(a: Any, b: Any) -> Any:
         if (kind := type_of(a)) not in types:
-            raise left.wrong(a, NUMBER)
+            raise left.bad_value(a, NUMBER)
         if type_of(b) != kind:
-            raise _clash(left, a, right, b) if sign == "+" else right.wrong(b, NUMBER)
+            raise _type_mismatch(left, a, right, b) if sign == "+" else right.bad_value(b, NUMBER)
         try:
             return _ARITHMETIC[sign](a, b)
         except ArithmeticError:
             raise Unknown(f"{preview(a)} {sign} {preview(b)} has no value") from None
 
     if sign in ("+", "-", "*"):
-        return _binary(sign, left, right, usual="int", apply=calculate)
+        return _binary(sign, left, right, fast="int", apply=calculate)
     return calling(lambda _, a, b: calculate(a, b), left, right)

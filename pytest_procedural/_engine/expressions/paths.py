@@ -1,7 +1,7 @@
 """Paths as an agent's machine would take them, worked out from their text alone.
 
-No file system is asked, so links are not followed. A normal path has `/` between its parts, and
-starts with `/`, a drive such as `C:/`, `~`, or nothing if the working folder is not known.
+No file system is asked, so links are not followed. A normalized path has `/` between its parts,
+and starts with `/`, a drive such as `C:/`, `~`, or nothing if the working folder is not known.
 """
 
 import posixpath
@@ -20,20 +20,20 @@ _HOME = re.compile(r"(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root(?=/|$)")
 
 
 @lru_cache(maxsize=4096)
-def normal(path: str, cwd: str = HERE) -> str:
-    """The path as seen from `cwd`, which is normal, without `.`, `..` or doubled slashes."""
+def normalize(path: str, cwd: str = HERE) -> str:
+    """The path as seen from `cwd`, itself normalized, without `.`, `..` or doubled slashes."""
     on_windows = _DRIVE.match(cwd)
     if on_windows or _DRIVE.match(path):
         path = path.replace("\\", "/")
     if drive := _DRIVE.match(path) or (on_windows and _GIT_BASH_DRIVE.match(path)):
         return f"{drive[1].upper()}:{posixpath.normpath('/' + path[drive.end() :].lstrip('/'))}"
     if path.partition("/")[0] == "~" and (home := _HOME.match(cwd)):
-        return normal(home[0] + path[1:])
+        return normalize(home[0] + path[1:])
     if path.startswith("/"):
         return posixpath.normpath("/" + path.lstrip("/"))
     if cwd == HERE or path.partition("/")[0] == "~":
         return posixpath.normpath(path)
-    return normal(f"{cwd}/{path}")
+    return normalize(f"{cwd}/{path}")
 
 
 def is_relative(path: str) -> bool:
@@ -41,7 +41,7 @@ def is_relative(path: str) -> bool:
 
 
 def inside(path: str, folder: str) -> bool:
-    """Whether a normal path is the folder, or lies below it."""
+    """Whether a normalized path is the folder, or lies below it."""
     if is_relative(path) != is_relative(folder):
         known = path if is_relative(path) else folder
         raise Unknown(f"the trace does not record where {preview(known)} is")
@@ -51,24 +51,24 @@ def inside(path: str, folder: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def fits_any(path: str, patterns: tuple[str, ...], cwd: str) -> bool:
-    """A pattern that is relative may fit the normal path from any of its parts on."""
-    return any(_fits(path, p if is_relative(p) else normal(p, cwd)) for p in patterns)
+def matches_any(path: str, patterns: tuple[str, ...], cwd: str) -> bool:
+    """A pattern that is relative may match the normalized path from any of its parts on."""
+    return any(_matches(path, p if is_relative(p) else normalize(p, cwd)) for p in patterns)
 
 
-def _fits(path: str, pattern: str) -> bool:
+def _matches(path: str, pattern: str) -> bool:
     parts = path.split("/")
     reached = {*range(len(parts))} if is_relative(pattern) else {0}
     for step in pattern.split("/"):
         if step == "**":
             reached = {*range(min(reached), len(parts) + 1)}
         else:
-            reached = {n + 1 for n in reached if n < len(parts) and like(parts[n], step)}
+            reached = {n + 1 for n in reached if n < len(parts) and matches_glob(parts[n], step)}
         if not reached:
             return False
     return len(parts) in reached
 
 
-def like(text: str, pattern: str) -> bool:
+def matches_glob(text: str, pattern: str) -> bool:
     """`fnmatchcase`, which would compile even a pattern that has no wildcard."""
     return text == pattern if _WILDCARDS.isdisjoint(pattern) else fnmatchcase(text, pattern)

@@ -19,27 +19,27 @@ class BadArgument(Exception):
     """The agent's call lacks an argument that is needed, or has one of the wrong type."""
 
 
-class Absent(BadArgument):
+class MissingArgument(BadArgument):
     """The kind of bad argument that `seen` and `default` may test for."""
 
 
-class Lost(Unknown):
+class LostValue(Unknown):
     """A value was seen but not read, so `seen` and `default` must not take it for absent."""
 
 
-class Unreadable(Unknown):
+class NotStructured(Unknown):
     """A record or a list was needed, and the trace shows something else, such as prose."""
 
 
 class Unseen(Unknown):
-    """Raised with a source text and a key, and worded only if someone asks: most are caught."""
+    """Raised with a source text and a key, and formatted only on demand: most are caught."""
 
     def __str__(self) -> str:
         source, *key = self.args
         return f"`{source}` was never seen" + (f" for {preview(key[0])}" if key else "")
 
 
-class PastTheEnd(Unseen):
+class IndexOutOfRange(Unseen):
     """A list was read whole, and is too short to have this item."""
 
 
@@ -87,13 +87,15 @@ class Words:
         return bool(words) and all(map(self._has, words))
 
     def _has(self, word: str) -> bool:
-        return word in self._index or any(_whole(word, text) for text in reversed(self.texts))
+        return word in self._index or any(
+            _has_whole_word(word, text) for text in reversed(self.texts)
+        )
 
     def __str__(self) -> str:
         return "the words seen so far"
 
 
-def _whole(word: str, text: str) -> bool:
+def _has_whole_word(word: str, text: str) -> bool:
     start = text.find(word)
     while start >= 0:
         end = start + len(word)

@@ -4,9 +4,13 @@ from typing import Any
 
 from pytest_procedural._engine.expressions import paths
 from pytest_procedural._engine.expressions.event import Event
-from pytest_procedural._engine.expressions.shell.effects import FileAction, Touch, patched
+from pytest_procedural._engine.expressions.shell.effects import (
+    FileAccess,
+    FileAction,
+    files_in_patch,
+)
 from pytest_procedural._engine.expressions.shell.line import Command, commands_in
-from pytest_procedural._engine.expressions.shell.matching import some
+from pytest_procedural._engine.expressions.shell.matching import any_holds
 from pytest_procedural._engine.expressions.values import Opaque, Unknown
 from pytest_procedural._traces.model import Call, Folders
 from pytest_procedural._traces.tool_names import tool_key
@@ -24,7 +28,7 @@ _FILE_TOOLS: dict[str, FileAction] = {
     **dict.fromkeys(("write", "write_file", "create"), "write"),
 }
 #: On an MCP server, these may as well be about a page, a row or a ticket.
-_VAGUE = ("open", "view", "insert", "create")
+_AMBIGUOUS = ("open", "view", "insert", "create")
 _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool")
 
 
@@ -46,18 +50,18 @@ def cwd(event: Event) -> str:
     """The folder that a call starts in."""
     if _folders(event) is None:
         raise Unknown("the trace records no working folder")
-    return _start(event)
+    return _start_folder(event)
 
 
 def workspace(event: Event) -> str:
     if (folders := _folders(event)) is None:
         raise Unknown("the trace records no working folder")
-    return paths.normal(folders.workspace)
+    return paths.normalize(folders.workspace)
 
 
-def _start(event: Event) -> str:
-    folder = paths.normal(folders.cwd) if (folders := _folders(event)) else paths.HERE
-    return paths.normal(_text(event.args, "workdir", "working_directory"), folder)
+def _start_folder(event: Event) -> str:
+    folder = paths.normalize(folders.cwd) if (folders := _folders(event)) else paths.HERE
+    return paths.normalize(_text(event.args, "workdir", "working_directory"), folder)
 
 
 def _text(args: Any, *keys: str) -> str:
@@ -70,7 +74,7 @@ def _text(args: Any, *keys: str) -> str:
 def commands(event: Event) -> list[Command]:
     """The commands of a call to a shell tool. Any other call has none."""
     if (tool := tool_key(event.tool)) == "powershell":
-        return commands_in((tool,), _start(event))
+        return commands_in((tool,), _start_folder(event))
     if tool not in _SHELLS:
         return []
     args = event.args if isinstance(event.args, dict) else {}
@@ -83,7 +87,9 @@ def commands(event: Event) -> list[Command]:
 
 
 def shell(event: Event, line: str | list[Any]) -> list[Command]:
-    return commands_in(line if isinstance(line, str) else (*map(str, line),) or "", _start(event))
+    return commands_in(
+        line if isinstance(line, str) else (*map(str, line),) or "", _start_folder(event)
+    )
 
 
 def files(event: Event) -> Any:
@@ -95,28 +101,32 @@ def files(event: Event) -> Any:
 
 def _files(event: Event) -> list[dict[str, Any]]:
     tool, args = tool_key(event.tool), event.args
-    if tool in _VAGUE and (call := _call(event)) and call.tool.startswith("mcp__"):
+    if tool in _AMBIGUOUS and (call := _call(event)) and call.tool.startswith("mcp__"):
         return []
     if tool == "apply_patch":
-        touched = [*patched(args if isinstance(args, str) else _text(args, "input", "patch"))]
-        touched = touched or [Touch("edit", Opaque("a patch that names no file"))]
+        touched = [
+            *files_in_patch(args if isinstance(args, str) else _text(args, "input", "patch"))
+        ]
+        touched = touched or [FileAccess("edit", Opaque("a patch that names no file"))]
     elif action := _FILE_TOOLS.get(_text(args, "command") if tool in _EDITORS else tool):
-        touched = [_touch(action, args)]
+        touched = [_file_access(action, args)]
     elif tool == "grep" and _text(args, "output_mode") == "content" and _text(args, "path"):
-        touched = [Touch("load", _text(args, "path"))]  # Claude Code does not take it for a read.
+        touched = [
+            FileAccess("load", _text(args, "path"))
+        ]  # Claude Code does not take it for a read.
     else:
         return [file for command in commands(event) for file in command["files"]]
-    return [touch.record(_start(event)) for touch in touched]
+    return [access.record(_start_folder(event)) for access in touched]
 
 
-def _touch(action: FileAction, args: Any) -> Touch:
+def _file_access(action: FileAction, args: Any) -> FileAccess:
     edits = args.get("edits") if isinstance(args, dict) else None
     edits = edits if isinstance(edits, list) else [args]
     removed = "\n".join(_text(edit, "old_string", "old_str", "search") for edit in edits)
     keys = ("new_string", "new_str", "replace", "replacement_text", "content", "file_text")
     if edits and isinstance(edits[0], dict) and edits[0].get("old_string") == "":
         action = "write"  # Claude Code's way to make a file with an edit.
-    return Touch(
+    return FileAccess(
         action,
         _text(args, *_PATH_KEYS) or Opaque("the file of a call that names none"),
         removed=removed,
@@ -125,16 +135,16 @@ def _touch(action: FileAction, args: Any) -> Touch:
 
 
 def path(event: Event, text: str) -> str:
-    return paths.normal(text, _start(event))
+    return paths.normalize(text, _start_folder(event))
 
 
 def inside(event: Event, text: str, folders: str | list[Any]) -> bool:
     own = path(event, text)
-    return some(lambda folder: paths.inside(own, path(event, folder)), _texts(folders))
+    return any_holds(lambda folder: paths.inside(own, path(event, folder)), _texts(folders))
 
 
 def glob(event: Event, text: str, patterns: str | list[Any]) -> bool:
-    return paths.fits_any(path(event, text), (*_texts(patterns),), _start(event))
+    return paths.matches_any(path(event, text), (*_texts(patterns),), _start_folder(event))
 
 
 def _texts(given: str | list[Any]) -> list[str]:

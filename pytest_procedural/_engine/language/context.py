@@ -11,18 +11,18 @@ from fnmatch import fnmatchcase
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
+from pytest_procedural._engine.expressions.builders import join_conditions, list_node
 from pytest_procedural._engine.expressions.compiler import Compiler, Locals, parse
-from pytest_procedural._engine.expressions.compounds import joined, listed
 from pytest_procedural._engine.expressions.event import Fact, Kind
 from pytest_procedural._engine.expressions.evidence import Template
 from pytest_procedural._engine.expressions.fields import HEADER
 from pytest_procedural._engine.expressions.node import (
+    CompileError,
     FieldNotAtEvent,
     Let,
-    Mistake,
     Node,
     Scope,
-    Written,
+    Syntax,
 )
 from pytest_procedural._engine.language.feeds import Feed
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
@@ -42,11 +42,11 @@ class UnmatchedPer(InputError):
 
 @contextmanager
 def at(place: Place) -> Iterator[None]:
-    """Turns a `Mistake` into an `InputError` at this place, with the mistake as its cause."""
+    """Turns a `CompileError` into an `InputError` at this place, with the former as its cause."""
     try:
         yield
-    except Mistake as mistake:
-        raise InputError(place, str(mistake)) from mistake
+    except CompileError as error:
+        raise InputError(place, str(error)) from error
     except RecursionError:
         raise InputError(place, "this is nested too deeply, or refers to itself.") from None
 
@@ -91,9 +91,9 @@ class Context:
     def define(self, name: str, meaning: Let | Fact, *parameters: str) -> None:
         for word in (name, *parameters):
             if not word.isidentifier() or keyword.iskeyword(word):
-                raise Mistake(f"`{word}` cannot be used as a name in expressions.")
+                raise CompileError(f"`{word}` cannot be used as a name in expressions.")
         if name in _RESERVED:
-            raise Mistake(f"`{name}` is a part of the event. Choose another name.")
+            raise CompileError(f"`{name}` is a part of the event. Choose another name.")
         self.scope.names[name] = meaning
 
     def value(
@@ -105,7 +105,7 @@ class Context:
     ) -> Node:
         """One expression, or several as a list."""
         nodes = self._each(sources, kinds, place, names)
-        return nodes[0] if len(nodes) == 1 else listed(nodes)
+        return nodes[0] if len(nodes) == 1 else list_node(nodes)
 
     def condition(
         self,
@@ -116,7 +116,7 @@ class Context:
     ) -> Node:
         """One condition, or several that must all hold."""
         with at(place):
-            return joined("and", tuple(self._each(sources, kinds, place, names)))
+            return join_conditions("and", tuple(self._each(sources, kinds, place, names)))
 
     def _each(
         self, sources: str | list[str], kinds: frozenset[Kind], place: Place, names: Locals | None
@@ -219,10 +219,10 @@ class Context:
         with at(place):
             tree = parse(f"0 for {source}")
             if not isinstance(tree, ast.GeneratorExp):
-                raise Mistake("write `for: item in list`.")
+                raise CompileError("write `for: item in list`.")
             compiler = Compiler(self.scope, kinds, place)
             loop, names = compiler.clauses(tree.generators, {}, by_name=by_name)
-        loop.source, loop.written = ast.unparse(tree), Written(tree, self.scope, place)
+        loop.source, loop.syntax = ast.unparse(tree), Syntax(tree, self.scope, place)
         return loop, names
 
     def at_trigger(self, when: list[Pattern]) -> Context:

@@ -37,7 +37,7 @@ class Pattern:
         if self.key is None:
             return None
         if (value := self.key.run(event)) is None:
-            raise self.key.wrong(value, "a value")
+            raise self.key.bad_value(value, "a value")
         if self.key.from_args and value == "":
             raise BadArgument(f"`{self.key.source}` is empty")
         return freeze(value)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._engine.expressions.event import Event
-from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, Mistake
+from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, CompileError
 from pytest_procedural._engine.expressions.values import Unknown, preview
 from pytest_procedural._engine.language.spec import DispatchSpec
 from pytest_procedural._engine.language.tools import Misfits, Schema, Tool, compile_schema
@@ -147,7 +147,7 @@ class Toolbox:
         if (name := _name(event)) not in self._schemas:
             schema = tool.schema if (tool := name.lookup(self.declared)) else None
             if offered := name.lookup(self._offered) or self._only_offer(name):
-                with suppress(Mistake):
+                with suppress(CompileError):
                     schema = compile_schema(offered)
             if schema is None:
                 raise Unknown(f"no schema is known for {preview(event.tool)}")

@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip, printable
-from pytest_procedural._engine.expressions.node import Mistake, Node, reads_of
+from pytest_procedural._engine.expressions.node import CompileError, Node, reads_of
 from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ToolSpec
@@ -43,7 +43,7 @@ class Schema:
                 pattern_options=jsonschema_rs.RegexOptions(),  # The linear-time engine.
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise Mistake(f"not a usable JSON Schema: {clip(str(error), 200)}") from None
+            raise CompileError(f"not a usable JSON Schema: {clip(str(error), 200)}") from None
 
     def _errors(self, args: dict[str, Any]) -> list[ValidationError]:
         try:
@@ -123,7 +123,7 @@ def compile_tool(name: str, spec: ToolSpec, place: Place, context: Context) -> T
         with at(where):
             reads = reads_of(filter(None, (tool.meaning, tool.subject)))
             if reads.facts or reads.fields & {"subject", "meaning"}:
-                raise Mistake("`subject` and `meaning` may depend only on the call itself.")
+                raise CompileError("`subject` and `meaning` may depend only on the call itself.")
     return tool
 
 

@@ -5,17 +5,17 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from pytest_procedural._engine.expressions.compounds import joined
-from pytest_procedural._engine.expressions.event import ANY_KEY, WHOLE, Miss
+from pytest_procedural._engine.expressions.builders import join_conditions
+from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, FailedUpdate
+from pytest_procedural._engine.expressions.facts import field_values
 from pytest_procedural._engine.expressions.node import Node, reads_of
-from pytest_procedural._engine.expressions.recall import field_values
 from pytest_procedural._engine.expressions.values import (
     NUMBER,
     BadArgument,
-    Lost,
-    PastTheEnd,
+    IndexOutOfRange,
+    LostValue,
+    NotStructured,
     Unknown,
-    Unreadable,
     Unseen,
     Words,
     freeze,
@@ -66,7 +66,7 @@ class FactUpdater:
             if fact.keyed:
                 self._note_keyless(event, cause)
             else:
-                self._invalidate(WHOLE, event, cause)
+                self._invalidate(NO_KEY, event, cause)
 
     def _add_entry(self, event: RuleEvent, why_unknown: Exception | None) -> None:
         """Make one entry. With `why_unknown`, the event may not count, so the value is unknown."""
@@ -77,7 +77,7 @@ class FactUpdater:
         except (Unknown, BadArgument) as cause:
             why_unknown = cause
         try:
-            key = WHOLE if feed.key is None else freeze(feed.key.run(event))
+            key = NO_KEY if feed.key is None else freeze(feed.key.run(event))
         except (Unknown, BadArgument) as cause:
             self._note_keyless(event, cause)
             return
@@ -93,20 +93,20 @@ class FactUpdater:
 
     def _note_keyless(self, event: RuleEvent, cause: Exception) -> None:
         """An event without a key must not make a record that was shown seem never to have been."""
-        memory, fact, miss = event.memory, self._fact, Miss(event, cause)
-        if isinstance(cause, Unreadable | Lost):
+        memory, fact, failure = event.memory, self._fact, FailedUpdate(event, cause)
+        if isinstance(cause, NotStructured | LostValue):
             if event.text.isalpha():  # One word tells only of what the call named.
-                memory.append(memory.keyless_events[fact], miss)
+                memory.append(memory.keyless_events[fact], failure)
                 if event.text.lower() in _ACKNOWLEDGEMENTS:
                     return
             else:
-                memory.put(memory.unknown_keys[fact], ANY_KEY, miss)
+                memory.put(memory.unknown_keys[fact], ANY_KEY, failure)
             # What was known of the records that the call named may be out of date.
             for key in [key for key in field_values(event.args) if key in memory.entries[fact]]:
                 self._invalidate(key, event, cause)
         elif type(cause) is Unseen and event.kind == "result":
             # One tool may return several kinds of record, so only the keys in it become unknown.
-            memory.append(memory.keyless_events[fact], miss)
+            memory.append(memory.keyless_events[fact], failure)
 
     def _is_final(self, key: Hashable, event: RuleEvent) -> bool:
         """Whether no later event can change what the fact says for this key."""
@@ -121,9 +121,9 @@ class FactUpdater:
         if not self._is_final(key, event):
             memory.put(memory.entries[fact], key, MISSING)
             memory.put(memory.origins, (fact, key), event.origin)
-            misread = event.kind == "result" and not isinstance(cause, PastTheEnd)
+            misread = event.kind == "result" and not isinstance(cause, IndexOutOfRange)
             if misread or fact.keep != "latest":
-                memory.put(memory.unknown_keys[fact], key, Miss(event, cause))
+                memory.put(memory.unknown_keys[fact], key, FailedUpdate(event, cause))
 
     def _store(self, key: Hashable, value: Any, event: RuleEvent) -> None:
         memory, fact, keep = event.memory, self._fact, self._fact.keep
@@ -136,7 +136,7 @@ class FactUpdater:
                 memory.put(unknown_keys, key, MISSING)
         elif keep in ("sum", "count"):
             if keep == "sum" and type_of(value) != NUMBER:
-                raise self._feed.value.wrong(value, NUMBER)
+                raise self._feed.value.bad_value(value, NUMBER)
             try:
                 memory.put(entries, key, entries.get(key, 0) + (value if keep == "sum" else 1))
             except OverflowError:
@@ -157,4 +157,4 @@ class FactUpdater:
 def _conditions(patterns: Sequence[Pattern]) -> Node | None:
     """The patterns' conditions joined by `or`, or None if one of the patterns has no condition."""
     found = tuple(pattern.condition for pattern in patterns if pattern.condition)
-    return joined("or", found) if len(found) == len(patterns) else None
+    return join_conditions("or", found) if len(found) == len(patterns) else None

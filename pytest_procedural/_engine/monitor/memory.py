@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.event import Event, Header, Judge, Knowledge
+from pytest_procedural._engine.expressions.event import EvaluationState, Event, Header, Judge
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.toolbox import Toolbox
@@ -51,7 +51,7 @@ class UnknownReason(NamedTuple):
         return self.reason if self.message is None else f"message {self.message}: {self.reason}"
 
 
-class Memory(Knowledge):
+class Memory(EvaluationState):
     """Rules and facts change state only through these methods, so a trial can be undone."""
 
     toolbox: Toolbox

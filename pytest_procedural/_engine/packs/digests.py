@@ -18,7 +18,7 @@ from textwrap import dedent
 from typing import Any
 
 from pytest_procedural._engine.expressions.compiler import parse
-from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.spec import Spec, changed_fields
@@ -114,7 +114,7 @@ def _plain(data: Any, names: set[str]) -> Any:
     if isinstance(data, str):
         # The second reading is for a fact's `for`, such as `item in result.items if item.id`.
         for source in (data, f"0 for {data}"):
-            with suppress(Mistake, RecursionError):
+            with suppress(CompileError, RecursionError):
                 return _canonical(parse(source), names)
     return data
 

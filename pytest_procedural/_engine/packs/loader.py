@@ -10,7 +10,7 @@ from typing import Any
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
-from pytest_procedural._engine.expressions.node import Mistake, Scope
+from pytest_procedural._engine.expressions.node import CompileError, Scope
 from pytest_procedural._engine.forms.table import compile_contract
 from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.feeds import DeclaredFact
@@ -214,9 +214,9 @@ def _declared_facts(spec: PackSpec, place: Place, context: Context) -> list[Decl
     for name, feeds in spec.facts.items():
         with at(place / name):
             if name in spec.let:
-                raise Mistake(f"`{name}` is both a fact and a `let`.")
+                raise CompileError(f"`{name}` is both a fact and a `let`.")
             if len({(feed.keep, len(feed.key)) for feed in feeds}) > 1:
-                raise Mistake(
+                raise CompileError(
                     f"the entries of `{name}` must agree on `keep` and on having a `key`."
                 )
             facts.append(

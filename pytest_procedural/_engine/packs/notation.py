@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._base.errors import nearest
 from pytest_procedural._engine.expressions.compiler import LITERALS, parse
-from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._traces.model import (
     Call,
     Folders,
@@ -37,7 +37,7 @@ def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
     folders: Folders | None = None
     for count, line in enumerate(_lines(script, scenes or {})):
         if count > MAX_LINES:
-            raise Mistake(f"an example may have {MAX_LINES:,} lines, with its scenes.")
+            raise CompileError(f"an example may have {MAX_LINES:,} lines, with its scenes.")
         if line == "...":
             trace.complete = False
         elif line == "voice":
@@ -56,11 +56,11 @@ def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
             if not head[1]:
                 turns.append(("user" if head[2] else "agent", "", []))
             elif not turns:
-                raise Mistake("`+` adds a call to the line before, and there is none.")
+                raise CompileError("`+` adds a call to the line before, and there is none.")
             call, answer = _call(head[3], line[head.end() :])
             turns[-1][2].append((replace(call, folders=folders), answer))
         else:
-            raise Mistake(
+            raise CompileError(
                 f"cannot read `{line}`. Write `user: ...`, `agent: ...` or `tool(a=1) -> ...`."
             )
     trace.messages = _as_items(turns)
@@ -74,9 +74,9 @@ def _record(trace: Trace, field: str, text: str) -> None:
     value = _literal(parse(text))
     is_record = field in ("metadata", "tools")
     if type(value) not in ((dict,) if is_record else (int, float)):
-        raise Mistake(f"`{field}` should be {'a record' if is_record else 'a number'}.")
+        raise CompileError(f"`{field}` should be {'a record' if is_record else 'a number'}.")
     if field == "tools" and not all(isinstance(schema, dict) for schema in value.values()):
-        raise Mistake("`tools` should give each tool's name the JSON Schema of its arguments.")
+        raise CompileError("`tools` should give each tool's name the JSON Schema of its arguments.")
     if field == "tokens":
         trace.tokens = replace(trace.tokens or Tokens(0), total=value)
     elif field.endswith("_tokens"):
@@ -104,7 +104,7 @@ def _lines(script: str, scenes: dict[str, str]) -> Iterator[str]:
         line = "\n".join(part.strip() for part in block.strip().splitlines())
         if line.startswith("@"):
             if line[1:] not in scenes:
-                raise Mistake(f"unknown scene `{line[1:]}`.{nearest(line[1:], scenes)}")
+                raise CompileError(f"unknown scene `{line[1:]}`.{nearest(line[1:], scenes)}")
             yield from _lines(scenes[line[1:]], scenes)
         elif line and not line.startswith("#"):
             yield line
@@ -112,15 +112,15 @@ def _lines(script: str, scenes: dict[str, str]) -> Iterator[str]:
 
 def _call(tool: str, rest: str) -> tuple[Call, str | None]:
     """Tries each `) ->` as the end of the arguments, since one may stand inside a text."""
-    mistake = Mistake(f"the call to `{tool}` has no closing bracket.")
+    mistake = CompileError(f"the call to `{tool}` has no closing bracket.")
     for end in re.finditer(r"\)\s*(->\s*|\Z)", rest):
         try:
             tree = parse(f"f({rest[: end.start()]})")
-        except Mistake as error:
+        except CompileError as error:
             mistake = error
             continue
         if not isinstance(tree, ast.Call) or tree.args:
-            raise Mistake(f"name each argument: `{tool}(name=value)`.")
+            raise CompileError(f"name each argument: `{tool}(name=value)`.")
         args = _arguments(tool, tree.keywords)
         answer = rest[end.end() :] if end[1] else "ok"
         return Call(tool, args), None if answer == "?" else answer
@@ -132,7 +132,7 @@ def _arguments(tool: str, keywords: list[ast.keyword]) -> dict[str, Any] | str:
     if all(keyword.arg for keyword in keywords):
         return {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
     if len(keywords) > 1 or not isinstance(whole := _literal(keywords[0].value), dict | str):
-        raise Mistake(f"name each argument: `{tool}(name=value)`.")
+        raise CompileError(f"name each argument: `{tool}(name=value)`.")
     return whole
 
 
@@ -149,4 +149,4 @@ def _literal(tree: ast.expr) -> Any:
             return -number
     elif isinstance(tree, ast.Constant) and isinstance(tree.value, str | int | float | None):
         return tree.value
-    raise Mistake(f"`{ast.unparse(tree)}` is not a JSON value. Text needs quotes.")
+    raise CompileError(f"`{ast.unparse(tree)}` is not a JSON value. Text needs quotes.")

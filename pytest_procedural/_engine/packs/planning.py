@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from pytest_procedural._engine.expressions.event import Event, Header, Knowledge
+from pytest_procedural._engine.expressions.event import EvaluationState, Event, Header
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.forms.table import rule_for
@@ -19,7 +19,7 @@ _router = lru_cache(maxsize=64)(Router)
 
 def holds_in(header: Header, condition: Node | None) -> bool:
     """Evaluate a condition on the header alone. It may raise Unknown."""
-    known = Knowledge(
+    known = EvaluationState(
         header, Toolbox(declared={}, spellings=Spellings(), offered=None, solo=header.solo)
     )
     return condition is None or bool(condition.run(Event(known, "start", "agent", message=0)))

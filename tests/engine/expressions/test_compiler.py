@@ -5,7 +5,7 @@ import pytest
 from kit import fires, load, one, outcome, script, verdict
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._engine.expressions import writer
+from pytest_procedural._engine.expressions import codegen
 from pytest_procedural._traces.model import Call, Message, Result, Trace
 
 FACTS = {"orders": {"from": "get", "key": "result.id", "value": "result"}}
@@ -287,8 +287,8 @@ def test_nesting_deeper_than_python_allows_in_one_function(n, expected):
 
 
 def test_no_text_of_a_pack_enters_the_generated_code(monkeypatch):
-    sources, compiled = [], writer._compiled
-    monkeypatch.setattr(writer, "_compiled", lambda text: sources.append(text) or compiled(text))
+    sources, compiled = [], codegen._compiled
+    monkeypatch.setattr(codegen, "_compiled", lambda text: sources.append(text) or compiled(text))
     expression = 'all(zebra.zebra == "zebra" for zebra in args["zebra"] if matches("a", "zebra|a"))'
     assert judged(expression, zebra=[{"zebra": "okapi"}]) == "violated"
     assert sources

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from pytest_procedural._engine.expressions.paths import normal
+from pytest_procedural._engine.expressions.paths import normalize
 from pytest_procedural._engine.expressions.shell.words import Options, ShellWord
 from pytest_procedural._engine.expressions.values import Opaque
 
@@ -14,24 +14,24 @@ from pytest_procedural._engine.expressions.values import Opaque
 FileAction = Literal["read", "load", "edit", "write", "change", "delete"]
 
 
-class Touch(NamedTuple):
+class FileAccess(NamedTuple):
     action: FileAction | Opaque
     path: ShellWord
     removed: str = ""  #: The text that an edit takes out, where the call shows it.
     added: str = ""
 
     def record(self, cwd: ShellWord) -> dict[str, Any]:
-        path = located(self.path, cwd)
+        path = resolve_path(self.path, cwd)
         name = path if isinstance(path, Opaque) else posixpath.basename(path)
         return {**self._asdict(), "path": path, "name": name}
 
 
-def located(path: ShellWord, cwd: ShellWord) -> ShellWord:
+def resolve_path(path: ShellWord, cwd: ShellWord) -> ShellWord:
     if isinstance(path, Opaque):
         return path
     if isinstance(cwd, Opaque):
-        return normal(path) if path.startswith(("/", "~")) else cwd
-    return normal(path, cwd)
+        return normalize(path) if path.startswith(("/", "~")) else cwd
+    return normalize(path, cwd)
 
 
 def _each(action: FileAction, programs: str) -> dict[str, FileAction]:
@@ -47,7 +47,7 @@ _ACTIONS = {
     **_each("delete", "rm rmdir unlink shred"),
 }
 #: The first argument of these is no file, unless one of these flags has taken its place.
-_LEADING = {
+_FIRST_IS_NO_FILE = {
     **dict.fromkeys(("grep", "rg"), ("-e", "-f", "--regexp")),
     **{"sed": ("-e", "-f", "--expression", "--file"), "perl": ("-e", "-E")},
     **{"awk": ("-f",), "jq": (), "chmod": ("-x", "-w", "-r"), "chown": ()},
@@ -68,9 +68,9 @@ _PATCH_ACTIONS: dict[str, FileAction] = {
 }  # fmt: skip
 
 
-def touches(
+def file_accesses(
     name: str, options: Options, words: list[ShellWord], stdin: ShellWord | None
-) -> Iterator[Touch]:
+) -> Iterator[FileAccess]:
     """`name` is the program's `family`."""
     if options.has(*_HARMLESS.get(name, ())):
         return
@@ -78,39 +78,43 @@ def touches(
     args = [arg for arg in options.args if isinstance(arg, Opaque) or arg not in no_files]
     if name == "jq":  # Each of these flags takes a name and a value.
         args = args[2 * sum(str(flag) in ("--arg", "--argjson") for flag in options.flags) :]
-    if name in _LEADING and not options.has(*_LEADING[name]):
+    if name in _FIRST_IS_NO_FILE and not options.has(*_FIRST_IS_NO_FILE[name]):
         args = args[1:]
     first = args[0] if args and type(args[0]) is str else ""
     if name in ("sed", "perl") and options.has("-i", "--in-place"):
-        yield from (Touch("edit", arg) for arg in args)
+        yield from (FileAccess("edit", arg) for arg in args)
     elif name in _ACTIONS:
-        yield from (Touch(_ACTIONS[name], arg) for arg in args)
+        yield from (FileAccess(_ACTIONS[name], arg) for arg in args)
     elif name in ("source", "."):
-        yield from (Touch("load", arg) for arg in args[:1])
+        yield from (FileAccess("load", arg) for arg in args[:1])
     elif name in ("cp", "mv", "ln", "install", "rsync") and args:
         targets = options.values_of("-t", "--target-directory") or [args.pop()]
         if name != "ln":
-            yield from (Touch("delete" if name == "mv" else "load", arg) for arg in args)
-        yield from (Touch("change", t) for t in targets if args and not _REMOTE.match(str(t)))
+            yield from (FileAccess("delete" if name == "mv" else "load", arg) for arg in args)
+        yield from (FileAccess("change", t) for t in targets if args and not _REMOTE.match(str(t)))
     elif name == "tar" and words and (options.has("-x", "--extract") or str(words[0])[:1] == "x"):
-        yield from (Touch("change", folder) for folder in options.values_of("-C", "--directory"))
+        yield from (
+            FileAccess("change", folder) for folder in options.values_of("-C", "--directory")
+        )
     elif name == "git":
         for action, path in _touched_by_git(first, args[1:], options):
-            yield Touch(action, located(path, own_folder(name, options)))
+            yield FileAccess(action, resolve_path(path, working_folder(name, options)))
     elif name == "find" and options.has("-d") and "-delete" in filter(_is_text, words):
-        yield from (Touch("delete", start) for start in find_starts(words))
+        yield from (FileAccess("delete", start) for start in find_starts(words))
     elif name == "dd":
         for key, _, path in (str(word).partition("=") for word in filter(_is_text, args)):
             if key in ("if", "of"):
-                yield Touch("load" if key == "if" else "write", path)
+                yield FileAccess("load" if key == "if" else "write", path)
     elif name in ("apply_patch", "applypatch"):
         patch = args[0] if args else stdin or ""
-        yield from patched(patch) if isinstance(patch, str) else [Touch("edit", patch)]
+        yield from files_in_patch(patch) if isinstance(patch, str) else [FileAccess("edit", patch)]
     outputs = options.values_of(*_OUTPUTS.get(name, ()))
-    yield from (Touch("change", path) for path in outputs if not (_is_text(path) and path == "-"))
+    yield from (
+        FileAccess("change", path) for path in outputs if not (_is_text(path) and path == "-")
+    )
 
 
-def own_folder(name: str, options: Options) -> ShellWord:
+def working_folder(name: str, options: Options) -> ShellWord:
     """Where a program moves to before it starts its work."""
     return [*options.values_of("-C"), "."][0] if name == "git" else "."
 
@@ -138,10 +142,10 @@ def find_starts(words: list[ShellWord]) -> list[ShellWord]:
     return words[: next(tests, None)] or ["."]
 
 
-def patched(patch: str) -> Iterator[Touch]:
+def files_in_patch(patch: str) -> Iterator[FileAccess]:
     """The files in a patch of the form that Codex writes."""
     _, *pieces = _PATCH_HEAD.split(patch)
     for head, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         lines = body.splitlines()
         removed, added = ("\n".join(line[1:] for line in lines if line[:1] == s) for s in "-+")
-        yield Touch(_PATCH_ACTIONS[head], path, removed=removed, added=added)
+        yield FileAccess(_PATCH_ACTIONS[head], path, removed=removed, added=added)

@@ -17,8 +17,8 @@ _ESCAPE = re.compile(r"\\(?:\n|(.))")
 _ESCAPE_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _BRACES = re.compile(r"(?<![\\$])\{([^{}]*,[^{}]*)\}")
-_MOST_WORDS = 64  # Braces that would give more words than this are left as they are.
-_LONGEST = 1 << 20  # A variable that is doubled again and again must not fill the memory.
+_MAX_WORDS = 64  # Braces that would give more words than this are left as they are.
+_MAX_LENGTH = 1 << 20  # A variable that is doubled again and again must not fill the memory.
 
 
 class Expander(NamedTuple):
@@ -29,7 +29,7 @@ class Expander(NamedTuple):
     def words(self, node: Node) -> list[ShellWord]:
         """A variable outside quotes, and braces, may give several words."""
         if node.type == "concatenation" and all(p.type == "word" for p in node.children):
-            return [_ESCAPE.sub(r"\1", word) for word in _unbraced(text_of(node))]
+            return [_ESCAPE.sub(r"\1", word) for word in _expand_braces(text_of(node))]
         word = self.word(node)
         if node.type in ("simple_expansion", "expansion") and isinstance(word, str):
             return [*word.split()]
@@ -90,15 +90,15 @@ def _joined(pieces: list[ShellWord], source: str) -> ShellWord:
     for piece in pieces:
         if isinstance(piece, Opaque):
             return Opaque(source, start=start + piece.start)
-        if len(start := start + piece) > _LONGEST:
+        if len(start := start + piece) > _MAX_LENGTH:
             return Opaque(source)
     return start
 
 
-def _unbraced(word: str) -> list[str]:
+def _expand_braces(word: str) -> list[str]:
     words = [word]
     for text in words:  # Grows by each choice that is written out.
-        if (braces := _BRACES.search(text)) and len(words) <= _MOST_WORDS:
+        if (braces := _BRACES.search(text)) and len(words) <= _MAX_WORDS:
             before, after = text[: braces.start()], text[braces.end() :]
             words += [before + choice + after for choice in braces[1].split(",")]
-    return [word] if len(words) > _MOST_WORDS else [w for w in words if not _BRACES.search(w)]
+    return [word] if len(words) > _MAX_WORDS else [w for w in words if not _BRACES.search(w)]

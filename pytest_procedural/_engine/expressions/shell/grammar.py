@@ -40,7 +40,7 @@ class Stage(NamedTuple):
 
 
 class Pipeline(NamedTuple):
-    joint: str  #: What joins it to the pipeline before it: `&&`, `||` or nothing.
+    operator: str  #: What joins it to the pipeline before it: `&&`, `||` or nothing.
     negations: list[str]
     stages: list[Stage]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pytest_procedural._engine.expressions.shell.effects import find_starts
-from pytest_procedural._engine.expressions.shell.words import ShellWord, sort_words
+from pytest_procedural._engine.expressions.shell.words import ShellWord, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
 
 #: The words after their flags are a command.
@@ -36,14 +36,14 @@ def launches(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iter
     if name in _PLAIN:
         yield from _plain(name, words)
     elif name in _BY_SUBCOMMAND:
-        outer = sort_words(name, words, flags_lead=True)
+        outer = parse_options(name, words, stop_at_argument=True)
         if outer.args and type(outer.args[0]) is str and outer.args[0] == _BY_SUBCOMMAND[name]:
-            yield Launch(sort_words(name, outer.args[1:], flags_lead=True).args)
+            yield Launch(parse_options(name, outer.args[1:], stop_at_argument=True).args)
     elif name == "python":
-        if (options := sort_words(name, words, flags_lead=True)).has("-m"):
+        if (options := parse_options(name, words, stop_at_argument=True)).has("-m"):
             yield Launch(options.args)
     elif name == "sh":
-        options = sort_words(name, words, flags_lead=True)
+        options = parse_options(name, words, stop_at_argument=True)
         own = tuple(words[: len(words) - len(options.args)])
         if options.has("-c") and options.args:
             yield Launch([], line=options.args[0], shell_words=own)
@@ -61,13 +61,15 @@ def launches(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iter
 
 
 def _plain(name: str, words: list[ShellWord]) -> Iterator[Launch]:
-    options = sort_words(name, words, flags_lead=True)
+    options = parse_options(name, words, stop_at_argument=True)
     inner = options.args[1:] if name == "timeout" else options.args
     if name == "command" and options.has("-v", "-V"):
         return
     if name == "xargs" and inner:
         marks, given = [*map(str, options.values_of("-I"))], Opaque("what xargs reads")
-        inner = [_filled(word, marks[0], given) for word in inner] if marks else [*inner, given]
+        inner = (
+            [_substituted(word, marks[0], given) for word in inner] if marks else [*inner, given]
+        )
     if name == "env":
         for line in options.values_of("-S", "--split-string"):
             yield Launch([], line=line)
@@ -77,15 +79,15 @@ def _plain(name: str, words: list[ShellWord]) -> Iterator[Launch]:
 
 def _in_container(name: str, words: list[ShellWord]) -> Iterator[Launch]:
     """The command follows `run` or `exec`, their flags, and the image or the container."""
-    subcommand, *rest = sort_words(name, words, flags_lead=True).args or [""]
+    subcommand, *rest = parse_options(name, words, stop_at_argument=True).args or [""]
     if str(subcommand) == "compose":
         yield from _in_container("docker-compose", rest)
     elif str(subcommand) in ("run", "exec"):
-        inner = sort_words("docker run", rest, flags_lead=True).args[1:]
+        inner = parse_options("docker run", rest, stop_at_argument=True).args[1:]
         yield Launch(inner, in_container=True)
 
 
-def _filled(word: ShellWord, mark: str, given: ShellWord) -> ShellWord:
+def _substituted(word: ShellWord, mark: str, given: ShellWord) -> ShellWord:
     if isinstance(word, Opaque) or mark not in word:
         return word
     return given if isinstance(given, Opaque) else word.replace(mark, given)
@@ -101,7 +103,7 @@ def _executed_by_find(words: list[ShellWord]) -> Iterator[Launch]:
         elif text in (";", "+"):
             for start in find_starts(words):
                 found = start if isinstance(start, Opaque) else f"{start}/**"
-                yield Launch([_filled(part, "{}", found) for part in inner])
+                yield Launch([_substituted(part, "{}", found) for part in inner])
             inner = None
         else:
             inner.append(word)

@@ -10,11 +10,16 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_procedural._engine.expressions.shell.effects import Touch, located, own_folder, touches
+from pytest_procedural._engine.expressions.shell.effects import (
+    FileAccess,
+    file_accesses,
+    resolve_path,
+    working_folder,
+)
 from pytest_procedural._engine.expressions.shell.expansion import Expander
 from pytest_procedural._engine.expressions.shell.grammar import Stage, parse, pipelines, text_of
 from pytest_procedural._engine.expressions.shell.launchers import launches
-from pytest_procedural._engine.expressions.shell.words import ShellWord, family, sort_words
+from pytest_procedural._engine.expressions.shell.words import ShellWord, family, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
 
 if TYPE_CHECKING:
@@ -25,8 +30,10 @@ Command = dict[str, Any]
 #: The positions of the commands that are sure to have succeeded.
 _Succeeded = frozenset[int]
 
-MOST_COMMANDS = 1000
-_MOST_ROUNDS = 20  # A `for` loop over more words than this is followed once, for an unknown word.
+MAX_COMMANDS = 1000
+_MAX_ITERATIONS = (
+    20  # A `for` loop over more words than this is followed once, for an unknown word.
+)
 _NONE: _Succeeded = frozenset()
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _DEVICES = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
@@ -58,7 +65,7 @@ class _Shell(Struct):
 @lru_cache(maxsize=4096)
 def commands_in(line: str | tuple[str, ...], cwd: str) -> list[Command]:
     """The commands of a line, or of one command's words, in the order in which they start."""
-    walk, shell = _Walk(), _Shell(cwd, variables={"HOME": "~"})
+    walk, shell = _LineWalker(), _Shell(cwd, variables={"HOME": "~"})
     try:
         is_line = isinstance(line, str)
         succeeded = walk.line(str(line), shell) if is_line else walk.run([*line], shell, {}, [])
@@ -79,7 +86,7 @@ def commands_in(line: str | tuple[str, ...], cwd: str) -> list[Command]:
     return walk.commands
 
 
-class _Walk:
+class _LineWalker:
     """Each method gives the commands that must have succeeded if its part of the line did."""
 
     def __init__(self) -> None:
@@ -105,23 +112,23 @@ class _Walk:
         return last | (shell.after - before)
 
     def _statement(self, node: Node, shell: _Shell) -> _Succeeded:
-        if (steps := self._steps + 1) > 10 * MOST_COMMANDS:
+        if (steps := self._steps + 1) > 10 * MAX_COMMANDS:
             raise _TooLong
         self._steps, before, succeeded = steps, shell.after, _NONE
         chain = pipelines(node)
-        binding = shell.errexit and len(chain) == 1  # A failure of it ends the shell.
-        for joint, negations, stages in chain:
-            shell.after = before | succeeded if joint == "&&" else before
+        must_succeed = shell.errexit and len(chain) == 1  # A failure of it ends the shell.
+        for operator, negations, stages in chain:
+            shell.after = before | succeeded if operator == "&&" else before
             start = len(self.commands)
             own = self._pipeline(stages, shell)
-            if joint != "||":
+            if operator != "||":
                 succeeded |= _NONE if negations else own
-            elif not (binding := self._gives_up(start)):
+            elif not (must_succeed := self._ends_with_exit(start)):
                 succeeded = _NONE
-        shell.after = before | succeeded if binding else before
+        shell.after = before | succeeded if must_succeed else before
         return succeeded
 
-    def _gives_up(self, start: int) -> bool:
+    def _ends_with_exit(self, start: int) -> bool:
         """Whether the commands from `start` on end with `exit`, as those after `||` often do."""
         return any(family(command["program"]) == "exit" for command in self.commands[start:][-1:])
 
@@ -140,7 +147,7 @@ class _Walk:
         is_simple = body is None or body.type == "command"
         words: list[ShellWord] = []
         env: dict[str, ShellWord] = {}
-        files: list[Touch] = []
+        files: list[FileAccess] = []
         outer_stdin, expander = shell.stdin, self._expander(shell)
         for part in (*(body.children if body and is_simple else ()), *redirects):
             if part.type == "variable_assignment":
@@ -230,22 +237,26 @@ class _Walk:
         name = "".join(map(text_of, node.children_by_field_name("variable")))
         expander = self._expander(shell)
         values = [w for part in node.children_by_field_name("value") for w in expander.words(part)]
-        for value in values if 0 < len(values) <= _MOST_ROUNDS else [Opaque(f"${name}")]:
+        for value in values if 0 < len(values) <= _MAX_ITERATIONS else [Opaque(f"${name}")]:
             shell.variables[name] = value
             self._block(node.children_by_field_name("body"), shell)
 
     def run(
-        self, words: list[ShellWord], shell: _Shell, env: dict[str, ShellWord], files: list[Touch]
+        self,
+        words: list[ShellWord],
+        shell: _Shell,
+        env: dict[str, ShellWord],
+        files: list[FileAccess],
     ) -> _Succeeded:
         """One command, and then whatever it launches."""
-        if len(self.commands) >= MOST_COMMANDS:
+        if len(self.commands) >= MAX_COMMANDS:
             raise _TooLong
         command = self.add(words, shell, env, files)
         name, succeeded = family(command["program"]), frozenset({command["position"]})
-        _obey(name, command, shell)
+        _apply_builtin(name, command, shell)
         for launch in launches(name, words[1:], shell.stdin):
             inner = shell.child()
-            inner.cwd, inner.exported = located(launch.cwd, shell.cwd), command["env"]
+            inner.cwd, inner.exported = resolve_path(launch.cwd, shell.cwd), command["env"]
             inner.in_container |= launch.in_container
             if launch.line is not None:
                 if name == "sh":
@@ -260,15 +271,19 @@ class _Walk:
         return succeeded
 
     def add(
-        self, words: list[ShellWord], shell: _Shell, env: dict[str, ShellWord], files: list[Touch]
+        self,
+        words: list[ShellWord],
+        shell: _Shell,
+        env: dict[str, ShellWord],
+        files: list[FileAccess],
     ) -> Command:
         program, *rest = words
         if isinstance(program, str):
             program = program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
-        options = sort_words(program, rest)
-        touched = [*touches(family(program), options, rest, shell.stdin), *files]
+        options = parse_options(program, rest)
+        touched = [*file_accesses(family(program), options, rest, shell.stdin), *files]
         if isinstance(program, Opaque):
-            touched.append(Touch(program, program))
+            touched.append(FileAccess(program, program))
         if shell.in_container:
             touched = []
         command = {
@@ -279,7 +294,7 @@ class _Walk:
             "text": " ".join(map(str, words)),
             "env": shell.exported | env,
             "input": shell.stdin,
-            "cwd": located(own_folder(family(program), options), shell.cwd),
+            "cwd": resolve_path(working_folder(family(program), options), shell.cwd),
             "files": [t.record(shell.cwd) for t in touched if not _DEVICES.fullmatch(str(t.path))],
             "position": len(self.commands),
             "after": sorted(shell.after),
@@ -304,7 +319,9 @@ def _leading_assignments(words: list[ShellWord]) -> tuple[dict[str, ShellWord], 
     return env, []
 
 
-def _redirect(node: Node, expander: Expander, shell: _Shell, files: list[Touch]) -> list[ShellWord]:
+def _redirect(
+    node: Node, expander: Expander, shell: _Shell, files: list[FileAccess]
+) -> list[ShellWord]:
     """Take in a redirection. Gives the words after it, which the tree counts as a part of it."""
     if node.type == "heredoc_redirect":
         shell.stdin = expander.here_document(node)
@@ -317,19 +334,19 @@ def _redirect(node: Node, expander: Expander, shell: _Shell, files: list[Touch])
         shell.stdin = words[0]
     elif sign == "<":
         shell.stdin = Opaque(text_of(node))
-        files.append(Touch("read", words[0]))
+        files.append(FileAccess("read", words[0]))
     elif not (sign.endswith("&") and str(words[0]).isdigit()):
-        files.append(Touch("write", words[0]))
+        files.append(FileAccess("write", words[0]))
     return words[1:]
 
 
-def _obey(name: str, command: Command, shell: _Shell) -> None:
+def _apply_builtin(name: str, command: Command, shell: _Shell) -> None:
     """Do to the shell's state what one of its own commands would."""
     target = [*command["args"], "~"][0]
     if name == "popd" or (name in ("cd", "pushd") and type(target) is str and target == "-"):
         shell.cwd = Opaque(command["text"])
     elif name in ("cd", "pushd"):
-        shell.cwd = located(target, shell.cwd)
+        shell.cwd = resolve_path(target, shell.cwd)
     elif name == "set":
         _set(command["words"][1:], shell)
     elif name == "read":

@@ -5,38 +5,38 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from pytest_procedural._engine.expressions.paths import like
+from pytest_procedural._engine.expressions.paths import matches_glob
 from pytest_procedural._engine.expressions.shell.line import Command
-from pytest_procedural._engine.expressions.shell.words import Options, ShellWord, sort_words
+from pytest_procedural._engine.expressions.shell.words import Options, ShellWord, parse_options
 from pytest_procedural._engine.expressions.values import Opaque, Unknown, preview
 
 _T = TypeVar("_T")
 
 
-class _Likeness(NamedTuple):
+class _Sample(NamedTuple):
     env: list[tuple[str, str]]
     program: str
     options: Options
 
 
 def runs(commands: Command | list[Any], samples: str | list[Any]) -> bool:
-    """Whether one of the commands fits one of the samples."""
+    """Whether one of the commands matches one of the samples."""
     given = commands if isinstance(commands, list) else [commands]
     if not all(type(command) is dict and "words" in command for command in given):
         raise Unknown(f"{preview(commands)} is no command")
     texts = (samples,) if isinstance(samples, str) else (*map(str, samples),)
     known = [(c, c["program"] if type(c["program"]) is str else None) for c in given]
     pairs = ((c, sample) for c, program in known for sample in _of_program(texts, program))
-    return some(lambda pair: _fits(*pair), pairs)
+    return any_holds(lambda pair: _matches(*pair), pairs)
 
 
 @lru_cache(maxsize=4096)
-def _of_program(texts: tuple[str, ...], program: str | None) -> list[_Likeness]:
-    """The samples that a program could fit, which is all of them if it is not known."""
-    return [s for s in map(_sample, texts) if program is None or like(program, s.program)]
+def _of_program(texts: tuple[str, ...], program: str | None) -> list[_Sample]:
+    """The samples that a program could match, which is all of them if it is not known."""
+    return [s for s in map(_sample, texts) if program is None or matches_glob(program, s.program)]
 
 
-def some(test: Callable[[_T], bool], items: Iterable[_T]) -> bool:
+def any_holds(test: Callable[[_T], bool], items: Iterable[_T]) -> bool:
     """`any`, for a test that may be unknown."""
     doubt = None
     for item in items:
@@ -51,7 +51,7 @@ def some(test: Callable[[_T], bool], items: Iterable[_T]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _sample(text: str) -> _Likeness:
+def _sample(text: str) -> _Sample:
     try:
         words = shlex.split(text)
         count = next(n for n, word in enumerate(words) if "=" not in word)
@@ -59,25 +59,27 @@ def _sample(text: str) -> _Likeness:
         raise Unknown(f"{preview(text)} describes no command") from None
     env = [(name, value) for name, _, value in (word.partition("=") for word in words[:count])]
     program = words[count].rpartition("/")[2]
-    return _Likeness(env, program, sort_words(program, [*words[count + 1 :]]))
+    return _Sample(env, program, parse_options(program, [*words[count + 1 :]]))
 
 
-def _fits(command: Command, sample: _Likeness) -> bool:
-    if not _like(sample.program, command["program"]):
+def _matches(command: Command, sample: _Sample) -> bool:
+    if not _word_matches(sample.program, command["program"]):
         return False
-    own, wanted = sort_words(command["program"], command["words"][1:]), sample.options
-    # Each of these is a pattern, with the words of which one must fit it.
+    own, wanted = parse_options(command["program"], command["words"][1:]), sample.options
+    # Each of these is a pattern, with the words of which one must match it.
     demands = [(value, [command["env"].get(name, "")]) for name, value in sample.env]
     demands += [(str(arg), own.args[:1]) for arg in wanted.args[:1]]
     demands += [(str(arg), own.args[1:]) for arg in wanted.args[1:]]
     demands += [(str(flag), own.flags) for flag in wanted.flags]
     demands += [(str(value), own.values_of(flag)) for flag, value in wanted.values if value]
-    return not some(lambda demand: not some(partial(_like, demand[0]), demand[1]), demands)
+    return not any_holds(
+        lambda demand: not any_holds(partial(_word_matches, demand[0]), demand[1]), demands
+    )
 
 
-def _like(pattern: str, word: ShellWord) -> bool:
+def _word_matches(pattern: str, word: ShellWord) -> bool:
     if not isinstance(word, Opaque):
-        return like(word, pattern)
+        return matches_glob(word, pattern)
     fixed = pattern.split("*")[0].split("?")[0].split("[")[0]
     if pattern == f"{fixed}*" and word.start.startswith(fixed):
         return True

@@ -1,4 +1,4 @@
-"""A command's words, sorted into its flags, their values and its arguments."""
+"""A command's words, parsed into its flags, their values and its arguments."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ ShellWord = str | Opaque
 _SEARCH = "-A -B -C -e -f -m --regexp --context --after-context --before-context --max-count"
 #: The flags that take a value, by program or by program and subcommand. Others take none.
 #: With `?`, a flag has a value only if that is joined to it, as in `-uno`.
-_VALUED = {
+_TAKE_VALUES = {
     "git": "-C -c --git-dir --work-tree --namespace",
     "git commit": "-m -F -t --message --file --author --date --fixup --squash --trailer -u? -S?",
     "git push": "-o --push-option --repo --receive-pack",
@@ -67,8 +67,8 @@ _VALUED = {
     "curl": "-o --output -H -d -X -u",
     "wget": "-O --output-document",
 }
-_VALUED_FLAGS = {name: frozenset(flags.split()) for name, flags in _VALUED.items()}
-_SAME = {
+_VALUED_FLAGS = {name: frozenset(flags.split()) for name, flags in _TAKE_VALUES.items()}
+_ALIASES = {
     **dict.fromkeys(("bash", "zsh", "dash", "ksh", "ash"), "sh"),
     **dict.fromkeys(("egrep", "fgrep"), "grep"),
     **{"gsed": "sed", "gawk": "awk", "gtimeout": "timeout", "py": "python"},
@@ -95,11 +95,13 @@ def family(program: ShellWord) -> str:
     """One name for the programs that read their words alike, or nothing if it is not known."""
     if isinstance(program, Opaque):
         return ""
-    return "python" if program.rstrip("0123456789.") == "python" else _SAME.get(program, program)
+    return "python" if program.rstrip("0123456789.") == "python" else _ALIASES.get(program, program)
 
 
-def sort_words(program: ShellWord, words: list[ShellWord], *, flags_lead: bool = False) -> Options:
-    """With `flags_lead`, all that follows the first argument is an argument, as for `sudo`."""
+def parse_options(
+    program: ShellWord, words: list[ShellWord], *, stop_at_argument: bool = False
+) -> Options:
+    """With `stop_at_argument`, no flag is read after the first argument, as for `sudo`."""
     name = family(program)
     valued = _VALUED_FLAGS.get(name, frozenset())
     found, unsure, rest = Options([], [], []), [], iter(words)
@@ -122,7 +124,7 @@ def sort_words(program: ShellWord, words: list[ShellWord], *, flags_lead: bool =
         elif not found.args:
             valued |= _VALUED_FLAGS.get(f"{name} {text}", frozenset())
         found.args.append(word)
-        if flags_lead:
+        if stop_at_argument:
             break
     found.args.extend(rest)
     found.flags.extend(unsure)

@@ -118,7 +118,7 @@ class AddsUpRule(BackingRule[_AddsUpState]):
             value = node.run(event)
             for item in scalars(value) if type(value) is list else [value]:
                 if type(item) is str or (cents := in_cents(item)) is None:
-                    raise node.wrong(item, NUMBER)
+                    raise node.bad_value(item, NUMBER)
                 found[cents] = ""
         return found
 

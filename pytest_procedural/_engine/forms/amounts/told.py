@@ -123,7 +123,7 @@ class ToldRule(BackingRule[_ToldState]):
 def _cents(node: Node, event: RuleEvent) -> int:
     value = node.run(event)
     if type_of(value) != NUMBER or (cents := in_cents(value)) is None:
-        raise node.wrong(value, NUMBER)
+        raise node.bad_value(value, NUMBER)
     return cents
 
 

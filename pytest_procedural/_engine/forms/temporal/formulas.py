@@ -8,8 +8,8 @@ import ast
 from collections.abc import Callable
 
 from pytest_procedural._base.errors import nearest
-from pytest_procedural._engine.expressions.functions import arity
-from pytest_procedural._engine.expressions.node import Mistake
+from pytest_procedural._engine.expressions.functions import check_arity
+from pytest_procedural._engine.expressions.node import CompileError
 
 MAX_OPERATORS = 40  # A written formula may have this many.
 MAX_FUTURE = 12  # An obligation's size is at worst exponential in its future operators.
@@ -44,7 +44,7 @@ class Formulas:
         if row not in self._known:
             future = operator not in ("true", "event") and (self.future[a] or self.future[b])
             if future and operator in ("previous", "since"):
-                raise Mistake("a past operator cannot hold a future one.")
+                raise CompileError("a past operator cannot hold a future one.")
             self._known[row] = len(self.table)
             self.table.append(row)
             self.future.append(future or operator in ("next", "weak_next", "until", "release"))
@@ -76,9 +76,9 @@ class Formulas:
     def read(self, tree: ast.expr, event: Callable[[str], int]) -> int:
         """Build a written formula. `event` gives the formula for an event's name."""
         if sum(isinstance(n, ast.Call | ast.UnaryOp) for n in ast.walk(tree)) > MAX_OPERATORS:
-            raise Mistake(f"a formula may have {MAX_OPERATORS} operators. Split the contract.")
+            raise CompileError(f"a formula may have {MAX_OPERATORS} operators. Split the contract.")
         if sum(isinstance(n, ast.Name) and n.id in _FUTURE for n in ast.walk(tree)) > MAX_FUTURE:
-            raise Mistake(f"a formula may look ahead {MAX_FUTURE} times. Split the contract.")
+            raise CompileError(f"a formula may look ahead {MAX_FUTURE} times. Split the contract.")
         if isinstance(tree, ast.Constant) and isinstance(tree.value, bool):
             return self.true if tree.value else self.false
         if isinstance(tree, ast.Name):
@@ -92,18 +92,18 @@ class Formulas:
                 formula = self.add("or" if isinstance(tree.op, ast.Or) else "and", formula, operand)
             return formula
         if not (isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name)) or tree.keywords:
-            raise Mistake(
+            raise CompileError(
                 f"`{ast.unparse(tree)}` cannot stand in a formula. "
                 "Name an event under `events`, with the condition as its `if`."
             )
         if (name := tree.func.id) not in _ARITY:
-            raise Mistake(f"unknown operator `{name}`.{nearest(name, _ARITY)}")
+            raise CompileError(f"unknown operator `{name}`.{nearest(name, _ARITY)}")
         if name in ("next", "previously") and len(tree.args) == 1:
-            raise Mistake(f"say which kind of event is meant: `{name}(kind, formula)`.")
-        arity(name, tree.args, _ARITY[name])
+            raise CompileError(f"say which kind of event is meant: `{name}(kind, formula)`.")
+        check_arity(name, tree.args, _ARITY[name])
         operands = [self.read(operand, event) for operand in tree.args]
         if name == "next" and self.future[operands[0]]:
-            raise Mistake("the kind of event in `next(kind, formula)` cannot look ahead.")
+            raise CompileError("the kind of event in `next(kind, formula)` cannot look ahead.")
         return self._operator(name, operands[0], operands[-1])
 
     def _operator(self, name: str, a: int, b: int) -> int:

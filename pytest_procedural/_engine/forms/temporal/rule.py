@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from pytest_procedural._engine.expressions.values import Absent, preview, thaw
+from pytest_procedural._engine.expressions.values import MissingArgument, preview, thaw
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.temporal.automaton import (
     BROKEN,
@@ -86,7 +86,7 @@ class TemporalRule(StatefulRule[KeyStates]):
         found = [match(patterns, event) if patterns else NO_MATCH for patterns in named]
         # An amount sent as text must not slip past `if: args.amount > 100`.
         for missed in found[self._forbidden] if not trigger.cause else ():
-            if missed.cause and not missed.truth and not isinstance(missed.cause, Absent):
+            if missed.cause and not missed.truth and not isinstance(missed.cause, MissingArgument):
                 self.blame(event, missed.cause)
                 break
         if not (keys := {m.key: None for m in (trigger, *found) if m.truth}):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_procedural._engine.expressions.shell.line import MOST_COMMANDS, commands_in
+from pytest_procedural._engine.expressions.shell.line import MAX_COMMANDS, commands_in
 from pytest_procedural._engine.expressions.values import Opaque
 
 
@@ -134,7 +134,7 @@ def test_commands_name_the_files_that_they_touch(line, expected):
 @pytest.mark.parametrize(
     "line",
     [
-        "a; " * (MOST_COMMANDS + 1),
+        "a; " * (MAX_COMMANDS + 1),
         "$(" * 2000 + "a" + ")" * 2000,
         "for x in 1 2 3 4 5 6 7 8 9; do " * 12 + "y=1" + "; done" * 12,
     ],

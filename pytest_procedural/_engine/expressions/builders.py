@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from pytest_procedural._engine.expressions import functions, logic, operators
+from pytest_procedural._engine.expressions.codegen import Writer, calling
 from pytest_procedural._engine.expressions.event import Event, Origin
+from pytest_procedural._engine.expressions.facts import origin_of
 from pytest_procedural._engine.expressions.node import Node, Reads, Role, constant, reads_of
-from pytest_procedural._engine.expressions.recall import origin_of
 from pytest_procedural._engine.expressions.values import BOOL, LIST, NUMBER
-from pytest_procedural._engine.expressions.writer import Writer, calling
 
 
-def listed(parts: list[Node]) -> Node:
+def list_node(parts: list[Node]) -> Node:
     source = f"[{', '.join(part.source for part in parts)}]"
     if all(part.role == "constant" for part in parts):
         return constant([part.value for part in parts], source, LIST)
@@ -23,17 +23,17 @@ def listed(parts: list[Node]) -> Node:
     return Node(emit, source, role="test", parts=tuple(parts), type=LIST, from_args=from_args)
 
 
-def joined(role: Role, parts: tuple[Node, ...]) -> Node:
+def join_conditions(role: Role, parts: tuple[Node, ...]) -> Node:
     if len(parts) == 1:
         return logic.condition(parts[0])
     source = f" {role} ".join(f"({p.source})" if p.role == "or" else p.source for p in parts)
-    emit = logic.connect(parts, decisive=role == "or")
+    emit = logic.and_or(parts, decisive=role == "or")
     return Node(emit, source, role=role, parts=parts, type=BOOL)
 
 
-def special(name: str, parts: list[Node], source: str) -> Node:
+def special_call(name: str, parts: list[Node], source: str) -> Node:
     """A call of `unknown`, `judge`, `seen` or `default`, which no plain function could do."""
-    functions.arity(name, parts, 1 if name in ("seen", "unknown") else 2)
+    functions.check_arity(name, parts, 1 if name in ("seen", "unknown") else 2)
     if name == "unknown":
         return Node(functions.unknown(parts[0]), source, role="test", reads=Reads(varies=True))
     if name == "judge":
@@ -58,7 +58,7 @@ def special(name: str, parts: list[Node], source: str) -> Node:
     )
 
 
-def entry(base: Node, key: Node, source: str) -> Node:
+def look_up_node(base: Node, key: Node, source: str) -> Node:
     """`base[key]`. Evidence shows a whole path and its keys, and not each record on the way."""
     keys = base.parts if key.role == "constant" else (*base.parts, key)
     origin, reads = base.origin, base.reads
@@ -82,7 +82,7 @@ def entry(base: Node, key: Node, source: str) -> Node:
     ).with_operation("look_up", (base, key))
 
 
-def variable(source: str, slot: object, items: Node) -> Node:
+def variable_node(source: str, slot: object, items: Node) -> Node:
     return Node(
         lambda w: w.variables.get(slot) or f"m.slots[{w.ref(slot)}]",
         source,
@@ -93,13 +93,13 @@ def variable(source: str, slot: object, items: Node) -> Node:
     ).with_operation("variable", operator=slot)
 
 
-def once_per_header(node: Node) -> Node:
-    """A policy is long and the same for a whole run, so what depends on it alone is kept."""
+def cached_per_header(node: Node) -> Node:
+    """A policy is long and the same for a whole run, so what depends on it alone is cached."""
 
     def get(event: Event) -> Any:
-        kept = event.memory.header.constants
-        if node not in kept:
-            kept[node] = node.run(event)
-        return kept[node]
+        cached = event.memory.header.constants
+        if node not in cached:
+            cached[node] = node.run(event)
+        return cached[node]
 
     return replace(node, emit=calling(get))

@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from pytest_procedural._engine.expressions.codegen import Emit, calling
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import Node
-from pytest_procedural._engine.expressions.writer import Emit, calling
 from pytest_procedural._traces.tool_names import ToolName, tool_key
 
 
 def tool_names(tool: Node, other: Node) -> frozenset[str]:
     """The names that `tool` is compared with, so that `tool == "refund"` holds for `Refund` too."""
     is_tool = not tool.from_args and tool.source.rpartition(".")[2] == "tool"
-    return _written(other) if is_tool else frozenset()
+    return _literal_names(other) if is_tool else frozenset()
 
 
 def compare(sign: str, left: Node, right: Node) -> Emit | None:
@@ -21,7 +21,7 @@ def compare(sign: str, left: Node, right: Node) -> Emit | None:
     is_one = sign in ("==", "!=")
     if sign not in ("==", "!=", "in", "not in") or is_one != (type(right.value) is str):
         return None
-    names, wanted = _written(right), sign in ("==", "in")
+    names, wanted = _literal_names(right), sign in ("==", "in")
     record = [left.record] if left.record else []  # One of `calls`, and not the event's own call.
 
     def server_of(event: Event, call: Any = None) -> str | None:
@@ -48,7 +48,7 @@ def _is(field: str, node: Node) -> bool:
     return of_calls and node.source.endswith(f".{field}")
 
 
-def _written(node: Node) -> frozenset[str]:
+def _literal_names(node: Node) -> frozenset[str]:
     if node.role != "constant":
         return frozenset()
     names = node.value if type(node.value) in (list, dict) else [node.value]

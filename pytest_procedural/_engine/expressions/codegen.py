@@ -12,13 +12,18 @@ from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, Protocol
 
-from pytest_procedural._engine.expressions.values import Absent, BadArgument, Lost, Unknown
+from pytest_procedural._engine.expressions.values import (
+    BadArgument,
+    LostValue,
+    MissingArgument,
+    Unknown,
+)
 
 #: An `Emit` writes the statements that a value needs, and returns a Python expression for it that
 #: can neither fail nor change anything. The `Writer` that it is given is always called `w`.
-#: In the source that it writes, `e` is the event, and `m` is the event's `Knowledge`.
+#: In the source that it writes, `e` is the event, and `m` is the event's `EvaluationState`.
 Emit = Callable[["Writer"], str]
-_DEEPEST = 10  # Python nests 20 blocks at most, and a loop's clauses take up to 8.
+_MAX_NESTING = 10  # Python nests 20 blocks at most, and a loop's clauses take up to 8.
 
 
 class Emitter(Protocol):
@@ -32,7 +37,7 @@ class Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.variables: dict[object, str] = {}  #: Loop variables bound here, by slot.
-        caught = (Unknown, Lost, BadArgument, Absent)
+        caught = (Unknown, LostValue, BadArgument, MissingArgument)
         self._objects: dict[str, Any] = {error.__name__: error for error in caught}
         self._depth = 1
         self._count = 0
@@ -62,7 +67,7 @@ class Writer:
         return f"v{self._count}"
 
     def value(self, node: Emitter) -> str:
-        return self.call(node) if self._depth > _DEEPEST else node.emit(self)
+        return self.call(node) if self._depth > _MAX_NESTING else node.emit(self)
 
     def name(self, node: Emitter) -> str:
         """The node's value, as a name that can be used more than once."""

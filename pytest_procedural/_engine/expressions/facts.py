@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_procedural._engine.expressions.event import ANY_KEY, WHOLE, Event, Fact, Origin
+from pytest_procedural._engine.expressions.codegen import Writer
+from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact, Origin
 from pytest_procedural._engine.expressions.node import Node, Reads
 from pytest_procedural._engine.expressions.values import RECORD, WORDS, Unseen, freeze
-from pytest_procedural._engine.expressions.writer import Writer
 
 
 def fact_node(fact: Fact) -> Node:
     """The expression that consists of the fact's name."""
 
     def nothing_yet(event: Event) -> Any:
-        if miss := event.memory.unknown_keys[fact].get(WHOLE):
-            raise fact.lost(miss)
+        if failure := event.memory.unknown_keys[fact].get(NO_KEY):
+            raise fact.lost(failure)
         if fact.keep in ("latest", "first"):
             raise Unseen(fact.name)
         return fact.empty()
@@ -22,10 +22,8 @@ def fact_node(fact: Fact) -> Node:
     def emit(w: Writer) -> str:
         entries = entries_of(w, fact)
         if not fact.keyed:
-            return w.assign(f"{entries}[{w.ref(WHOLE)}] if {entries} else {w.ref(nothing_yet)}(e)")
-        w.line(
-            f"for miss in m.unknown_keys[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(miss)"
-        )
+            return w.assign(f"{entries}[{w.ref(NO_KEY)}] if {entries} else {w.ref(nothing_yet)}(e)")
+        w.line(f"for f in m.unknown_keys[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(f)")
         return entries
 
     return Node(
@@ -40,7 +38,7 @@ def fact_node(fact: Fact) -> Node:
 
 def entries_of(w: Writer, fact: Fact) -> str:
     name = w.ref(fact)
-    return w.assign(f"m.recall({name}) if {name} in m.backlog else m.entries[{name}]")
+    return w.assign(f"m.current_entries({name}) if {name} in m.backlog else m.entries[{name}]")
 
 
 def origin_of(fact: Fact, event: Event, key: Any) -> Origin | None:
@@ -49,14 +47,16 @@ def origin_of(fact: Fact, event: Event, key: Any) -> Origin | None:
 
 
 def check_not_missed(fact: Fact, event: Event, key: Any) -> None:
-    """Raises `Lost` if the fact may lack an entry for this key only because it misread an event."""
+    """Raises `LostValue` if the fact may lack this key only because it misread an event."""
     unknown_keys = event.memory.unknown_keys[fact]
-    if miss := unknown_keys.get(freeze(key)) or unknown_keys.get(ANY_KEY):
-        raise fact.lost(miss)
+    if failure := unknown_keys.get(freeze(key)) or unknown_keys.get(ANY_KEY):
+        raise fact.lost(failure)
     parts = {str(part) for part in (key if type(key) is list else [key])}
-    for miss in event.memory.keyless_events.get(fact, ()):
-        if parts <= {str(value) for value in field_values([miss.event.args, miss.event.parsed])}:
-            raise fact.lost(miss)
+    for failure in event.memory.keyless_events.get(fact, ()):
+        if parts <= {
+            str(value) for value in field_values([failure.event.args, failure.event.parsed])
+        }:
+            raise fact.lost(failure)
 
 
 def field_values(value: Any) -> Iterator[Any]:
