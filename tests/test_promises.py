@@ -18,7 +18,7 @@ from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.gate.snapshot import Snapshot
 from pytest_procedural._audit.results.merging import merge
 from pytest_procedural._engine.judge.cassettes import Cassettes
-from pytest_procedural._engine.judge.secrets import public
+from pytest_procedural._engine.judge.secrets import without_secrets
 from pytest_procedural._live.tau2.folder import open_run
 from pytest_procedural._live.tau2.playbook import load_playbook
 from pytest_procedural._live.tau2.settings import Tau2Settings
@@ -116,7 +116,7 @@ def test_a_run_folder_opens_whole_and_resumes(tmp_path):
     order = [(done["task_id"], trial) for trial in range(manifest["settings"]["trials"])]
     arm = msgspec.convert(manifest["settings"], Tau2Settings)
     upgraded = {"pytest_procedural": "9.0", "packs": {"protocol": "another"}}
-    today = manifest | upgraded | {"settings": public(msgspec.to_builtins(arm))}
+    today = manifest | upgraded | {"settings": without_secrets(msgspec.to_builtins(arm))}
     header = {name: value for name, value in saved.items() if name != "simulations"}
     with open_run(folder, today, header, order) as episodes:
         assert episodes.pending == [(done["task_id"], 1)]

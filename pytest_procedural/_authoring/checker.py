@@ -1,19 +1,27 @@
-"""Holds the expressions of contracts and facts against the tools that their events cover."""
+"""Checks the expressions of contracts and facts against the tools that their events cover."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from pytest_procedural._authoring.catalog import KnownTool, ToolCatalog
 from pytest_procedural._authoring.diagnostics import Diagnostic, error
 from pytest_procedural._authoring.inference import (
     Frame,
     Inference,
-    Notes,
+    StepResults,
     Variables,
     expressions_in,
     syntax,
 )
-from pytest_procedural._authoring.shapes import ANY, OPEN, Shape, Variant, of_type, union, value_of
-from pytest_procedural._authoring.survey import Survey, SurveyedTool
+from pytest_procedural._authoring.shapes import (
+    ANY,
+    NOT_FIXED,
+    Shape,
+    Variant,
+    of_type,
+    union,
+    value_of,
+)
 from pytest_procedural._base.errors import closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Fact
@@ -21,7 +29,7 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import LIST, NUMBER, RECORD, TEXT, WORDS
 from pytest_procedural._engine.forms.require import Require
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.feeds import DeclaredFact, Feed
+from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.tool_names import tool_key, tool_pattern
@@ -44,46 +52,50 @@ def _values(
 def _truth(
     inference: Inference, node: Node | None, variables: Variables | None = None, *, lenient: bool
 ) -> object:
-    """True, False, or `OPEN` where it depends on the trace."""
+    """True, False, or `NOT_FIXED` where it depends on the trace."""
     values = [
         value_of(inference.test(one, _frame(one, variables, lenient=lenient)))
         for one in expressions_in(node)
     ]
-    return False if False in values else OPEN if OPEN in values else True
+    return False if False in values else NOT_FIXED if NOT_FIXED in values else True
 
 
 class Checker:
-    def __init__(self, surveys: Mapping[Pack, Survey]) -> None:
+    def __init__(self, catalogs: Mapping[Pack, ToolCatalog]) -> None:
         self.diagnostics: list[Diagnostic] = []
-        self._surveys = surveys
-        self._owners: dict[Fact, Pack] = {fact: pack for pack in surveys for fact in pack.facts}
+        self._catalogs = catalogs
+        self._owners: dict[Fact, Pack] = {fact: pack for pack in catalogs for fact in pack.facts}
         self._shapes: dict[Fact, Shape] = {}
 
     def contract(self, contract: Contract, pack: Pack) -> tuple[bool, set[Pattern]]:
         """Whether a trigger can break the contract, and which other events can never happen."""
-        survey, notes, form = self._surveys[pack], Notes(), contract.form
-        wording = [node for t in (contract.explain, contract.hint) if t for node in t.nodes]
+        catalog, results, form = self._catalogs[pack], StepResults(), contract.form
+        templates = [node for t in (contract.explain, contract.hint) if t for node in t.nodes]
         breakable = False
         for pattern in contract.when:
-            for inference in self._matches(pattern, survey, notes, trigger=True):
+            for inference in self._matches(pattern, catalog, results, trigger=True):
                 if isinstance(form, Require):
                     breakable |= _truth(inference, form.nodes[0], lenient=False) is not True
                 else:
                     breakable = True
-                for node in wording if isinstance(form, Require) else (*form.nodes, *wording):
+                for node in templates if isinstance(form, Require) else (*form.nodes, *templates):
                     _values(inference, node, lenient=True)
-        dead = {p for p in form.patterns if not [*self._matches(p, survey, notes, trigger=False)]}
-        self.diagnostics += notes.diagnostics()
+        dead = {
+            p for p in form.patterns if not [*self._matches(p, catalog, results, trigger=False)]
+        }
+        self.diagnostics += results.diagnostics()
         for node in form.nodes:
-            self._compared_tools(node, survey)
+            self._compared_tools(node, catalog)
         return breakable, dead
 
     def idempotency(self, pack: Pack) -> None:
         for name, tool in pack.tools.items():
-            inference = self._at("call", self._surveys[pack].tools[name.tool], notes := Notes())
+            inference = self._at(
+                "call", self._catalogs[pack].tools[name.tool], results := StepResults()
+            )
             for node in (tool.subject, tool.meaning):
                 _values(inference, node, lenient=False)
-            self.diagnostics += notes.diagnostics()
+            self.diagnostics += results.diagnostics()
 
     def fact(self, fact: Fact) -> Shape:
         assert isinstance(fact, DeclaredFact)
@@ -105,9 +117,9 @@ class Checker:
 
     def _entries(self, fact: Fact, feed: Feed) -> list[tuple[Shape, Shape]]:
         """The key and the value for each tool. A fact passes over the results it cannot read."""
-        survey, notes, entries = self._surveys[self._owners[fact]], Notes(), []
+        catalog, results, entries = self._catalogs[self._owners[fact]], StepResults(), []
         for pattern in feed.patterns:
-            for inference in self._matches(pattern, survey, notes, trigger=False):
+            for inference in self._matches(pattern, catalog, results, trigger=False):
                 loop = feed.loop
                 names = inference.loop(loop, _frame(loop, lenient=True)).variables if loop else None
                 if _truth(inference, feed.condition, names, lenient=True) is not False:
@@ -115,35 +127,39 @@ class Checker:
                     value = _values(inference, feed.value, names, lenient=True)
                     if key:
                         entries.append((key, value))
-        self.diagnostics += (found := [*notes.diagnostics()])
+        self.diagnostics += (found := [*results.diagnostics()])
         # One mistake is enough to report: the fact is not called unfed as well.
         return [(ANY, ANY)] if found and not entries else entries
 
     def _matches(
-        self, pattern: Pattern, survey: Survey, notes: Notes, *, trigger: bool
+        self, pattern: Pattern, catalog: ToolCatalog, results: StepResults, *, trigger: bool
     ) -> Iterator[Inference]:
         """An inference for each tool at which the event can happen."""
-        self._compared_tools(pattern.condition, survey)
+        self._compared_tools(pattern.condition, catalog)
         if pattern.kind not in ("call", "result", "error"):
-            inferences = [Inference({}, self.fact, notes)]
+            inferences = [Inference({}, self.fact, results)]
         else:
-            inferences = [self._at(pattern.kind, tool, notes) for tool in survey.covered(pattern)]
+            inferences = [
+                self._at(pattern.kind, tool, results) for tool in catalog.covered(pattern)
+            ]
             names = [name for name in pattern.tools if name not in DECLARED_GROUPS]
-            unknown = self._unknown_tools(names, pattern.place, survey)
-            if unknown or any(n == "*" or ("*" in n and not survey.complete) for n in names):
+            unknown = self._unknown_tools(names, pattern.place, catalog)
+            if unknown or any(n == "*" or ("*" in n and not catalog.complete) for n in names):
                 # An agent may call what nobody listed. What works there excuses nothing.
-                inferences.append(Inference({}, self.fact, Notes() if inferences else notes))
+                inferences.append(
+                    Inference({}, self.fact, StepResults() if inferences else results)
+                )
         for inference in inferences:
             if _truth(inference, pattern.condition, lenient=not trigger) is not False:
-                if trigger or all(tool_key(name) in survey.tools for name in pattern.tools):
+                if trigger or all(tool_key(name) in catalog.tools for name in pattern.tools):
                     self._key(pattern, inference, strict=trigger or len(inferences) == 1)
                 yield inference
 
     def _key(self, pattern: Pattern, inference: Inference, *, strict: bool) -> None:
         """Where an event covers several tools, those that lack the key merely never match."""
-        notes = Notes()
-        _values(inference.noting(notes), pattern.key, lenient=False)
-        for found in notes.diagnostics():
+        results = StepResults()
+        _values(inference.with_results(results), pattern.key, lenient=False)
+        for found in results.diagnostics():
             if found.name == "unknown-argument":
                 effect = "The event has no key." if strict else "That tool never counts."
                 advice = "" if found.misspelt else " Give it a `per` of its own."
@@ -152,27 +168,27 @@ class Checker:
             if strict or found.name == "missing-key":
                 self.diagnostics.append(found)
 
-    def _at(self, kind: str, tool: SurveyedTool, notes: Notes) -> Inference:
+    def _at(self, kind: str, tool: KnownTool, results: StepResults) -> Inference:
         fields = {
             "tool": (Variant(TEXT, tool=tool.name, value=tool.name),),
             "args": tool.args,
             "result": tool.result if kind == "result" else ANY,
         }
-        return Inference(fields, self.fact, notes)
+        return Inference(fields, self.fact, results)
 
-    def _compared_tools(self, node: Node | None, survey: Survey) -> None:
+    def _compared_tools(self, node: Node | None, catalog: ToolCatalog) -> None:
         if node is not None and (first := next(expressions_in(node), None)):
-            self._unknown_tools(sorted(node.reads.tool_names), syntax(first).place, survey)
+            self._unknown_tools(sorted(node.reads.tool_names), syntax(first).place, catalog)
 
-    def _unknown_tools(self, names: Sequence[str], place: Place, survey: Survey) -> bool:
+    def _unknown_tools(self, names: Sequence[str], place: Place, catalog: ToolCatalog) -> bool:
         unknown = [
-            n for n in names if not any(fnmatchcase(t, tool_pattern(n)) for t in survey.tools)
+            n for n in names if not any(fnmatchcase(t, tool_pattern(n)) for t in catalog.tools)
         ]
-        called = any(tool.uses for tool in survey.tools.values())
-        for name in unknown if survey.complete or called else ():
-            known = [tool.name for tool in survey.tools.values()]
-            text = f"no tool is called `{name}`" if survey.complete else f"no trace calls `{name}`"
-            sure = survey.complete or closest(name, known) is not None
+        called = any(tool.uses for tool in catalog.tools.values())
+        for name in unknown if catalog.complete or called else ():
+            known = [tool.name for tool in catalog.tools.values()]
+            text = f"no tool is called `{name}`" if catalog.complete else f"no trace calls `{name}`"
+            sure = catalog.complete or closest(name, known) is not None
             text += f".{nearest(name, known)}"
             self.diagnostics.append(error(place, "unknown-tool", text, sure=sure))
         return bool(unknown)

@@ -35,18 +35,18 @@ class Diagnostic(NamedTuple):
     line: int
     name: DiagnosticName
     text: str
-    defect: bool  #: False for a warning, which a sound pack may earn.
+    is_error: bool  #: False for a warning, which a sound pack may earn.
     misspelt: bool = False  #: The text already suggests another spelling.
 
     def __str__(self) -> str:
-        severity = "error" if self.defect else "warning"
+        severity = "error" if self.is_error else "warning"
         here = Path.cwd()
         file = self.file.relative_to(here) if self.file.is_relative_to(here) else self.file
         return printable(f"{file}:{self.line}: {severity} {self.name}: {self.text}")
 
 
 def error(place: Place, name: DiagnosticName, text: str, *, sure: bool = True) -> Diagnostic:
-    return Diagnostic(place.file, place.line, name, text, defect=sure)
+    return Diagnostic(place.file, place.line, name, text, is_error=sure)
 
 
 def warning(place: Place, name: DiagnosticName, text: str) -> Diagnostic:

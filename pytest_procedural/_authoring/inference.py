@@ -1,7 +1,7 @@
-"""Infers the shapes of a compiled expression's nodes, noting each step that cannot work.
+"""Infers the shapes of a compiled expression's nodes, recording each step that cannot work.
 
 An expression is walked once for each tool that its event covers. A step that fails for some of them
-only may be meant, so the notes are weighed afterwards, in `Notes.diagnostics`.
+only may be meant, so `StepResults.diagnostics` weighs the results afterwards.
 """
 
 from __future__ import annotations
@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 from pytest_procedural._authoring.diagnostics import Diagnostic, DiagnosticName, error
 from pytest_procedural._authoring.shapes import (
     ANY,
-    OPEN,
+    NOT_FIXED,
     Shape,
     Variant,
-    described,
     fixed,
+    from_schema,
     of_type,
     union,
     value_of,
@@ -49,7 +49,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda a, b: a in b, "not in": lambda a, b: a not in b,
 }  # fmt: skip
 _BOOL, _TEXT = of_type(BOOL), of_type(TEXT)
-_CALLS = described(
+_CALLS = from_schema(
     {"items": {"properties": {"tool": {"type": "string"}, "server": {}, "args": {}}}},
     tool="",
     from_args=False,
@@ -66,26 +66,28 @@ class Frame(NamedTuple):
 
 
 @dataclass
-class Notes:
+class StepResults:
     worked: set[object] = field(default_factory=set)  #: The steps that work for some tool.
-    #: Per step, what went wrong, and whether that is a defect even if it works for another tool.
+    #: Per step, what went wrong, and whether that is an error even if it works for another tool.
     failed: dict[object, list[tuple[Diagnostic, bool]]] = field(default_factory=dict)
 
     def diagnostics(self) -> Iterator[Diagnostic]:
         for step, failures in self.failed.items():
-            certain = [found for found, regardless in failures if regardless and found.defect]
+            certain = [found for found, regardless in failures if regardless and found.is_error]
             if certain or step not in self.worked:
                 yield certain[0] if certain else failures[0][0]
 
 
 class Inference:
-    def __init__(self, fields: Mapping[str, Shape], facts: Callable[[Fact], Shape], notes: Notes):
+    def __init__(
+        self, fields: Mapping[str, Shape], facts: Callable[[Fact], Shape], results: StepResults
+    ):
         self._fields = fields
         self._facts = facts
-        self._notes = notes
+        self._results = results
 
-    def noting(self, notes: Notes) -> Inference:
-        return Inference(self._fields, self._facts, notes)
+    def with_results(self, results: StepResults) -> Inference:
+        return Inference(self._fields, self._facts, results)
 
     def shape(self, node: Node, frame: Frame) -> Shape:
         found: Shape = getattr(self, f"_on_{node.operation}")(node, frame)
@@ -108,19 +110,21 @@ class Inference:
                 self.test(condition, frame)
         return frame
 
-    def _note(self, step: object, diagnostic: Diagnostic | None, regardless: bool = False) -> None:
+    def _record(
+        self, step: object, diagnostic: Diagnostic | None, regardless: bool = False
+    ) -> None:
         if diagnostic is None:
-            self._notes.worked.add(step)
+            self._results.worked.add(step)
         else:
-            self._notes.failed.setdefault(step, []).append((diagnostic, regardless))
+            self._results.failed.setdefault(step, []).append((diagnostic, regardless))
 
     def _expect(self, node: Node, frame: Frame, *types: str) -> Shape:
         found = self.shape(node, frame)
         usable = tuple(variant for variant in found if variant.type in (None, *types))
         if _types(found):
             tree, _, place = syntax(node)
-            text = f"`{_spelled(node)}` is {_named(found)}, where {types[0]} is needed."
-            self._note((tree, types), None if usable else error(place, "wrong-type", text))
+            text = f"`{_unparsed(node)}` is {_type_names(found)}, where {types[0]} is needed."
+            self._record((tree, types), None if usable else error(place, "wrong-type", text))
         return usable
 
     def _on_constant(self, node: Node, frame: Frame) -> Shape:
@@ -146,7 +150,7 @@ class Inference:
             return self._field(node, name, frame)
         found = self._expect(base, frame, RECORD, LIST)
         keys = union(of_type(NUMBER) if one.type == LIST else one.keys or ANY for one in found)
-        self._alike(syntax(node).tree, index, key, f"a key of `{_spelled(base)}`", keys)
+        self._check_same_type(syntax(node).tree, index, key, f"a key of `{_unparsed(base)}`", keys)
         return union(variant.items() for variant in found)
 
     def _field(self, node: Node, name: str, frame: Frame) -> Shape:
@@ -157,30 +161,30 @@ class Inference:
         found = union(variant.field(name) if variant.type else ANY for variant in records)
         if found or not records:
             if found:
-                self._note((tree, name), None)
+                self._record((tree, name), None)
             return found
         known = sorted({field for variant in records for field in variant.fields})
         hint, tool = nearest(name, known), records[0].tool
         from_args = all(variant.from_args for variant in records)
         if observed := all(variant.observed for variant in records):
             side = "call to" if from_args else "result of"
-            text = f"`{_spelled(node)}` is in no {side} `{tool}`."
-        elif _spelled(base) == "args":
+            text = f"`{_unparsed(node)}` is in no {side} `{tool}`."
+        elif _unparsed(base) == "args":
             text = f"`{tool}` has no argument `{name}`."
         else:
-            text = f"`{_spelled(base)}` has no field `{name}`."
+            text = f"`{_unparsed(base)}` has no field `{name}`."
         misspelt = closest(name, known) is not None
         sure = misspelt or not (observed and frame.lenient)
         kind: DiagnosticName = "unknown-argument" if from_args else "unknown-field"
         diagnostic = error(frame.use if from_args else place, kind, text + hint, sure=sure)
         diagnostic = diagnostic._replace(misspelt=misspelt)
-        self._note((tree, name), diagnostic, regardless=from_args and not frame.lenient)
+        self._record((tree, name), diagnostic, regardless=from_args and not frame.lenient)
         return ()
 
     def _on_list(self, node: Node, frame: Frame) -> Shape:
         items = [self.shape(item, frame) for item in node.operands]
         values = [*map(value_of, items)]
-        if OPEN in values or any(item[0].tool for item in items):
+        if NOT_FIXED in values or any(item[0].tool for item in items):
             return of_type(LIST, union(items))
         return fixed(values)
 
@@ -193,11 +197,11 @@ class Inference:
             values.append(value_of(self.test(part, frame)))
             if values[-1] is decisive:
                 return fixed(decisive)
-        return _BOOL if OPEN in values else fixed(not decisive)
+        return _BOOL if NOT_FIXED in values else fixed(not decisive)
 
     def _on_not(self, node: Node, frame: Frame) -> Shape:
         value = value_of(self.test(node.operands[0], frame))
-        return _BOOL if value is OPEN else fixed(not value)
+        return _BOOL if value is NOT_FIXED else fixed(not value)
 
     def _on_arithmetic(self, node: Node, frame: Frame) -> Shape:
         if node.operator != "+":
@@ -206,7 +210,7 @@ class Inference:
             return of_type(NUMBER)
         left, right = node.operands
         a, b = (self._expect(side, frame, NUMBER, TEXT, LIST) for side in node.operands)
-        self._alike(syntax(node).tree, left, a, f"`{_spelled(right)}`", b)
+        self._check_same_type(syntax(node).tree, left, a, f"`{_unparsed(right)}`", b)
         return union(of_type(variant.type) for variant in (*a, *b))
 
     def _on_comparison(self, node: Node, frame: Frame) -> Shape:
@@ -214,44 +218,49 @@ class Inference:
         shapes = [self.shape(side, frame) for side in sides]
         for n, sign in enumerate(signs):
             (left, right), (a, b) = sides[n : n + 2], shapes[n : n + 2]
-            other = f"`{_spelled(right)}`"
+            other = f"`{_unparsed(right)}`"
             if sign in ("in", "not in"):
                 b, other = _members(b), f"each item of {other}"
-            alike = self._alike((syntax(node).tree, n), left, a, other, b)
+            alike = self._check_same_type((syntax(node).tree, n), left, a, other, b)
             if alike and sign not in ("<", "<=", ">", ">="):
-                self._among(left, a, b)
-                self._among(right, b, a)
+                self._check_enum(left, a, b)
+                self._check_enum(right, b, a)
         if len(sides) > 2:
             return _BOOL
         values = [*map(value_of, shapes)]
         if len({ast.dump(syntax(side).tree) for side in sides}) == 1:
             values = [0, 0]  # An expression equals itself, whatever its value.
         try:
-            return _BOOL if OPEN in values else fixed(_FOLDED[signs[0]](*values))
+            return _BOOL if NOT_FIXED in values else fixed(_FOLDED[signs[0]](*values))
         except TypeError:
             return _BOOL
 
-    def _alike(self, step: object, node: Node, a: Shape, other: str, b: Shape) -> bool:
+    def _check_same_type(self, step: object, node: Node, a: Shape, other: str, b: Shape) -> bool:
         """Whether two values can be of one type."""
         mine, theirs = _types(a), _types(b)
         if not (mine and theirs):
             return False
         alike = None in mine | theirs or not mine.isdisjoint(theirs)
-        text = f"`{_spelled(node)}` is {_named(a)}, but {other} is {_named(b)}."
-        self._note(step, None if alike else error(syntax(node).place, "wrong-type", text))
+        text = f"`{_unparsed(node)}` is {_type_names(a)}, but {other} is {_type_names(b)}."
+        self._record(step, None if alike else error(syntax(node).place, "wrong-type", text))
         return alike
 
-    def _among(self, node: Node, shape: Shape, other: Shape) -> None:
+    def _check_enum(self, node: Node, shape: Shape, other: Shape) -> None:
         """Each value that the pack wrote out must be one that the other side can have."""
         tree, _, place = syntax(node)
         for wanted in other:
-            if wanted.type not in (TEXT, NUMBER) or wanted.value is OPEN or wanted.tool:
+            if wanted.type not in (TEXT, NUMBER) or wanted.value is NOT_FIXED or wanted.tool:
                 continue
             value = wanted.value
             variants = [variant for variant in shape if variant.type in (None, wanted.type)]
-            allowed = _listed("enum", [variant for variant in variants if not variant.observed])
-            seen = _listed("examples", [variant for variant in variants if variant.observed]) or []
-            diagnostic, what = None, f"`{_spelled(node)}` is never {as_json(value, 60)}"
+            allowed = _schema_values(
+                "enum", [variant for variant in variants if not variant.observed]
+            )
+            seen = (
+                _schema_values("examples", [variant for variant in variants if variant.observed])
+                or []
+            )
+            diagnostic, what = None, f"`{_unparsed(node)}` is never {as_json(value, 60)}"
             if allowed and value not in allowed + seen:
                 text = f"{what}.{nearest(str(value), map(str, allowed))}"
                 diagnostic = error(place, "outside-enum", text)
@@ -261,7 +270,7 @@ class Inference:
                     text = f"{what} in the traces. Did you mean `{masked(folded[close])}`?"
                     only_case = close == value.casefold()
                     diagnostic = error(place, "outside-enum", text, sure=only_case)
-            self._note((tree, "among", value), diagnostic)
+            self._record((tree, "among", value), diagnostic)
 
     def _on_choice(self, node: Node, frame: Frame) -> Shape:
         test, yes, no = node.operands
@@ -295,16 +304,18 @@ class Inference:
             self._expect(part, frame, *((*types, TEXT) if types is PATTERN else types))
             for part, types in zip(node.operands, function.parameters, strict=False)
         ]
-        return self._applied(node, parts) or of_type(function.returns)
+        return self._function_result(node, parts) or of_type(function.returns)
 
-    def _applied(self, node: Node, parts: list[Shape]) -> Shape:
+    def _function_result(self, node: Node, parts: list[Shape]) -> Shape:
         """What a function gives, where more is known than its type."""
         name, values = node.operator, [*map(value_of, parts)]
         items = union(variant.items() for part in parts for variant in part)
-        if name in ("startswith", "endswith") and OPEN not in values:
+        if name in ("startswith", "endswith") and NOT_FIXED not in values:
             return fixed(FUNCTIONS[name].apply(*values))
         if name == "sum":
-            self._alike(syntax(node).tree, node, of_type(NUMBER), "each of its items", items)
+            self._check_same_type(
+                syntax(node).tree, node, of_type(NUMBER), "each of its items", items
+            )
         if name in ("values", "sorted", "set"):
             return of_type(LIST, items)
         if name == "keys":
@@ -332,7 +343,7 @@ def _members(shape: Shape) -> Shape:
         _TEXT if variant.type == TEXT else
         ANY if variant.type == WORDS else
         variant.items() if variant.type != RECORD else
-        tuple(replace(key, value=OPEN) for key in variant.keys or ANY)
+        tuple(replace(key, value=NOT_FIXED) for key in variant.keys or ANY)
         for variant in shape
     )  # fmt: skip
 
@@ -341,16 +352,16 @@ def _types(shape: Shape) -> set[str | None]:
     return {variant.type for variant in shape} - {NULL}
 
 
-def _named(shape: Shape) -> str:
+def _type_names(shape: Shape) -> str:
     return " or ".join(sorted(map(str, _types(shape))))
 
 
-def _listed(keyword: str, variants: Iterable[Any]) -> list[Any] | None:
+def _schema_values(keyword: str, variants: Iterable[Any]) -> list[Any] | None:
     """The values under a keyword, if every variant has it."""
     lists = [variant.schema.get(keyword) for variant in variants]
     return [x for each in lists for x in each] if all(type(x) is list for x in lists) else None
 
 
-def _spelled(node: Node) -> str:
+def _unparsed(node: Node) -> str:
     """The node as the pack has it. Its `source` has each parameter and variable written out."""
     return clip(ast.unparse(syntax(node).tree), 80)

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
+from pytest_procedural._authoring.catalog import Definitions, ToolCatalog
 from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import expressions_in, syntax
 from pytest_procedural._authoring.policy import lost_passages
-from pytest_procedural._authoring.survey import Definitions, Survey
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
@@ -20,23 +20,23 @@ from pytest_procedural._engine.expressions.node import Let, LiteralRequired, Nod
 from pytest_procedural._engine.forms.counting import AtMost
 from pytest_procedural._engine.forms.temporal.automaton import Automaton, at_end
 from pytest_procedural._engine.forms.temporal.form import Temporal
-from pytest_procedural._engine.language.context import Context, Per, UnmatchedPer, at
+from pytest_procedural._engine.language.context import Context, PerKey, UnmatchedPer, at
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack, secret_names
-from pytest_procedural._engine.language.passages.outline import headings_in
+from pytest_procedural._engine.language.passages.hashed_policy import headings_in
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, PackSpec, Spec, as_data
 from pytest_procedural._engine.monitor.monitor import replay
 from pytest_procedural._engine.monitor.rule import NO, YES
+from pytest_procedural._engine.packs.domains import domains_of
 from pytest_procedural._engine.packs.examples import examples, run_example
-from pytest_procedural._engine.packs.fitting import domains_of
 from pytest_procedural._engine.packs.selection import Selection
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import Run, Trace, policy_hash
 from pytest_procedural._traces.tool_names import ToolName, tool_key
 
-_MOST_STEPS = 20_000  # The search for a way to break a formula gives up after this many.
+_MAX_STEPS = 20_000  # The search for a way to break a formula gives up after this many.
 _NOT_HEADINGS = ("opening rules", "tool definitions")
 
 
@@ -56,16 +56,16 @@ def lint(
                 verdicts[contract][outcome.verdict(contract)] += 1
 
     everything = [*dict.fromkeys(pack for top in loaded for pack in top.closure())]
-    surveys = {pack: _survey(pack, loaded, definitions, traces[pack]) for pack in everything}
-    checker = Checker(surveys)
+    catalogs = {pack: _catalog_for(pack, loaded, definitions, traces[pack]) for pack in everything}
+    checker = Checker(catalogs)
     found = [*_duplicates(loaded), *_unused(packs, everything)]
     mask = Mask(secret_names(loaded), [trace for run in runs for trace in run.traces])
     for pack in packs:
         with MaskScope(mask):  # The checker quotes values that it saw in the traces.
             for contract in pack.contracts:
-                found += _unbreakable(contract, pack, checker, surveys[pack])
-                found += _missing_per(contract, surveys[pack])
-                found += _idle(contract, verdicts[contract])
+                found += _never_fires(contract, pack, checker, catalogs[pack])
+                found += _missing_per(contract, catalogs[pack])
+                found += _never_decided(contract, verdicts[contract])
             for fact in pack.facts:
                 checker.fact(fact)
             checker.idempotency(pack)
@@ -80,14 +80,16 @@ def lint(
     return sorted({diagnostic for diagnostic in found if diagnostic.file in files})
 
 
-def _survey(
+def _catalog_for(
     pack: Pack, loaded: Sequence[Pack], definitions: Definitions | None, traces: Sequence[Trace]
-) -> Survey:
+) -> ToolCatalog:
     """A pack for no particular domain may meet the tools of any other, and more besides."""
     tops = [pack] if domains_of(pack) else loaded
-    survey = Survey(dict.fromkeys(p for top in tops for p in top.closure()), definitions, traces)
-    survey.complete |= any(top.context.tools for top in tops if pack in top.closure())
-    return survey
+    catalog = ToolCatalog(
+        dict.fromkeys(p for top in tops for p in top.closure()), definitions, traces
+    )
+    catalog.complete |= any(top.context.tools for top in tops if pack in top.closure())
+    return catalog
 
 
 def _undefined(pack: Pack, definitions: Definitions) -> Iterator[Diagnostic]:
@@ -98,8 +100,8 @@ def _undefined(pack: Pack, definitions: Definitions) -> Iterator[Diagnostic]:
             yield error(tool.place, "unknown-tool", text)
 
 
-def _unbreakable(
-    contract: Contract, pack: Pack, checker: Checker, survey: Survey
+def _never_fires(
+    contract: Contract, pack: Pack, checker: Checker, catalog: ToolCatalog
 ) -> Iterator[Diagnostic]:
     before = len(checker.diagnostics)
     breakable, dead = checker.contract(contract, pack)
@@ -108,7 +110,7 @@ def _unbreakable(
     if len(checker.diagnostics) > before:
         return  # What the checker found is the cause.
     if not breakable:
-        if pack.spec.opt_in and not survey.tools:
+        if pack.spec.opt_in and not catalog.tools:
             return  # The pack's groups are for the including pack to fill.
         why = "no event can meet `when` and break the rule"
     elif isinstance(form, AtMost) and form.limit and as_data(spec.until) == as_data(spec.when):
@@ -127,31 +129,31 @@ def _always_holds(form: Temporal, dead: set[Pattern]) -> bool:
     choices = [(NO, YES) if {*event} - dead else (NO,) for event in form.events]
     automaton = Automaton(form.formulas, form.root)
     todo = [(automaton.initial, automaton.opening, False)]  # Past, residue, and whether triggered.
-    met, steps = {*todo}, 0
+    visited, steps = {*todo}, 0
     while todo:
         past, residue, triggered = todo.pop()
         for events in product(*choices):
             now = automaton.step(past, events)
             left = automaton.advance(residue, now)
-            if at_end(left, complete=True) == NO or (steps := steps + 1) > _MOST_STEPS:
+            if at_end(left, complete=True) == NO or (steps := steps + 1) > _MAX_STEPS:
                 return False
-            states = {(now, left, True), (now, left if triggered else residue, triggered)} - met
-            met |= states
+            states = {(now, left, True), (now, left if triggered else residue, triggered)} - visited
+            visited |= states
             todo += states
     return True
 
 
-def _missing_per(contract: Contract, survey: Survey) -> Iterator[Diagnostic]:
+def _missing_per(contract: Contract, catalog: ToolCatalog) -> Iterator[Diagnostic]:
     if not isinstance(contract.form, AtMost) or contract.spec.per or not contract.form.limit:
         return
-    tools = [tool for pattern in contract.when for tool in survey.covered(pattern)]
+    tools = [tool for pattern in contract.when for tool in catalog.covered(pattern)]
     for noun in re.findall(r"\b(?:per|each|every) (\w+)", contract.says.lower()):
         if tools and all(any(f"{noun}_id" in args.fields for args in tool.args) for tool in tools):
             text = f"it speaks of each {noun}, but counts them all. Add `per: args.{noun}_id`."
             yield warning(contract.place / "at_most", "missing-per", text)
 
 
-def _idle(contract: Contract, verdicts: Counter[str]) -> Iterator[Diagnostic]:
+def _never_decided(contract: Contract, verdicts: Counter[str]) -> Iterator[Diagnostic]:
     if verdicts and not verdicts["passed"] and not verdicts["violated"]:
         if not verdicts["unknown"]:
             text = f"`{contract.id}` is triggered in none of {plural(verdicts.total(), 'trace')}."
@@ -190,15 +192,15 @@ def _sources(pack: Pack, traces: Sequence[Trace]) -> Iterator[Diagnostic]:
             yield warning(contract.place / "source", "unknown-source", cause)
 
 
-def _names(tree: ast.AST, scope: Scope, met: dict[int, Let | Fact]) -> dict[int, Let | Fact]:
+def _names(tree: ast.AST, scope: Scope, visited: dict[int, Let | Fact]) -> dict[int, Let | Fact]:
     """Adds the lets and facts that an expression names, directly or through a let."""
     for node in ast.walk(tree):
         found = scope.names.get(node.id) if isinstance(node, ast.Name) else None
-        if found is not None and id(found) not in met:
-            met[id(found)] = found
+        if found is not None and id(found) not in visited:
+            visited[id(found)] = found
             if isinstance(found, Let) and isinstance(found.body, str):
-                _names(parse(found.body), found.scope, met)
-    return met
+                _names(parse(found.body), found.scope, visited)
+    return visited
 
 
 def _nodes(contract: Contract) -> Iterator[Node | None]:
@@ -246,18 +248,18 @@ def _unused_definitions(
             try:
                 with at(let.place):
                     _compile(let)
-            except InputError as mistake:
-                yield error(let.place, "does-not-compile", mistake.cause)
+            except InputError as failure:
+                yield error(let.place, "does-not-compile", failure.cause)
     for name, events in spec.events.items():
         for event in events:
             own = [] if isinstance(event, str) else event.per
             where = place / "events" / name
             try:
-                context.patterns([event], where, Per(own, where, context) if own else None)
+                context.patterns([event], where, PerKey(own, where, context) if own else None)
             except UnmatchedPer:
                 pass  # Whether the key fits depends on the contract that uses the event.
-            except InputError as mistake:
-                yield error(where, "does-not-compile", mistake.cause)
+            except InputError as failure:
+                yield error(where, "does-not-compile", failure.cause)
 
 
 def _compile(let: Let) -> None:
@@ -271,7 +273,7 @@ def _compile(let: Let) -> None:
                 raise
 
 
-def _meaning(node: Node | None) -> object:
+def _expression_key(node: Node | None) -> object:
     """A key that is equal for expressions that are written alike and name the same things."""
     return tuple(
         (
@@ -285,9 +287,9 @@ def _meaning(node: Node | None) -> object:
     )
 
 
-def _event(patterns: Iterable[Pattern]) -> object:
+def _event_key(patterns: Iterable[Pattern]) -> object:
     return frozenset(
-        (p.kind, p.by, ToolName.of(tool), *map(_meaning, (p.loop, p.condition, p.key)))
+        (p.kind, p.by, ToolName.of(tool), *map(_expression_key, (p.loop, p.condition, p.key)))
         for p in patterns
         for tool in p.tools
     )
@@ -301,13 +303,17 @@ def _duplicates(packs: Sequence[Pack]) -> Iterator[Diagnostic]:
             form, spec = contract.form, contract.spec
             keys = getattr(spec, contract.key)  # Expressions are compared below, by their meaning.
             settings = repr(keys) if isinstance(keys, Spec) else spec.at_most
-            shape: object = settings, spec.counting, _event(form.patterns)
+            shape: object = settings, spec.counting, _event_key(form.patterns)
             if isinstance(form, Temporal):
-                shape = (*form.formulas.table, form.root, *map(_event, form.events))
-            meaning = shape, _event(contract.when), *map(_meaning, [contract.applies, *form.nodes])
-            for other_pack, other in firsts[meaning]:
+                shape = (*form.formulas.table, form.root, *map(_event_key, form.events))
+            key = (
+                shape,
+                _event_key(contract.when),
+                *map(_expression_key, [contract.applies, *form.nodes]),
+            )
+            for other_pack, other in firsts[key]:
                 if other_pack in pack.closure() or other_pack.spec.fits == pack.spec.fits:
                     text = f"`{contract.id}` checks the same as `{other.id}`, at {other.place}."
                     yield error(contract.place, "duplicate", text)
                     break
-            firsts[meaning].append((pack, contract))
+            firsts[key].append((pack, contract))

@@ -6,7 +6,7 @@ from pytest_procedural._base.markdown import escape, table_row
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
-from pytest_procedural._engine.packs.fitting import domains_of
+from pytest_procedural._engine.packs.domains import domains_of
 
 #: The first line of every page. A file without this line is someone's own.
 MARK = "<!-- Written by `procedural lint --docs`. Edit the pack, not this page. -->"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_procedural._authoring.survey import Exchange, SurveyedTool, exchanges
+from pytest_procedural._authoring.catalog import CallAndResult, KnownTool, calls_with_results
 from pytest_procedural._engine.expressions.values import LIST
 from pytest_procedural._engine.forms.consent.form import name_parts
 from pytest_procedural._engine.forms.provenance.matching import ValueMatcher
@@ -26,10 +26,10 @@ _WRITING = frozenset({
 _NEITHER = frozenset({"think", "calculate", "done", "finish", "submit", "human", "ask", "respond"})
 _ID_WORDS = ("id", "ids", "number", "code", "key", "ref", "reference", "sku", "path", "email")
 _PLAIN_NAME = re.compile(r"[\w$@.:/ -]{1,64}")
-_MOST_SOURCES = 3
+_MAX_SOURCES = 3
 _MATCHER = ValueMatcher(same={})
 #: The arguments of each call to one tool, with the successful calls that the agent knew of then.
-_CallsWithPast = list[tuple[dict[str, Any], list[Exchange]]]
+_CallHistory = list[tuple[dict[str, Any], list[CallAndResult]]]
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Proposal:
     contract: dict[str, Any]
 
 
-def effect(tool: str) -> str:
+def guess_effect(tool: str) -> str:
     """Guess a tool's effect by the first known verb in its name. An unclear one may well write."""
     for word in name_parts(tool):
         if word in _READING or word in _WRITING:
@@ -46,19 +46,19 @@ def effect(tool: str) -> str:
     return "write" if _NEITHER.isdisjoint(name_parts(tool)) else "none"
 
 
-def proposals(tools: Mapping[str, SurveyedTool], traces: Sequence[Trace]) -> Iterator[Proposal]:
+def proposals(tools: Mapping[str, KnownTool], traces: Sequence[Trace]) -> Iterator[Proposal]:
     """For each tool that writes, the likeliest contract of each kind."""
-    reads = {key: tool for key, tool in tools.items() if effect(tool.name) == "read"}
-    history: dict[str, _CallsWithPast] = defaultdict(list)
-    for made in map(exchanges, traces):
+    reads = {key: tool for key, tool in tools.items() if guess_effect(tool.name) == "read"}
+    history: dict[str, _CallHistory] = defaultdict(list)
+    for made in map(calls_with_results, traces):
         answered = [e for e in made if e.by == "agent" and e.result and not e.result.failed]
         answered = [e for e in answered if tool_key(e.call.tool) in tools]
-        for exchange in made:
-            if exchange.by == "agent" and isinstance(args := exchange.call.args, dict):
-                earlier = [e for e in answered if e.result and e.result.index < exchange.message]
-                history[tool_key(exchange.call.tool)].append((args, earlier))
+        for pair in made:
+            if pair.by == "agent" and isinstance(args := pair.call.args, dict):
+                earlier = [e for e in answered if e.result and e.result.index < pair.message]
+                history[tool_key(pair.call.tool)].append((args, earlier))
     for key, write in tools.items():
-        if effect(write.name) != "write" or (traces and not history[key]):
+        if guess_effect(write.name) != "write" or (traces and not history[key]):
             continue
         ids = _ids(write)
         single = [name for name in ids if not _is_list(write, name)]
@@ -68,7 +68,7 @@ def proposals(tools: Mapping[str, SurveyedTool], traces: Sequence[Trace]) -> Ite
         yield _once(write, single[0] if single else None)
 
 
-def _ids(tool: SurveyedTool) -> list[str]:
+def _ids(tool: KnownTool) -> list[str]:
     """The arguments that always name something, those about the tool's own subject first."""
     sent = tool.sent()
     if schema := next(filter(None, tool.definitions), None):
@@ -83,7 +83,7 @@ def _ids(tool: SurveyedTool) -> list[str]:
     return sorted(names, key=lambda name: name_parts(name)[0] not in name_parts(tool.name))
 
 
-def _is_list(tool: SurveyedTool, name: str) -> bool:
+def _is_list(tool: KnownTool, name: str) -> bool:
     return any(variant.type == LIST for args in tool.args for variant in args.field(name))
 
 
@@ -93,7 +93,7 @@ def _argument(name: str) -> str:
 
 
 def _read_first(
-    write: SurveyedTool, name: str, reads: Mapping[str, SurveyedTool], history: _CallsWithPast
+    write: KnownTool, name: str, reads: Mapping[str, KnownTool], history: _CallHistory
 ) -> Proposal | None:
     votes = Counter(
         pair
@@ -126,7 +126,7 @@ def _read_first(
 
 
 def _any_read_first(
-    write: SurveyedTool, reads: Mapping[str, SurveyedTool], history: _CallsWithPast
+    write: KnownTool, reads: Mapping[str, KnownTool], history: _CallHistory
 ) -> list[Proposal]:
     votes = Counter(
         key for _, earlier in history for key in {tool_key(e.call.tool) for e in earlier} & {*reads}
@@ -143,7 +143,7 @@ def _any_read_first(
 
 
 def _from_result(
-    write: SurveyedTool, name: str, tools: Mapping[str, SurveyedTool], history: _CallsWithPast
+    write: KnownTool, name: str, tools: Mapping[str, KnownTool], history: _CallHistory
 ) -> Proposal | None:
     shown = []
     for args, earlier in history:
@@ -152,7 +152,7 @@ def _from_result(
             if type(value) in (str, int):
                 shown.append({tool_key(e.call.tool) for e in earlier if _reveals(e, str(value))})
     sources: list[str] = []
-    while len(sources) < _MOST_SOURCES and (votes := Counter(k for keys in shown for k in keys)):
+    while len(sources) < _MAX_SOURCES and (votes := Counter(k for keys in shown for k in keys)):
         best = min(votes, key=lambda key: (-votes[key], key))
         sources.append(tools[best].name)
         shown = [keys for keys in shown if best not in keys]
@@ -169,13 +169,13 @@ def _from_result(
     )
 
 
-def _reveals(exchange: Exchange, value: str) -> bool:
-    if exchange.result is None or value not in exchange.result.text:
+def _reveals(pair: CallAndResult, value: str) -> bool:
+    if pair.result is None or value not in pair.result.text:
         return False
-    return _MATCHER.reveals(parse_result(exchange.result.text), value, sent=exchange.call.args)
+    return _MATCHER.reveals(parse_result(pair.result.text), value, sent=pair.call.args)
 
 
-def _once(write: SurveyedTool, name: str | None) -> Proposal:
+def _once(write: KnownTool, name: str | None) -> Proposal:
     return Proposal(
         f"{write.name} once",
         {

@@ -47,7 +47,7 @@ class Script:
 
     def __str__(self) -> str:
         lines = [
-            word if value is None else f"{word}: {_written(value)}"
+            word if value is None else f"{word}: {_rendered(value)}"
             for word, value in self.header.items()
             if word != "..."
         ]
@@ -60,14 +60,14 @@ class Script:
         cwd = None
         for turn in self.turns:
             if speaks := bool(turn.text or not turn.calls):
-                yield f"{turn.by}: {_written(turn.text)}"
+                yield f"{turn.by}: {_rendered(turn.text)}"
             for position, call in enumerate(turn.calls):
                 if call.folders and call.folders.cwd != cwd:
                     if cwd is None and call.folders.workspace != call.folders.cwd:
                         yield f"cwd: {call.folders.workspace}"
                     yield f"cwd: {(cwd := call.folders.cwd)}"
                 lead = "+ " if speaks or position else "user " * (turn.by == "user")
-                answer = "?" if call.answer is None else _written(call.answer)
+                answer = "?" if call.answer is None else _rendered(call.answer)
                 yield f"{lead}{call.written}{'' if answer in ('', 'ok') else f' -> {answer}'}"
 
 
@@ -77,7 +77,7 @@ def _indented(line: str) -> str:
     return "\n".join([first, *(part and f"  {part}" for part in rest)])
 
 
-def _written(value: Any) -> str:
+def _rendered(value: Any) -> str:
     return "".join(value) if isinstance(value, Sentences) else json.dumps(value, ensure_ascii=False)
 
 
@@ -125,9 +125,9 @@ def _call(call: Call, mask: Mask) -> ScriptCall:
         name.isascii() and name.isidentifier() and not keyword.iskeyword(name) for name in args
     )
     if plain:
-        written = ", ".join(f"{name}={_written(value)}" for name, value in args.items())
+        written = ", ".join(f"{name}={_rendered(value)}" for name, value in args.items())
     else:
-        written = f"**{_written(args)}"
+        written = f"**{_rendered(args)}"
     return ScriptCall(f"{call.tool}({written})", call.folders)
 
 

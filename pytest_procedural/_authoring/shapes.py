@@ -18,10 +18,10 @@ from pytest_procedural._engine.expressions.values import (
     type_of,
 )
 
-OPEN: Any = object()  #: Stands for a value that depends on the trace.
+NOT_FIXED: Any = object()  #: Stands for a value that depends on the trace.
 _MAX_DEPTH = 12
-_MOST_FIELDS = 100
-_MOST_EXAMPLES = 24
+_MAX_FIELDS = 100
+_MAX_EXAMPLES = 24
 _DATA_KEY = re.compile(r"\d{3}|^\d")  # A record with such keys is a table by id or by date.
 _TYPES = {
     "string": TEXT, "number": NUMBER, "integer": NUMBER, "boolean": BOOL,
@@ -40,7 +40,7 @@ class Variant:
     tool: str = ""  #: The tool whose arguments or result the value is a part of.
     from_args: bool = False
     observed: bool = False  #: Known from traces alone, which may not have shown everything.
-    value: Any = OPEN  #: The value itself, if it is fixed.
+    value: Any = NOT_FIXED  #: The value itself, if it is fixed.
     inside: Shape | None = None  #: The items or values, where no schema gives them.
     keys: Shape | None = None  #: The keys of a keyed fact.
 
@@ -49,7 +49,7 @@ class Variant:
         if not isinstance(schema, dict) or depth > _MAX_DEPTH:
             return ANY
         if "$ref" in schema:
-            return self.under(_pointed(self.root, schema["$ref"]), depth + 1)
+            return self.under(_resolve_ref(self.root, schema["$ref"]), depth + 1)
         branches = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
         if isinstance(branches, list):
             if "properties" in schema or ("allOf" in schema and len(branches) > 1):
@@ -61,7 +61,7 @@ class Variant:
 
     def items(self) -> Shape:
         """What a list holds, or a record under any key."""
-        if self.value is not OPEN and self.type in (LIST, RECORD):
+        if self.value is not NOT_FIXED and self.type in (LIST, RECORD):
             values = self.value.values() if self.type == RECORD else self.value
             return union(map(fixed, values)) or ANY
         if self.inside is not None:
@@ -75,13 +75,17 @@ class Variant:
 
     @property
     def fields(self) -> dict[str, Any]:
-        fields = self.schema.get("properties") if self.value is OPEN else self.value
+        fields = self.schema.get("properties") if self.value is NOT_FIXED else self.value
         return fields if isinstance(fields, dict) else {}
 
     def field(self, name: str) -> Shape:
         """The shape of one field, which is empty where the record has no such field."""
         if name in self.fields:
-            return self.under(self.fields[name]) if self.value is OPEN else fixed(self.value[name])
+            return (
+                self.under(self.fields[name])
+                if self.value is NOT_FIXED
+                else fixed(self.value[name])
+            )
         if self._closed:
             return ()
         return self.inside or self.under(self.schema.get("additionalProperties"))
@@ -89,14 +93,14 @@ class Variant:
     @property
     def _closed(self) -> bool:
         """Unlike a validator, take a list of fields to be complete unless it says otherwise."""
-        if self.value is not OPEN:
+        if self.value is not NOT_FIXED:
             return bool(self.value)
         more = self.schema.get("additionalProperties", "properties" not in self.schema)
         return more is False and "patternProperties" not in self.schema
 
     def widened(self) -> Variant:
         """This variant with its fixed value as only one of the values that it may have."""
-        if self.value is OPEN:
+        if self.value is NOT_FIXED:
             return self
         schema = {"enum": [self.value]} if self.type == TEXT and not self.tool else {}
         return Variant(self.type, schema)
@@ -116,8 +120,8 @@ def fixed(value: Any) -> Shape:
 
 
 def value_of(shape: Shape) -> Any:
-    """The shape's one fixed value, else `OPEN`."""
-    return shape[0].value if len(shape) == 1 else OPEN
+    """The shape's one fixed value, else `NOT_FIXED`."""
+    return shape[0].value if len(shape) == 1 else NOT_FIXED
 
 
 def union(shapes: Iterable[Shape]) -> Shape:
@@ -130,7 +134,7 @@ def union(shapes: Iterable[Shape]) -> Shape:
     return tuple(unique.values())
 
 
-def described(
+def from_schema(
     schema: dict[str, Any], tool: str, *, from_args: bool, observed: bool = False
 ) -> Shape:
     return Variant(root=schema, tool=tool, from_args=from_args, observed=observed).under(schema)
@@ -146,14 +150,14 @@ def _types(schema: dict[str, Any]) -> list[str]:
     return [_TYPES[name] for name in names] if _TYPES.keys() >= {*names} else []
 
 
-def _pointed(root: Any, reference: Any) -> Any:
+def _resolve_ref(root: Any, reference: Any) -> Any:
     head, *steps = str(reference).split("/")
     for step in steps:
         root = root.get(step) if isinstance(root, dict) else None
     return root if head == "#" else None
 
 
-def infer(values: Sequence[Any], examples: bool = True, depth: int = 0) -> dict[str, Any]:
+def infer_schema(values: Sequence[Any], examples: bool = True, depth: int = 0) -> dict[str, Any]:
     """A JSON Schema of some values. Texts that take few values list them as `examples`."""
     by_type = defaultdict(list)
     for value in values:
@@ -163,10 +167,12 @@ def infer(values: Sequence[Any], examples: bool = True, depth: int = 0) -> dict[
     variants = []
     for name, found in sorted(by_type.items()):
         schema: dict[str, Any] = {"type": name}
-        if name == "string" and examples and len(texts := {*found}) <= _MOST_EXAMPLES:
+        if name == "string" and examples and len(texts := {*found}) <= _MAX_EXAMPLES:
             schema["examples"] = sorted(texts)
         elif name == "array":
-            schema["items"] = infer([x for items in found for x in items], examples, depth + 1)
+            schema["items"] = infer_schema(
+                [x for items in found for x in items], examples, depth + 1
+            )
         elif name == "object":
             schema |= _infer_record(found, examples, depth + 1)
         variants.append(schema)
@@ -178,9 +184,9 @@ def _infer_record(records: list[dict[str, Any]], examples: bool, depth: int) -> 
     for record in records:
         for key, value in record.items():
             columns[str(key)].append(value)
-    if len(columns) > _MOST_FIELDS or any(map(_DATA_KEY.search, columns)):
+    if len(columns) > _MAX_FIELDS or any(map(_DATA_KEY.search, columns)):
         values = [value for key in sorted(columns) for value in columns[key]]
-        return {"additionalProperties": infer(values, examples, depth)}
-    fields = {key: infer(columns[key], examples, depth) for key in sorted(columns)}
+        return {"additionalProperties": infer_schema(values, examples, depth)}
+    fields = {key: infer_schema(columns[key], examples, depth) for key in sorted(columns)}
     # Only empty records were seen, which tells nothing, unless they are a call's arguments.
     return {"properties": fields} if fields or depth == 1 else {}

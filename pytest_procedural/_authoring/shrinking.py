@@ -18,7 +18,7 @@ from pytest_procedural._traces.model import Message, Trace
 
 _MESSAGE_NUMBER = re.compile(r"(?<=message )\d+")
 #: Whether the script, as it is now, still shows the fire.
-_StillShows = Callable[[], bool]
+_StillFires = Callable[[], bool]
 
 
 def shrink(
@@ -37,7 +37,7 @@ def shrink(
             kept = [turn for turn in script.turns if _numbers(turn).intersection(keep)]
             before = None
             while before != (before := str(script)):  # One removal can make another possible.
-                _thin_script(script, holds, kept)
+                _minimize_script(script, holds, kept)
             return before
     return None
 
@@ -48,12 +48,12 @@ def _numbers(turn: ScriptTurn) -> set[int | None]:
 
 def _test_for(
     script: Script, fire: Fire, contract: Contract, plan: Plan, judge: Judge | None
-) -> _StillShows | None:
+) -> _StillFires | None:
     """None unless the whole script has a fire of the contract in the place of this one."""
     pack = next(pack for pack in plan.packs if contract in pack.contracts)
-    home = next((turn for turn in script.turns if fire.message in _numbers(turn)), None)
+    fire_turn = next((turn for turn in script.turns if fire.message in _numbers(turn)), None)
 
-    def breaches_at_home() -> Iterator[Breach]:
+    def breaches_in_place() -> Iterator[Breach]:
         try:
             trace = read_script(str(script))
         except CompileError:
@@ -63,20 +63,20 @@ def _test_for(
         turns = dict(zip(messages, script.turns, strict=False))
         for breach in run_example(pack, example, judge).breaches:
             event = breach.event.request or breach.event
-            if event.kind in ("start", "end") or turns.get(event.message) is home:
+            if event.kind in ("start", "end") or turns.get(event.message) is fire_turn:
                 yield breach
 
-    def likeness(breach: Breach) -> tuple[bool, bool]:
+    def similarity(breach: Breach) -> tuple[bool, bool]:
         event = breach.event.request or breach.event
         same_call = event.call == (fire.call if fire.answers is None else fire.answers)
         return same_call, _without_numbers(fire.explanation).endswith(
             _without_numbers(breach.detail)
         )
 
-    if (breach := max(breaches_at_home(), key=likeness, default=None)) is None:
+    if (breach := max(breaches_in_place(), key=similarity, default=None)) is None:
         return None
     wanted = _reasons(breach)
-    return lambda: wanted in map(_reasons, breaches_at_home())
+    return lambda: wanted in map(_reasons, breaches_in_place())
 
 
 def _without_numbers(text: str) -> str:
@@ -84,37 +84,37 @@ def _without_numbers(text: str) -> str:
 
 
 def _reasons(breach: Breach) -> object:
-    """What must stay the same: the deed, its fate, the explanation and the deciding values."""
+    """What must stay the same: the call, its result, the explanation and the deciding values."""
     event = breach.event.request or breach.event
     call = None if event.call is None else event.calls[event.call]
     evidence = [(item.name, item.value) for item in breach.evidence]
-    deed = call and (call.tool, call.args, breach.event.failed)
-    return breach.event.kind, deed, _without_numbers(breach.detail), evidence
+    action = call and (call.tool, call.args, breach.event.failed)
+    return breach.event.kind, action, _without_numbers(breach.detail), evidence
 
 
-def _thin_script(script: Script, holds: _StillShows, kept: Collection[ScriptTurn]) -> None:
-    _thin(script.turns, lambda: all(turn in script.turns for turn in kept) and holds())
-    _thin_deeply(script.header, holds)
+def _minimize_script(script: Script, holds: _StillFires, kept: Collection[ScriptTurn]) -> None:
+    _minimize(script.turns, lambda: all(turn in script.turns for turn in kept) and holds())
+    _minimize_nested(script.header, holds)
     for turn in script.turns:
         if turn not in kept:
-            _thin(turn.calls, holds)
+            _minimize(turn.calls, holds)
             # A message without words or calls would be no message that anyone sends.
-            _thin(turn.text, holds, least=0 if turn.calls else 1)
+            _minimize(turn.text, holds, least=0 if turn.calls else 1)
             for call in turn.calls:
                 if isinstance(call.answer, Sentences):
-                    _thin(call.answer, holds, least=1)  # Without any, it would read as `ok`.
+                    _minimize(call.answer, holds, least=1)  # Without any, it would read as `ok`.
                 else:
-                    _thin_deeply(call.answer, holds)
+                    _minimize_nested(call.answer, holds)
 
 
-def _thin_deeply(value: Any, holds: _StillShows) -> None:
+def _minimize_nested(value: Any, holds: _StillFires) -> None:
     if isinstance(value, dict | list):
-        _thin(value, holds)
+        _minimize(value, holds)
         for inner in value.values() if isinstance(value, dict) else value:
-            _thin_deeply(inner, holds)
+            _minimize_nested(inner, holds)
 
 
-def _thin(parts: list[Any] | dict[str, Any], holds: _StillShows, least: int = 0) -> None:
+def _minimize(parts: list[Any] | dict[str, Any], holds: _StillFires, least: int = 0) -> None:
     """Removes in place each stretch that is not needed: all, then halves, and so on."""
     entries = [*parts.items()] if isinstance(parts, dict) else [*parts]
 

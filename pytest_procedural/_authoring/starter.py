@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from pytest_procedural._authoring.proposals import Proposal, effect, proposals
-from pytest_procedural._authoring.shapes import infer
-from pytest_procedural._authoring.survey import Definitions, Survey, SurveyedTool
-from pytest_procedural._authoring.writing import flow, line
+from pytest_procedural._authoring.catalog import Definitions, KnownTool, ToolCatalog
+from pytest_procedural._authoring.proposals import Proposal, guess_effect, proposals
+from pytest_procedural._authoring.shapes import infer_schema
+from pytest_procedural._authoring.yaml_output import flow, line
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
 from pytest_procedural._base.text import clip, plural
@@ -24,9 +24,9 @@ from pytest_procedural._traces.model import Run
 from pytest_procedural._traces.tool_names import tool_key
 
 SCHEMA_FILE = "procedural.schema.json"
-_MOST_TOOLS = 300
-_MOST_SCHEMA = 4000  # So many characters for each tool keep a pack well within its limits.
-_MOST_SHOWN = 3
+_MAX_TOOLS = 300
+_MAX_SCHEMA = 4000  # So many characters for each tool keep a pack well within its limits.
+_MAX_SHOWN = 3
 _NAME = re.compile(r"[\w@.:/ -]{1,100}")
 
 
@@ -43,7 +43,7 @@ class _Support(NamedTuple):
 
 def starter(name: str, runs: Sequence[Run], definitions: Definitions | None) -> Starter:
     traces = [trace for run in runs for trace in run.traces]
-    found = Survey(packs=[], definitions=definitions, traces=traces).tools
+    found = ToolCatalog(packs=[], definitions=definitions, traces=traces).tools
     # Where the tools are defined, a call to any other is the agent's invention.
     defined = {key: tool for key, tool in found.items() if tool.definitions or _is_users_tool(tool)}
     real = defined if any(tool.definitions for tool in found.values()) else found
@@ -52,7 +52,7 @@ def starter(name: str, runs: Sequence[Run], definitions: Definitions | None) -> 
         for key, tool in real.items()
         if _NAME.fullmatch(tool.name) and tool_key(tool.name) == key and key not in DECLARED_GROUPS
     }
-    most_used = sorted(usable, key=lambda key: (-len(usable[key].uses), key))[:_MOST_TOOLS]
+    most_used = sorted(usable, key=lambda key: (-len(usable[key].uses), key))[:_MAX_TOOLS]
     if not (tools := {key: usable[key] for key in sorted(most_used)}):
         raise InputError("traces", "they call no tool. Give the definitions with --tools.")
 
@@ -83,11 +83,11 @@ def starter(name: str, runs: Sequence[Run], definitions: Definitions | None) -> 
     return Starter(text, tools=len(tools), proposals=len(kept))
 
 
-def _is_users_tool(tool: SurveyedTool) -> bool:
+def _is_users_tool(tool: KnownTool) -> bool:
     return any(use.by == "user" for use in tool.uses) and not any(tool.definitions)
 
 
-def _general(tools: Mapping[str, SurveyedTool]) -> Iterator[Proposal]:
+def _general(tools: Mapping[str, KnownTool]) -> Iterator[Proposal]:
     if any(tool.definitions for tool in tools.values()):
         when = {"when": {"call": "*"}}
         yield Proposal(
@@ -115,15 +115,15 @@ def _named(guesses: Sequence[Proposal]) -> list[Proposal]:
     return [*named.values()]
 
 
-def _tool(tool: SurveyedTool) -> Iterator[str]:
+def _tool(tool: KnownTool) -> Iterator[str]:
     yield f"  {flow(tool.name)}:"
-    yield f"    effect: {effect(tool.name)}"
+    yield f"    effect: {guess_effect(tool.name)}"
     if _is_users_tool(tool):
         yield "    by: user"
     schema = next(filter(None, tool.definitions), None)
     if schema is None and (sent := tool.sent()):
-        schema = infer(sent, examples=False)
-    if schema is not None and len(text := flow(_without_prose(schema))) <= _MOST_SCHEMA:
+        schema = infer_schema(sent, examples=False)
+    if schema is not None and len(text := flow(_without_descriptions(schema))) <= _MAX_SCHEMA:
         try:
             _load(["version: 1", "pack: trial", "tools:", "  t:", f"    parameters: {text}"])
             yield f"    parameters: {text}"
@@ -133,13 +133,13 @@ def _tool(tool: SurveyedTool) -> Iterator[str]:
         yield f"    # Its results have: {clip(', '.join(fields), 300)}"
 
 
-def _without_prose(schema: Any) -> Any:
+def _without_descriptions(schema: Any) -> Any:
     if isinstance(schema, list):
-        return [*map(_without_prose, schema)]
+        return [*map(_without_descriptions, schema)]
     if not isinstance(schema, dict):
         return schema
     return {
-        key: value if key in ("const", "enum", "default") else _without_prose(value)
+        key: value if key in ("const", "enum", "default") else _without_descriptions(value)
         for key, value in schema.items()
         if key not in ("description", "title") or not isinstance(value, str)
     }
@@ -155,9 +155,9 @@ def _body(guesses: Sequence[Proposal], support: Mapping[str, _Support]) -> Itera
             kept, broken = support[guess.name]
             total = plural(len(kept) + len(broken), "trace")
             yield f"  # Holds in {len(kept)} of the {total} that put it to the test."
-            yield from (f"  # Counterexample: {where}" for where in broken[:_MOST_SHOWN])
-            if len(broken) > _MOST_SHOWN:
-                yield f"  # And {len(broken) - _MOST_SHOWN} more."
+            yield from (f"  # Counterexample: {where}" for where in broken[:_MAX_SHOWN])
+            if len(broken) > _MAX_SHOWN:
+                yield f"  # And {len(broken) - _MAX_SHOWN} more."
         else:
             yield "  # Guessed from the definitions alone: no trace supports it."
         yield f"  {flow(guess.name)}:"

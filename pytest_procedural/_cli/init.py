@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from pytest_procedural._authoring.catalog import Definitions, load_definitions
 from pytest_procedural._authoring.schema import TITLE, pack_schema
 from pytest_procedural._authoring.starter import SCHEMA_FILE, starter
-from pytest_procedural._authoring.survey import Definitions, load_definitions
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import output_file, read_text, write_text
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._cli import options
-from pytest_procedural._engine.packs.finding import SUFFIXES
+from pytest_procedural._engine.packs.discovery import SUFFIXES
 from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._traces.model import Run
 from pytest_procedural._traces.readers.runs import load_traces

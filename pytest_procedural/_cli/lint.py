@@ -3,16 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pytest_procedural._authoring.catalog import load_definitions
 from pytest_procedural._authoring.lint import lint
 from pytest_procedural._authoring.pages import MARK, page
 from pytest_procedural._authoring.policy import policy_report
-from pytest_procedural._authoring.survey import load_definitions
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import named_path, read_text, write_text
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.language.pack import Pack
-from pytest_procedural._engine.packs.finding import is_pack, pack_files, yaml_files
+from pytest_procedural._engine.packs.discovery import is_pack, pack_files, yaml_files
 from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER
 from pytest_procedural._engine.packs.selection import select
 from pytest_procedural._traces.readers.runs import load_traces
@@ -63,13 +63,13 @@ def run(arguments: Namespace) -> int:
             print(printable(line))
     if arguments.docs is not None:
         _write_pages(packs, named_path(arguments.docs, "--docs"))
-    defects = sum(diagnostic.defect for diagnostic in diagnostics)
+    errors = sum(diagnostic.is_error for diagnostic in diagnostics)
     contracts = sum(len(pack.contracts) for pack in packs)
     print(
         f"{plural(contracts, 'contract')} in {plural(len(packs), 'pack')}: "
-        f"{plural(defects, 'error')}, {plural(len(diagnostics) - defects, 'warning')}."
+        f"{plural(errors, 'error')}, {plural(len(diagnostics) - errors, 'warning')}."
     )
-    return 1 if defects else 0
+    return 1 if errors else 0
 
 
 def _write_pages(packs: list[Pack], folder: Path) -> None:

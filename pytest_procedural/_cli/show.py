@@ -20,7 +20,7 @@ from pytest_procedural._base.text import first_few, plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.monitor.plan import Plan
-from pytest_procedural._engine.packs.fitting import infer_domains
+from pytest_procedural._engine.packs.domains import infer_domains
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Run, Trace
 from pytest_procedural._traces.readers.runs import read_runs

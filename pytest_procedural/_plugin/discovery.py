@@ -21,7 +21,7 @@ def is_collected(path: Path, session: pytest.Session) -> bool:
     in_folder = any(f.name == "contracts" and f not in above_root for f in path.parents)
     if not (in_folder or any(map(path.is_relative_to, named)) or session.isinitpath(path)):
         return False
-    from pytest_procedural._engine.packs.finding import is_pack  # This loads the language.
+    from pytest_procedural._engine.packs.discovery import is_pack  # This loads the language.
 
     try:
         return is_pack(path)

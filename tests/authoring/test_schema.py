@@ -8,7 +8,7 @@ from kit import load_yaml
 from pytest_procedural._authoring.schema import pack_schema
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.language.validation import validate
-from pytest_procedural._engine.packs.finding import pack_files
+from pytest_procedural._engine.packs.discovery import pack_files
 from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER
 
 

@@ -5,7 +5,7 @@ import textwrap
 from html import escape
 
 import pytest
-from outlines import check_outline
+from hashed_policies import check_hashed_policy
 
 from pytest_procedural import load_traces
 from pytest_procedural._cli import main
@@ -39,9 +39,9 @@ def policies(shared):
     return {name: load_traces(path)[0].traces[0].policy for name, path in found.items()}
 
 
-def lapsed(name, policy):
+def suspended(name, policy):
     (pack,) = select([name.split()[0]]).roots
-    return {contract.id.split(".")[1] for contract, _ in pack.lapses(policy)}
+    return {contract.id.split(".")[1] for contract, _ in pack.changed_passages(policy)}
 
 
 def edited(policy, old, new):
@@ -50,21 +50,21 @@ def edited(policy, old, new):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_the_shipped_outline_is_current(name, policies, pytestconfig):
-    check_outline(name.split()[0], policies[name], pytestconfig)
+def test_the_shipped_hashes_are_current(name, policies, pytestconfig):
+    check_hashed_policy(name.split()[0], policies[name], pytestconfig)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("name", RUNS)
 def test_a_reformatted_policy_is_recognised_and_switches_nothing_off(name, layout, policies):
     policy = LAYOUTS[layout](policies[name]) + "\n\nThank you."
-    assert select([name.split()[0]]).roots[0].originals.edits(policy) is not None
-    assert lapsed(name, policy) == set()
+    assert select([name.split()[0]]).roots[0].originals.diff(policy) is not None
+    assert suspended(name, policy) == set()
 
 
 def test_another_domains_policy_or_none_switches_nothing_off(policies):
     for policy in (policies["airline"], policies["telecom"], "You are a helpful agent.", "", None):
-        assert lapsed("retail", policy) == set()
+        assert suspended("retail", policy) == set()
 
 
 @pytest.mark.parametrize("layout", ["wrapped", "one line", "plain"])
@@ -144,7 +144,7 @@ def test_another_domains_policy_or_none_switches_nothing_off(policies):
     ],
 )
 def test_an_edit_switches_off_what_rests_on_it(name, old, new, expected, layout, policies):
-    assert lapsed(name, LAYOUTS[layout](edited(policies[name], old, new))) == expected
+    assert suspended(name, LAYOUTS[layout](edited(policies[name], old, new))) == expected
 
 
 def test_lint_shows_what_changed_and_what_rests_on_it(policies, tmp_path, capsys):

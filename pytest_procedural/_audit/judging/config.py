@@ -13,7 +13,7 @@ from pytest_procedural._base.installed import release
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.language.pack import Pack
-from pytest_procedural._engine.packs.loader import recipe
+from pytest_procedural._engine.packs.loader import reduce_pack
 from pytest_procedural._engine.packs.selection import Selection
 
 
@@ -46,7 +46,11 @@ class JudgingConfig:
 
         class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             def reducer_override(self, value: object) -> Any:
-                return recipe(value) if isinstance(value, Pack) else super().reducer_override(value)
+                return (
+                    reduce_pack(value)
+                    if isinstance(value, Pack)
+                    else super().reducer_override(value)
+                )
 
         file = io.BytesIO()
         Pickler(file).dump((self.selection, self.judge, self.explain, self.excerpts))

@@ -13,7 +13,7 @@ from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import secret_names
 from pytest_procedural._engine.language.toolbox import Toolbox
-from pytest_procedural._engine.packs.fitting import domains_of, infer_domains
+from pytest_procedural._engine.packs.domains import domains_of, infer_domains
 from pytest_procedural._engine.packs.selection import Fit, Selection
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Message, Run, Trace, policy_hash, tools_called

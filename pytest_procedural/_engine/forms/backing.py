@@ -11,7 +11,7 @@ from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, Covering, StatefulRule, match
+from pytest_procedural._engine.monitor.rule import MAYBE, PatternFilter, StatefulRule, match
 from pytest_procedural._traces.masking.quoting import quote
 
 _MARKUP = re.compile(r"^\s*(?:[-*+\u2022]|#{1,6})\s+|\*\*")
@@ -38,7 +38,7 @@ class BackingRule(StatefulRule[_S]):
     def judge(self, event: RuleEvent) -> Unbacked | None:
         """Judge a trigger. It may raise Unknown or BadArgument."""
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         when, listens = covering(self.contract.when), bool(covering(self.contract.form.patterns))
         if not when:
             return self.note if listens else None

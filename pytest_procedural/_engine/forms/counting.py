@@ -8,11 +8,18 @@ from pytest_procedural._base.text import plural
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import preview, thaw
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.language.context import Site
+from pytest_procedural._engine.language.context import FormInputs
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, Memory, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Match, StatefulRule, match
+from pytest_procedural._engine.monitor.rule import (
+    MAYBE,
+    YES,
+    Match,
+    PatternFilter,
+    StatefulRule,
+    match,
+)
 from pytest_procedural._traces.model import Gap
 
 _SHOWN = 4
@@ -30,13 +37,13 @@ class AtMost:
         return frozenset({"results"} if self.limit and self.failures else ())
 
 
-def at_most(site: Site) -> AtMost:
-    calls = [pattern for pattern in site.when if pattern.kind == "call"]
+def at_most(inputs: FormInputs) -> AtMost:
+    calls = [pattern for pattern in inputs.when if pattern.kind == "call"]
     failures = [replace(pattern, kind="error", loop=None) for pattern in calls]
     return AtMost(
-        limit=site.spec.at_most or 0,
-        patterns=site.patterns("until"),
-        failures=failures if site.spec.counting == "unfailed" else [],
+        limit=inputs.spec.at_most or 0,
+        patterns=inputs.patterns("until"),
+        failures=failures if inputs.spec.counting == "unfailed" else [],
     )
 
 
@@ -76,7 +83,7 @@ class CountingRule(StatefulRule[_CountingState]):
     def new_state(self, memory: Memory) -> _CountingState:
         return _CountingState(counts={}, counted={})
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         when, resets = covering(self.contract.when), covering(self._form.patterns)
         uncounts = bool(covering(self._form.failures))
 

@@ -8,11 +8,11 @@ from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Rule
+from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Rule
 from pytest_procedural._traces.model import Gap
 
 
@@ -23,9 +23,9 @@ class Require:
     needs: frozenset[Gap] = frozenset()
 
 
-def require(site: Site) -> Require:
-    place = site.place / "require"
-    return Require([site.context.condition(site.spec.require, kinds_of(site.when), place)])
+def require(inputs: FormInputs) -> Require:
+    place = inputs.place / "require"
+    return Require([inputs.context.condition(inputs.spec.require, kinds_of(inputs.when), place)])
 
 
 class RequireRule(Rule):
@@ -33,7 +33,7 @@ class RequireRule(Rule):
         super().__init__(contract)
         (self._condition,) = contract.form.nodes
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         if not (when := covering(self.contract.when)):
             return None
         # Only a result or an item of a `for` can be unknown by itself; see `Event.why_unknown`.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import series
 from pytest_procedural._engine.expressions.values import Unknown
-from pytest_procedural._engine.language.context import Site
+from pytest_procedural._engine.language.context import FormInputs
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -71,12 +71,12 @@ class Sources:
         return series([words.get(name, name) for name in self.names or (_USER, "*")], "or")
 
 
-def sources(site: Site, names: list[str], place: Place) -> Sources:
+def sources(inputs: FormInputs, names: list[str], place: Place) -> Sources:
     tools = [name for name in names or ["*"] if name not in (_USER, _POLICY, _AGENT)]
     speakers = "anyone" if _AGENT in names else "user" if not names or _USER in names else None
     patterns = [Pattern("message", speakers, place)] if speakers else []
     if tools:
-        named = site.context.tool_names(tools, place)
+        named = inputs.context.tool_names(tools, place)
         patterns += [
             Pattern("result", "agent", place, named),
             Pattern("error", "agent", place, named),

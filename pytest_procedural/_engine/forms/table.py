@@ -19,9 +19,9 @@ from pytest_procedural._engine.forms.provenance.sourced import SourcedRule, sour
 from pytest_procedural._engine.forms.require import RequireRule, require
 from pytest_procedural._engine.forms.temporal.form import formula, future, past
 from pytest_procedural._engine.forms.temporal.rule import TemporalRule
-from pytest_procedural._engine.language.context import Context, Per, Site, kinds_of
+from pytest_procedural._engine.language.context import Context, FormInputs, PerKey, kinds_of
 from pytest_procedural._engine.language.contract import CATEGORIES, Contract, Form
-from pytest_procedural._engine.language.passages.lapses import compile_passages
+from pytest_procedural._engine.language.passages.rests_on import compile_passages
 from pytest_procedural._engine.monitor.rule import Rule
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class FormEntry(NamedTuple):
-    build: Callable[[Site], Form]
+    build: Callable[[FormInputs], Form]
     rule: Callable[[Contract], Rule]
     category: str  #: The default category of such a contract.
     extras: tuple[str, ...] = ()  #: The other keys that mean something beside this one.
@@ -64,7 +64,7 @@ def compile_contract(
     key = _form_key(id, spec, place)
     _check_category(spec.category, place / "category")
     context = context.extended(spec, place)
-    per = Per(spec.per, place / "per", context) if spec.per else None
+    per = PerKey(spec.per, place / "per", context) if spec.per else None
     when = context.patterns(spec.when, place / "when", per)
     applies = context.on_header(spec.applies, place / "applies")
     kinds, context = kinds_of(when), context.at_trigger(when)
@@ -80,7 +80,7 @@ def compile_contract(
         passages=compile_passages(spec.rests_on, place / "rests_on", context),
         when=when,
         key=key,
-        form=FORMS[key].build(Site(key, spec, context, place, per=per, when=when)),
+        form=FORMS[key].build(FormInputs(key, spec, context, place, per=per, when=when)),
         explain=context.template(spec.explain, kinds, place / "explain"),
         hint=context.template(spec.hint, kinds, place / "hint"),
     )

@@ -11,7 +11,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_versioned, write_text
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
-from pytest_procedural._engine.judge.secrets import public
+from pytest_procedural._engine.judge.secrets import without_secrets
 from pytest_procedural._traces.masking.quoting import masked, quote_json
 
 VERSION = 1
@@ -37,8 +37,8 @@ class Cassettes:
         with self._locks.setdefault(path, threading.Lock()):
             if not path.exists():
                 if self._replay:
-                    raise InputError(self._folder, _missed(request, path))
-                call = {"request": _shown(request), "response": send()}
+                    raise InputError(self._folder, _miss_message(request, path))
+                call = {"request": _masked_request(request), "response": send()}
                 if not path.exists():  # Another process may have recorded it meanwhile.
                     record = {"version": VERSION, "cassette": call}
                     write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
@@ -49,7 +49,7 @@ class Cassettes:
         return response
 
     def path(self, request: Json) -> Path:
-        text = json.dumps(_kept(request), sort_keys=True, separators=(",", ":"))
+        text = json.dumps(_cache_key(request), sort_keys=True, separators=(",", ":"))
         return self._folder / f"{hashlib.sha256(text.encode()).hexdigest()[:32]}.json"
 
 
@@ -59,22 +59,22 @@ def open_cassettes(folder: Path | None, *, replay: bool) -> Cassettes | None:
     return None if folder is None else Cassettes(folder, replay=replay)
 
 
-def _kept(request: Json) -> Json:
+def _cache_key(request: Json) -> Json:
     """The part of a request that names its file."""
     return {
         name: value
-        for name, value in public(request).items()
+        for name, value in without_secrets(request).items()
         if value is not None and not _TRANSPORT.fullmatch(name)
     }
 
 
-def _shown(request: Json) -> Json:
+def _masked_request(request: Json) -> Json:
     """A cassette's request is there for people to read. Only the file's name finds the answer."""
-    kept = _kept(request)
+    kept = _cache_key(request)
     return kept | {"messages": masked(kept["messages"])} if "messages" in kept else kept
 
 
-def _missed(request: Json, path: Path) -> str:
+def _miss_message(request: Json, path: Path) -> str:
     last = (request.get("messages") or [None])[-1]
     return (
         f"no cassette {path.name} for a request to {clip(str(request.get('model')), 80)} that "

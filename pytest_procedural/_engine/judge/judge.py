@@ -30,7 +30,7 @@ Reply with one word: yes or no."""
 _OPTIONAL_ARGS = {"temperature": 0, "seed": 0, "logprobs": True, "top_logprobs": 5}
 #: The word must stand alone, so that "No idea" and "No-one knows" are no answers.
 _ANSWER = re.compile(r"""\W*(yes|no)(?:\s*(?:$|[.,!:;*"'`\n(\u2013\u2014])|\s+-)""", re.IGNORECASE)
-_MOST_FAILURES = 3  # After this many in a row, an audit would only wait for the same again.
+_MAX_FAILURES = 3  # After this many in a row, an audit would only wait for the same again.
 
 
 def make_judge(
@@ -80,7 +80,7 @@ class _ModelJudge:
         return _probability(self._cassettes.answer(request, lambda: self._ask(request)))
 
     def _ask(self, request: Json) -> Json:
-        if len(self._failures) >= _MOST_FAILURES:
+        if len(self._failures) >= _MAX_FAILURES:
             raise Unknown(self._failures[-1])
         while True:
             sent = {name: value for name, value in request.items() if name not in self._refused}

@@ -15,13 +15,13 @@ _SECRET = re.compile(
 #: The parts of a request that the model reads. A tool may well have an argument called `password`.
 _CONTENT = ("messages", "tools", "tool_choice", "response_format")
 _URL = re.compile(r"(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
-_SHORTEST = 8  # Local servers take any key, and hiding "x" would garble a message.
+_MIN_KEY_LENGTH = 8  # Local servers take any key, and hiding "x" would garble a message.
 
 
-def public(settings: Mapping[str, Any]) -> dict[str, Any]:
+def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A model's settings, or a request, without the credentials."""
     return {
-        name: value if name in _CONTENT else _public(value)
+        name: value if name in _CONTENT else _scrubbed(value)
         for name, value in settings.items()
         if not _SECRET.search(str(name))
     }
@@ -29,15 +29,17 @@ def public(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def redact(text: str, settings: Mapping[str, Any]) -> str:
     """A provider's error message may quote the key that it was sent."""
-    keys = [key for key in (*_secrets(settings), *_secrets(os.environ)) if len(key) >= _SHORTEST]
+    keys = [
+        key for key in (*_secrets(settings), *_secrets(os.environ)) if len(key) >= _MIN_KEY_LENGTH
+    ]
     return Mask(parts=[{"secrets": keys}]).text(_URL.sub(r"\1\2", text))
 
 
-def _public(value: Any) -> Any:
+def _scrubbed(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return public(value)
+        return without_secrets(value)
     if isinstance(value, list):
-        return [_public(item) for item in value]
+        return [_scrubbed(item) for item in value]
     return _URL.sub(r"\1\2", value) if isinstance(value, str) else value
 
 

@@ -24,7 +24,7 @@ from pytest_procedural._engine.expressions.node import (
     Scope,
     Syntax,
 )
-from pytest_procedural._engine.language.feeds import Feed
+from pytest_procedural._engine.language.facts import Feed
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, EventSpec, FactSpec, PackSpec
 from pytest_procedural._traces.tool_names import tool_pattern
@@ -160,7 +160,9 @@ class Context:
             found += self.groups.get(name, [name.strip()])
         return tuple(dict.fromkeys(found))
 
-    def patterns(self, specs: _EventSpecs, place: Place, per: Per | None = None) -> list[Pattern]:
+    def patterns(
+        self, specs: _EventSpecs, place: Place, per: PerKey | None = None
+    ) -> list[Pattern]:
         found = []
         for position, spec in enumerate(specs):
             where = place / position
@@ -183,7 +185,7 @@ class Context:
                 )
         return found
 
-    def _pattern(self, spec: EventSpec, place: Place, per: Per | None) -> Pattern:
+    def _pattern(self, spec: EventSpec, place: Place, per: PerKey | None) -> Pattern:
         given = [kind for kind in _KINDS if getattr(spec, kind)]
         if len(given) != 1:
             raise InputError(place, "an event needs one of `call`, `result`, `error`, `message`.")
@@ -253,7 +255,7 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Per:
+class PerKey:
     """A contract's key, which each of its events computes for itself."""
 
     sources: list[str]
@@ -262,14 +264,14 @@ class Per:
 
 
 @dataclass(frozen=True)
-class Site:
+class FormInputs:
     """The contract whose form is being compiled, and the key that chose the form."""
 
     key: str
     spec: ContractSpec
     context: Context
     place: Place
-    per: Per | None
+    per: PerKey | None
     when: list[Pattern]
 
     def patterns(self, key: str) -> list[Pattern]:

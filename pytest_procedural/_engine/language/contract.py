@@ -13,8 +13,8 @@ from pytest_procedural._engine.expressions.evidence import Template
 from pytest_procedural._engine.expressions.fields import FIELDS
 from pytest_procedural._engine.expressions.node import Node, Reads, reads_of
 from pytest_procedural._engine.language.context import Context
-from pytest_procedural._engine.language.feeds import DeclaredFact
-from pytest_procedural._engine.language.passages.lapses import Passage
+from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.language.passages.rests_on import Passage
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ContractSpec
 from pytest_procedural._traces.model import Gap
@@ -67,15 +67,15 @@ class Contract:
     def says(self) -> str:
         return " ".join(self.spec.says.split())
 
-    def _uses(self, *, wording: bool) -> list[_Use]:
-        templates = [t for t in (self.explain, self.hint) if t and wording]
+    def _uses(self, *, with_templates: bool) -> list[_Use]:
+        templates = [t for t in (self.explain, self.hint) if t and with_templates]
         at_trigger = [*self.form.nodes, *(node for t in templates for node in t.nodes)]
         return [(self.when, at_trigger), *(([pattern], []) for pattern in self.form.patterns)]
 
     @cached_property
     def reads(self) -> Reads:
         """All that the contract reads, directly or through its facts."""
-        uses = _through_facts(self._uses(wording=True))
+        uses = _through_facts(self._uses(with_templates=True))
         return reads_of(node for _, nodes in uses for node in nodes)
 
     @cached_property
@@ -88,13 +88,13 @@ class Contract:
     def sources(self) -> list[Pattern]:
         """The events that feed the facts on which the contract's verdict rests."""
         own = {*self.when, *self.form.patterns}
-        uses = _through_facts(self._uses(wording=False))
+        uses = _through_facts(self._uses(with_templates=False))
         return [pattern for patterns, _ in uses for pattern in patterns if pattern not in own]
 
     @cached_property
     def needs(self) -> frozenset[Gap]:
         """What a trace must record for this contract to have a verdict."""
-        return _gaps(self._uses(wording=False)) | self.form.needs
+        return _gaps(self._uses(with_templates=False)) | self.form.needs
 
     @cached_property
     def trigger_needs(self) -> frozenset[Gap]:
@@ -104,14 +104,14 @@ class Contract:
 
 def _through_facts(todo: list[_Use]) -> Iterator[_Use]:
     """These uses, and those of every fact that they read."""
-    met: set[Fact] = set()
+    visited: set[Fact] = set()
     while todo:
         patterns, nodes = todo.pop()
         nodes = [*nodes, *(node for pattern in patterns for node in pattern.nodes)]
         yield patterns, nodes
-        for fact in reads_of(nodes).facts - met:
+        for fact in reads_of(nodes).facts - visited:
             assert isinstance(fact, DeclaredFact)
-            met.add(fact)
+            visited.add(fact)
             todo += [(feed.patterns, feed.nodes) for feed in fact.feeds]
 
 

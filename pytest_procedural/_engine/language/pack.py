@@ -10,15 +10,19 @@ from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.language.context import Context
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.feeds import DeclaredFact
-from pytest_procedural._engine.language.passages.lapses import Lapse, Originals, lapses
+from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.language.passages.rests_on import (
+    ChangedPassage,
+    OriginalPolicies,
+    changed_passages,
+)
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
 from pytest_procedural._engine.language.tools import Tool
 from pytest_procedural._traces.tool_names import ToolName
 
 
-class Choice(NamedTuple):
+class SettingOverride(NamedTuple):
     """A value that was given to a setting."""
 
     name: str
@@ -31,7 +35,7 @@ class PackParts(NamedTuple):
 
     tools: dict[ToolName, Tool]
     failures: list[Pattern]
-    originals: Originals
+    originals: OriginalPolicies
     facts: list[DeclaredFact]
     contracts: list[Contract]
 
@@ -46,7 +50,9 @@ class Pack:
     context: Context
     condition: Node | None  #: The condition under `fits.if`.
     parts: Callable[[], PackParts]  #: Compiles them when it is first called.
-    choices: Sequence[Choice] = ()  #: The values that including packs gave this pack's settings.
+    overrides: Sequence[
+        SettingOverride
+    ] = ()  #: The values that including packs gave this pack's settings.
 
     @property
     def tools(self) -> dict[ToolName, Tool]:
@@ -59,7 +65,7 @@ class Pack:
         return self.parts().failures
 
     @property
-    def originals(self) -> Originals:
+    def originals(self) -> OriginalPolicies:
         return self.parts().originals
 
     @property
@@ -81,11 +87,13 @@ class Pack:
         yield from dict.fromkeys(pack for inner in self.includes for pack in inner.closure())
         yield self
 
-    def lapses(self, policy: str | None) -> Iterator[tuple[Contract, Lapse]]:
+    def changed_passages(self, policy: str | None) -> Iterator[tuple[Contract, ChangedPassage]]:
         """The contracts, included ones too, whose passages this edit of its policy has changed."""
-        if edits := self.originals.edits(policy):
+        if diff := self.originals.diff(policy):
             for contract in (contract for pack in self.closure() for contract in pack.contracts):
-                yield from ((contract, lapse) for lapse in lapses(contract.passages, edits))
+                yield from (
+                    (contract, changed) for changed in changed_passages(contract.passages, diff)
+                )
 
 
 class ContractsById(Mapping[str, Contract]):

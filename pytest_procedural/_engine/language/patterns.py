@@ -22,7 +22,7 @@ class Pattern:
     tools: tuple[str, ...] = ("*",)  #: Names, `*` patterns and `DECLARED_GROUPS`.
     condition: Node | None = None
     key: Node | None = None  #: None if the contract has no key, or the event counts for all.
-    loop: Node | None = None  #: Makes one event of each item of a list. See `items.py`.
+    loop: Node | None = None  #: Makes one event of each item of a list. See `for_each.py`.
     variables: Mapping[str, Node] = field(default_factory=dict)  #: The variables of `loop`.
 
     def covers(self, by: str, tool: ToolName | None, groups: Collection[str]) -> bool:

@@ -13,7 +13,7 @@ from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, CompileError
 from pytest_procedural._engine.expressions.values import Unknown, preview
 from pytest_procedural._engine.language.spec import DispatchSpec
-from pytest_procedural._engine.language.tools import Misfits, Schema, Tool, compile_schema
+from pytest_procedural._engine.language.tools import InvalidArguments, Schema, Tool, compile_schema
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Call
 from pytest_procedural._traces.tool_names import ToolName, identify
@@ -135,13 +135,13 @@ class Toolbox:
             return [f"the arguments are not a JSON object: {preview(event.args)}"]
         return self._schema(event).problems(event.args)
 
-    def misfits(self, event: Event) -> Misfits:
+    def invalid_arguments(self, event: Event) -> InvalidArguments:
         if isinstance(event.args, str):
-            return Misfits(all=frozenset({EVERY_ARGUMENT}))
+            return InvalidArguments(all=frozenset({EVERY_ARGUMENT}))
         try:
-            return self._schema(event).misfits(event.args)
+            return self._schema(event).invalid_arguments(event.args)
         except Unknown:
-            return Misfits()
+            return InvalidArguments()
 
     def _schema(self, event: Event) -> Schema:
         if (name := _name(event)) not in self._schemas:

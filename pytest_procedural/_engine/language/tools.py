@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
 
 
-class Misfits(NamedTuple):
+class InvalidArguments(NamedTuple):
     """The names of the arguments in which a call misses its schema, at any depth."""
 
     all: frozenset[str] = frozenset()
@@ -55,7 +55,7 @@ class Schema:
             text = json.dumps(args, ensure_ascii=False).encode("utf-8", "replace")
             return self._errors(json.loads(text))
 
-    def misfits(self, args: dict[str, Any]) -> Misfits:
+    def invalid_arguments(self, args: dict[str, Any]) -> InvalidArguments:
         names, mistyped = set(), set()
         with suppress(ValueError):
             for error in self._errors(args):
@@ -65,7 +65,7 @@ class Schema:
                         mistyped.add(name)
                 elif isinstance(error.kind, self._required):
                     names.add(error.kind.property)
-        return Misfits(frozenset(names), frozenset(mistyped))
+        return InvalidArguments(frozenset(names), frozenset(mistyped))
 
     def problems(self, args: dict[str, Any]) -> list[str]:
         try:

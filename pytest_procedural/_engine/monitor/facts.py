@@ -21,7 +21,7 @@ from pytest_procedural._engine.expressions.values import (
     freeze,
     type_of,
 )
-from pytest_procedural._engine.language.feeds import DeclaredFact, Feed
+from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 

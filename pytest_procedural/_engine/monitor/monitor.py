@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.misfits import echoes
+from pytest_procedural._engine.language.schema_fires import repeats_of_schema_fires
 from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent, UnknownReason
 from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
@@ -170,7 +170,7 @@ class Monitor:
                     rule.close(memory, complete)
         outcome = Outcome(memory.breaches, memory.unknown, memory.triggered)
         self._apply_suspensions(outcome)
-        for duplicate, why in [*echoes(outcome.breaches, memory.toolbox)]:
+        for duplicate, why in [*repeats_of_schema_fires(outcome.breaches, memory.toolbox)]:
             outcome.breaches.remove(duplicate)
             memory.mark_unknown(duplicate.contract, duplicate.event, why)
         outcome.unknown.update(

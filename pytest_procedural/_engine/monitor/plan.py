@@ -7,7 +7,7 @@ from functools import cached_property
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.items import by_item
+from pytest_procedural._engine.language.for_each import handlers_by_item
 from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
@@ -97,7 +97,9 @@ class Router:
             return [p for p in patterns if p.kind == kind and p.covers(by, tool, groups)]
 
         # Contracts come first: a fact holds what was known before the event.
-        handlers = [each for rule in self.rules.values() for each in by_item(rule, covering)]
+        handlers = [
+            each for rule in self.rules.values() for each in handlers_by_item(rule, covering)
+        ]
         handlers += [
             FactUpdater(fact, feed, patterns, live=self._live).handler
             for fact in self._facts

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.items import Covering as Covering
+from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
 
@@ -62,7 +62,7 @@ class Rule(ABC):
         self.patterns = [*contract.when, *contract.form.patterns]  #: All the events that matter.
 
     @abstractmethod
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         """What to run on one sort of event, or None if the contract does not listen to it."""
 
     def owed(self, memory: Memory) -> Iterator[Breach]:

@@ -13,7 +13,7 @@ from pytest_procedural._engine.language.context import at
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.monitor.monitor import Outcome, replay
-from pytest_procedural._engine.packs.fitting import claims, domains_of
+from pytest_procedural._engine.packs.domains import covers_domain, domains_of
 from pytest_procedural._engine.packs.loader import Loader, builtin_names
 from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._engine.packs.planning import make_plan
@@ -52,7 +52,7 @@ def run_example(pack: Pack, example: Example, judge: Judge | None = None) -> Out
     domain = trace.domain or next(iter(domains_of(pack)), None)
     header = Header(trace.policy, trace.solo, domain, trace.voice)
     packs = [*pack.closure()]
-    if trace.domain and not any(claims(own, trace.domain) for own in packs):
+    if trace.domain and not any(covers_domain(own, trace.domain) for own in packs):
         packs = [*_builtin(trace.domain), *packs]
     plan = make_plan(packs, [example.contract], header, tools=trace.tools)
     return replay(plan, trace, judge)

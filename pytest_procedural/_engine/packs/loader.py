@@ -13,14 +13,14 @@ from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import CompileError, Scope
 from pytest_procedural._engine.forms.table import compile_contract
 from pytest_procedural._engine.language.context import Context, at
-from pytest_procedural._engine.language.feeds import DeclaredFact
-from pytest_procedural._engine.language.pack import Choice, Pack, PackParts
-from pytest_procedural._engine.language.passages.lapses import Originals, read_policies
+from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.language.pack import Pack, PackParts, SettingOverride
+from pytest_procedural._engine.language.passages.rests_on import OriginalPolicies, read_policies
 from pytest_procedural._engine.language.spec import PackSpec
 from pytest_procedural._engine.language.tools import compile_failures, compile_tool
 from pytest_procedural._engine.packs.cache import read_spec
-from pytest_procedural._engine.packs.finding import pack_files, yaml_files
-from pytest_procedural._engine.packs.settings import chosen, define_settings
+from pytest_procedural._engine.packs.discovery import pack_files, yaml_files
+from pytest_procedural._engine.packs.settings import define_settings, read_overrides
 from pytest_procedural._traces.tool_names import ToolName, tool_key
 
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -86,20 +86,20 @@ class Loader:
         declares = spec.tools or spec.facts or spec.let or spec.failed_if or spec.secrets
         if not (spec.contracts or includes or declares):
             raise InputError(place / "contracts", "this pack has no contracts.")
-        choices = chosen(spec.with_, place / "with", includes)
-        includes = [self._tuned(pack, choices) for pack in includes]
+        overrides = read_overrides(spec.with_, place / "with", includes)
+        includes = [self._with_overrides(pack, overrides) for pack in includes]
         policies = read_policies(spec.policies, place / "policies")
         return self._build(spec, place, includes, policies, builtin=builtin)
 
-    def _tuned(self, pack: Pack, choices: Sequence[Choice]) -> Pack:
+    def _with_overrides(self, pack: Pack, overrides: Sequence[SettingOverride]) -> Pack:
         """The pack compiled again, if it or one that it includes has any of these settings."""
-        if not any(c.name in inner.spec.settings for c in choices for inner in pack.closure()):
+        if not any(c.name in inner.spec.settings for c in overrides for inner in pack.closure()):
             return pack
-        includes = [self._tuned(inner, choices) for inner in pack.includes]
-        choices = [*pack.choices, *choices]
+        includes = [self._with_overrides(inner, overrides) for inner in pack.includes]
+        overrides = [*pack.overrides, *overrides]
         policies = read_policies(pack.spec.policies, pack.place / "policies")
         return self._build(
-            pack.spec, pack.place, includes, policies, builtin=pack.builtin, choices=choices
+            pack.spec, pack.place, includes, policies, builtin=pack.builtin, overrides=overrides
         )
 
     def _build(
@@ -110,7 +110,7 @@ class Loader:
         policies: Mapping[str, str],
         *,
         builtin: bool,
-        choices: Sequence[Choice] = (),
+        overrides: Sequence[SettingOverride] = (),
     ) -> Pack:
         # A user's function must not change what a built-in pack means.
         context = Context(Scope(functions={} if builtin else self._functions))
@@ -123,7 +123,7 @@ class Loader:
                 cause = f"the group `{later[0]}` must stand above `{name}`, which uses it."
                 raise InputError(place / "groups" / name, cause)
             context.groups[name] = [*context.tool_names(members, place / "groups" / name)]
-        define_settings(spec.settings, place / "settings", choices, context)
+        define_settings(spec.settings, place / "settings", overrides, context)
         context = context.extended(spec, place)
         fits_if = spec.fits.if_ if spec.fits else None
         facts = _declared_facts(spec, place / "facts", context)
@@ -136,19 +136,26 @@ class Loader:
             context=context,
             condition=context.on_header(fits_if, place / "fits" / "if"),
             parts=_once(lambda: _parts(pack, facts, policies)),
-            choices=choices,
+            overrides=overrides,
         )
         # What a user wrote is refused now if it is wrong. A built-in pack waits until it is needed.
-        if choices or not builtin:
+        if overrides or not builtin:
             pack.parts()
         return pack
 
 
-def recipe(pack: Pack) -> tuple[Any, ...]:
-    """How to compile a pack again in a process that lacks its files, as pickle wants it said."""
-    if pack.builtin and not pack.choices:
+def reduce_pack(pack: Pack) -> tuple[Any, ...]:
+    """How to compile a pack again in a process that lacks its files, as `__reduce__` gives it."""
+    if pack.builtin and not pack.overrides:
         return _builtin, (pack.place.file.name,)
-    source = pack.spec, pack.place, pack.includes, pack.originals.texts, pack.builtin, pack.choices
+    source = (
+        pack.spec,
+        pack.place,
+        pack.includes,
+        pack.originals.texts,
+        pack.builtin,
+        pack.overrides,
+    )
     return _rebuilt, (*source, pack.context.scope.functions)
 
 
@@ -162,11 +169,11 @@ def _rebuilt(
     includes: list[Pack],
     policies: Mapping[str, str],
     builtin: bool,
-    choices: Sequence[Choice],
+    overrides: Sequence[SettingOverride],
     functions: Mapping[str, Callable[..., Any]],
 ) -> Pack:
     return Loader(functions)._build(
-        spec, place, includes, policies, builtin=builtin, choices=choices
+        spec, place, includes, policies, builtin=builtin, overrides=overrides
     )
 
 
@@ -202,7 +209,7 @@ def _parts(pack: Pack, facts: list[DeclaredFact], policies: Mapping[str, str]) -
     return PackParts(
         tools=tools,
         failures=compile_failures(spec.failed_if, place / "failed_if", context),
-        originals=Originals(spec.policies, policies, passages),
+        originals=OriginalPolicies(spec.policies, policies, passages),
         facts=facts,
         contracts=contracts,
     )

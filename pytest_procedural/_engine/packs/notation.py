@@ -28,12 +28,12 @@ _RECORDED = re.compile(
 _CALL = re.compile(r"(\+ )?(user )?([\w./-]+)\(", re.DOTALL)
 MAX_LINES = 10_000
 #: Who spoke, what they said, and each call that they made, with its answer if it got one.
-_Scripted = tuple[Party, str, list[tuple[Call, str | None]]]
+_ScriptedTurn = tuple[Party, str, list[tuple[Call, str | None]]]
 
 
 def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
     trace = Trace(complete=True, task_recorded=False)
-    turns: list[_Scripted] = []
+    turns: list[_ScriptedTurn] = []
     folders: Folders | None = None
     for count, line in enumerate(_lines(script, scenes or {})):
         if count > MAX_LINES:
@@ -86,7 +86,7 @@ def _record(trace: Trace, field: str, text: str) -> None:
         setattr(trace, field, value)
 
 
-def _as_items(turns: list[_Scripted]) -> tuple[Item, ...]:
+def _as_items(turns: list[_ScriptedTurn]) -> tuple[Item, ...]:
     messages: list[Item] = []
     for by, text, calls in turns:
         ids = [f"{len(messages)}.{position}" for position in range(len(calls))]
@@ -112,19 +112,19 @@ def _lines(script: str, scenes: dict[str, str]) -> Iterator[str]:
 
 def _call(tool: str, rest: str) -> tuple[Call, str | None]:
     """Tries each `) ->` as the end of the arguments, since one may stand inside a text."""
-    mistake = CompileError(f"the call to `{tool}` has no closing bracket.")
+    failure = CompileError(f"the call to `{tool}` has no closing bracket.")
     for end in re.finditer(r"\)\s*(->\s*|\Z)", rest):
         try:
             tree = parse(f"f({rest[: end.start()]})")
         except CompileError as error:
-            mistake = error
+            failure = error
             continue
         if not isinstance(tree, ast.Call) or tree.args:
             raise CompileError(f"name each argument: `{tool}(name=value)`.")
         args = _arguments(tool, tree.keywords)
         answer = rest[end.end() :] if end[1] else "ok"
         return Call(tool, args), None if answer == "?" else answer
-    raise mistake
+    raise failure
 
 
 def _arguments(tool: str, keywords: list[ast.keyword]) -> dict[str, Any] | str:

@@ -56,11 +56,13 @@ def make_plan(
             if contract.trigger_needs & gaps:
                 always_unknown[contract] = suspended[contract]
     suspended_for_tools = []
-    for contract, lapse in (found for pack in packs for found in pack.lapses(header.policy)):
-        if contract in active and lapse.passage.calls:
-            suspended_for_tools.append((contract, lapse.passage.calls, lapse.reason))
+    for contract, changed in (
+        found for pack in packs for found in pack.changed_passages(header.policy)
+    ):
+        if contract in active and changed.passage.calls:
+            suspended_for_tools.append((contract, changed.passage.calls, changed.reason))
         elif contract in active:
-            suspended.setdefault(contract, lapse.reason)
+            suspended.setdefault(contract, changed.reason)
     router = _router(tuple(packs), tuple(active), rule_for, live)
     toolbox = Toolbox(
         declared=router.tools, spellings=router.spellings, offered=tools, solo=header.solo

@@ -16,8 +16,8 @@ from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import ContractsById, Pack
 from pytest_procedural._engine.monitor.plan import Plan
-from pytest_procedural._engine.packs.finding import pack_files, yaml_files
-from pytest_procedural._engine.packs.fitting import claims, domains_of, infer_domains
+from pytest_procedural._engine.packs.discovery import pack_files, yaml_files
+from pytest_procedural._engine.packs.domains import covers_domain, domains_of, infer_domains
 from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader
 from pytest_procedural._engine.packs.planning import holds_in, make_plan
 from pytest_procedural._traces.model import Gap, Trace
@@ -119,16 +119,19 @@ class Selection:
         #: The roots, and all that they include.
         self.packs = [*dict.fromkeys(pack for root in self.roots for pack in root.closure())]
         own: dict[str, Pack] = {}
-        tuned: dict[Path, Pack] = {}
+        overridden: dict[Path, Pack] = {}
         for pack in self.packs:
-            if pack.choices and (other := tuned.setdefault(pack.place.file, pack)) is not pack:
-                cause = f"{other.choices[-1].place} tunes `{pack.name}` too. Do that in one pack."
-                raise InputError(pack.choices[-1].place, cause)
+            if (
+                pack.overrides
+                and (other := overridden.setdefault(pack.place.file, pack)) is not pack
+            ):
+                cause = f"{other.overrides[-1].place} tunes `{pack.name}` too. Do that in one pack."
+                raise InputError(pack.overrides[-1].place, cause)
             other = pack if pack.builtin else own.setdefault(pack.name, pack)
             if other.spec is not pack.spec:
                 cause = f"`{pack.name}` is also the name of {other.place.file}. Rename one pack."
                 raise InputError(pack.place / "pack", cause)
-        in_order = sorted(self.packs, key=lambda pack: (not pack.builtin, bool(pack.choices)))
+        in_order = sorted(self.packs, key=lambda pack: (not pack.builtin, bool(pack.overrides)))
         #: Every contract, on or off. A project's contract replaces the built-in one of its id.
         self.contracts = ContractsById(in_order)
         self._off = matching(off, self.contracts, "the contracts switched off")
@@ -186,7 +189,11 @@ class Selection:
         Where no domain is known, a pack that was asked for by name fits whatever domains it lists.
         """
         domain = header.domain
-        if domains_of(pack) and not claims(pack, domain) and (domain or pack not in self._named):
+        if (
+            domains_of(pack)
+            and not covers_domain(pack, domain)
+            and (domain or pack not in self._named)
+        ):
             return []
         try:
             if not holds_in(header, pack.condition):
@@ -194,11 +201,15 @@ class Selection:
         except Unknown:
             return []
         return [
-            *(p for included in pack.includes for p in self._brought(included, pack, header)),
+            *(
+                p
+                for included in pack.includes
+                for p in self._included_packs(included, pack, header)
+            ),
             pack,
         ]
 
-    def _brought(self, included: Pack, by: Pack, header: Header) -> list[Pack]:
+    def _included_packs(self, included: Pack, by: Pack, header: Header) -> list[Pack]:
         """The packs that come with one include of the pack `by`.
 
         A pack for a domain of its own brings all its includes. A general pack brings those that

@@ -14,8 +14,8 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._engine.expressions.fields import OF_RECORD
 from pytest_procedural._engine.fire import Mode
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.misfits import is_schema_rule
-from pytest_procedural._engine.packs.fitting import domains_of
+from pytest_procedural._engine.language.schema_fires import is_schema_rule
+from pytest_procedural._engine.packs.domains import domains_of
 from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._engine.packs.selection import (
     Contracts,

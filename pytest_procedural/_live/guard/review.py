@@ -9,7 +9,7 @@ from pytest_procedural._base.json_data import detached
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.fire import Fire, Mode
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.misfits import is_schema_rule
+from pytest_procedural._engine.language.schema_fires import is_schema_rule
 from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._live.guard.ledger import WriteState

@@ -15,7 +15,7 @@ from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.misfits import echoes, is_schema_rule
+from pytest_procedural._engine.language.schema_fires import is_schema_rule, repeats_of_schema_fires
 from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
 from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
@@ -193,7 +193,9 @@ class ConversationState:
                 contract: why for contract, why in unknown.items() if contract not in suspended
             }
         # A schema rule in a laxer mode must not let through what another contract would stop.
-        for duplicate, why in [*echoes(breaches, modes.plan.toolbox, stands_in=modes.as_strict)]:
+        for duplicate, why in [
+            *repeats_of_schema_fires(breaches, modes.plan.toolbox, replaces=modes.as_strict)
+        ]:
             breaches = [breach for breach in breaches if breach is not duplicate]
             unknown = {duplicate.contract: UnknownReason(why, duplicate.event.message), **unknown}
         schema_fires = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.items import Covering
+from pytest_procedural._engine.language.for_each import PatternFilter
 from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
 from pytest_procedural._engine.monitor.plan import Plan, Router
 from pytest_procedural._engine.monitor.rule import Rule
@@ -16,7 +16,7 @@ from pytest_procedural._traces.model import Item, Trace
 class _NoOpRule(Rule):
     """Takes the place of a rule that keeps no state, while the past is replayed."""
 
-    def handler(self, covering: Covering) -> None:
+    def handler(self, covering: PatternFilter) -> None:
         return None
 
 

@@ -27,7 +27,7 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.judge.cassettes import Cassettes
-from pytest_procedural._engine.judge.secrets import public, redact
+from pytest_procedural._engine.judge.secrets import redact, without_secrets
 from pytest_procedural._engine.packs.selection import Contracts, Selection
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.tau2 import builds, folder
@@ -207,7 +207,7 @@ class Experiment:
         return {
             "pytest_procedural": metadata.version("pytest-procedural"),
             "tau2": builds.build(),
-            "settings": public(msgspec.to_builtins(self._settings)),
+            "settings": without_secrets(msgspec.to_builtins(self._settings)),
             "policy": policy_hash(self._policy),
             "packs": dict(sorted(packs.items())),
             "tasks": {id: _hash(task.model_dump_json()) for id, task in self.tasks.items()},
@@ -226,16 +226,16 @@ class Experiment:
                 # Readers take `solo` in this field for tau2's solo mode, so no user's name goes in.
                 implementation=_IMPLEMENTATIONS.get(settings.agent, "custom_agent"),
                 llm=agent.name,
-                llm_args=public(agent.args),
+                llm_args=without_secrets(agent.args),
             ),
             user_info=UserInfo(
                 implementation="user_simulator",
                 llm=user.name,
-                llm_args=public(user.args),
+                llm_args=without_secrets(user.args),
                 global_simulation_guidelines=get_global_user_sim_guidelines(),
             ),
             environment_info=self._environment_info,
-            **public(self._environments.retrieval),
+            **without_secrets(self._environments.retrieval),
         )
         results = Results(info=info, tasks=list(self.tasks.values()), simulations=[])
         return dict(json.loads(results.model_dump_json(exclude={"simulations"})))

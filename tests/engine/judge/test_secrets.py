@@ -1,4 +1,4 @@
-from pytest_procedural._engine.judge.secrets import public, redact
+from pytest_procedural._engine.judge.secrets import redact, without_secrets
 
 
 def test_public_settings_keep_all_but_credentials():
@@ -8,7 +8,7 @@ def test_public_settings_keep_all_but_credentials():
         "extra_body": {"top_k": 3, "apiKey": "abc", "azure_ad_token": "abc"},
     }
     kept = {"max_tokens": 5, "api_base": "https://host.invalid/v1", "extra_body": {"top_k": 3}}
-    assert public(settings) == kept
+    assert without_secrets(settings) == kept
 
 
 def test_an_error_that_quotes_a_key_is_redacted(monkeypatch):

@@ -10,9 +10,9 @@ from kit import outcome, script
 from pytest_procedural import Guard, InputError, load_contracts
 from pytest_procedural._audit.judging.opening import open_run
 from pytest_procedural._cli import main
-from pytest_procedural._engine.language.passages import gist
-from pytest_procedural._engine.language.passages.outline import outline
-from pytest_procedural._engine.language.passages.policy_diff import edits_of
+from pytest_procedural._engine.language.passages import stems
+from pytest_procedural._engine.language.passages.hashed_policy import hash_policy
+from pytest_procedural._engine.language.passages.policy_diff import diff_policy
 from pytest_procedural._engine.packs.selection import as_selection
 from pytest_procedural._traces.model import Run
 
@@ -106,7 +106,7 @@ def test_opening_a_run_leaves_the_comparing_of_its_policies_to_the_jobs(pack):
     report = open_run(Run(name="run", traces=traces), selection).report
     assert (len(report.policies), report.policy_drift) == (5, ["p"])
     assert [*report.contracts] == ["p.limit", "p.receipt"]
-    assert selection.roots[0].originals.edits.cache_info().misses <= 1
+    assert selection.roots[0].originals.diff.cache_info().misses <= 1
 
 
 def test_a_policy_file_without_a_word_switches_nothing_off(pack):
@@ -120,21 +120,21 @@ def test_a_text_is_read_in_pieces_as_it_would_be_whole(monkeypatch):
     texts = ["".join(choose(parts) + choose(joints) for _ in range(40)) for _ in range(100)]
 
     def read():
-        return [(p.words, p.gists, p.gaps, p.breaks) for p in map(gist.Prose, texts)]
+        return [(p.words, p.stems, p.gaps, p.breaks) for p in map(stems.TokenizedText, texts)]
 
     in_pieces = read()
-    assert all(len(gist.Prose(text).piece_starts) > 1 for text in texts)
+    assert all(len(stems.TokenizedText(text).piece_starts) > 1 for text in texts)
     for name in ("_PARAGRAPH_END", "_SENTENCE_END"):
-        monkeypatch.setattr(gist, name, re.compile("(?!)"))
+        monkeypatch.setattr(stems, name, re.compile("(?!)"))
     assert in_pieces == read()
 
 
 def test_a_sentence_is_found_across_paragraphs_and_anew_when_its_end_changes():
-    original = outline(POLICY, ["send a receipt"])
+    original = hash_policy(POLICY, ["send a receipt"])
     policy = POLICY.replace("a receipt for", "a receipt\n\nfor")
-    assert edits_of(policy, [original]).changed == set()
-    edits = edits_of(policy.replace("by email", "by post"), [original])
-    assert edits.changed == {*original.passages["send a receipt"]}
+    assert diff_policy(policy, [original]).changed == set()
+    diff = diff_policy(policy.replace("by email", "by post"), [original])
+    assert diff.changed == {*original.passages["send a receipt"]}
 
 
 def test_a_policy_file_that_is_missing_is_an_error(pack):

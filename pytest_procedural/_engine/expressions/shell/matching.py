@@ -13,7 +13,7 @@ from pytest_procedural._engine.expressions.values import Opaque, Unknown, previe
 _T = TypeVar("_T")
 
 
-class _Sample(NamedTuple):
+class _CommandPattern(NamedTuple):
     env: list[tuple[str, str]]
     program: str
     options: Options
@@ -31,7 +31,7 @@ def runs(commands: Command | list[Any], samples: str | list[Any]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _of_program(texts: tuple[str, ...], program: str | None) -> list[_Sample]:
+def _of_program(texts: tuple[str, ...], program: str | None) -> list[_CommandPattern]:
     """The samples that a program could match, which is all of them if it is not known."""
     return [s for s in map(_sample, texts) if program is None or matches_glob(program, s.program)]
 
@@ -51,7 +51,7 @@ def any_holds(test: Callable[[_T], bool], items: Iterable[_T]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _sample(text: str) -> _Sample:
+def _sample(text: str) -> _CommandPattern:
     try:
         words = shlex.split(text)
         count = next(n for n, word in enumerate(words) if "=" not in word)
@@ -59,10 +59,10 @@ def _sample(text: str) -> _Sample:
         raise Unknown(f"{preview(text)} describes no command") from None
     env = [(name, value) for name, _, value in (word.partition("=") for word in words[:count])]
     program = words[count].rpartition("/")[2]
-    return _Sample(env, program, parse_options(program, [*words[count + 1 :]]))
+    return _CommandPattern(env, program, parse_options(program, [*words[count + 1 :]]))
 
 
-def _matches(command: Command, sample: _Sample) -> bool:
+def _matches(command: Command, sample: _CommandPattern) -> bool:
     if not _word_matches(sample.program, command["program"]):
         return False
     own, wanted = parse_options(command["program"], command["words"][1:]), sample.options

@@ -19,7 +19,7 @@ from pytest_procedural._engine.forms.amounts.sums import Sums
 from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked, as_said
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
@@ -36,15 +36,15 @@ class AddsUp:
     needs: frozenset[Gap]
 
 
-def adds_up(site: Site) -> AddsUp:
-    keys, place = site.spec.adds_up, site.place / "adds_up"
+def adds_up(inputs: FormInputs) -> AddsUp:
+    keys, place = inputs.spec.adds_up, inputs.place / "adds_up"
     assert keys is not None
-    if not keys.amount and any(p.kind != "message" or p.by != "agent" for p in site.when):
+    if not keys.amount and any(p.kind != "message" or p.by != "agent" for p in inputs.when):
         cause = "give `amount`, unless `when` is the agent's messages: `{message: agent}`."
         raise InputError(place, cause)
-    kinds, trusted = kinds_of(site.when), sources(site, keys.by, place / "by")
+    kinds, trusted = kinds_of(inputs.when), sources(inputs, keys.by, place / "by")
     return AddsUp(
-        [site.context.value(s, kinds, place / "amount" / n) for n, s in enumerate(keys.amount)],
+        [inputs.context.value(s, kinds, place / "amount" / n) for n, s in enumerate(keys.amount)],
         sources=trusted,
         known=[cents for cents in map(in_cents, keys.known) if cents],
         money=AmountReader(keys.words, place / "words"),

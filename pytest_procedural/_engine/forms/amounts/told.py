@@ -22,7 +22,7 @@ from pytest_procedural._engine.forms.backing import (
     quoted,
     with_full_stop,
 )
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
@@ -45,12 +45,12 @@ class Told:
         return [self.amount, self.times, self.may_omit]
 
 
-def told(site: Site) -> Told:
-    keys, place, context = site.spec.told, site.place / "told", site.context
+def told(inputs: FormInputs) -> Told:
+    keys, place, context = inputs.spec.told, inputs.place / "told", inputs.context
     assert keys is not None
-    kinds = kinds_of(site.when)
+    kinds = kinds_of(inputs.when)
     if not kinds <= {"call", "result"}:
-        raise InputError(site.place / "when", "`told` is about calls or their results.")
+        raise InputError(inputs.place / "when", "`told` is about calls or their results.")
     return Told(
         amount=context.value(keys.amount, kinds, place / "amount"),
         times=context.value(keys.times, kinds, place / "times"),

@@ -11,7 +11,7 @@ from pytest_procedural._engine.forms.claims.english import WORDS
 from pytest_procedural._engine.forms.claims.reading import ClaimReader, Phrase
 from pytest_procedural._engine.forms.consent.tokens import words_of
 from pytest_procedural._engine.forms.prose import plain_phrases, word_lists
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.model import Gap
 
@@ -35,12 +35,12 @@ class Claimed:
         return _phrases(self.lists["impossible"])
 
 
-def claimed(site: Site) -> Claimed:
-    given, place, context = site.spec.claimed, site.place / "claimed", site.context
+def claimed(inputs: FormInputs) -> Claimed:
+    given, place, context = inputs.spec.claimed, inputs.place / "claimed", inputs.context
     assert given is not None
-    if any(pattern.kind != "message" or pattern.by != "agent" for pattern in site.when):
+    if any(pattern.kind != "message" or pattern.by != "agent" for pattern in inputs.when):
         cause = "`claimed` is about the agent's messages: `{message: agent}`."
-        raise InputError(site.place / "when", cause)
+        raise InputError(inputs.place / "when", cause)
     lists = word_lists(WORDS, given.words, place / "words")
     if bool(given.state) != bool(given.only_if):
         raise InputError(place, "`state` and `only_if` go together.")
@@ -50,13 +50,13 @@ def claimed(site: Site) -> Claimed:
         return Claimed(
             lists,
             states=_phrases(plain_phrases(given.state, place / "state")),
-            nodes=[context.condition(given.only_if, kinds_of(site.when), place / "only_if")],
+            nodes=[context.condition(given.only_if, kinds_of(inputs.when), place / "only_if")],
         )
     actions = []
     for name, words in given.action.items():
         where = place / "action" / name
         phrases = _phrases(plain_phrases(words, where))
-        actions += [(tool, phrase) for tool in _tools(site, name, where) for phrase in phrases]
+        actions += [(tool, phrase) for tool in _tools(inputs, name, where) for phrase in phrases]
     patterns = [Pattern(kind, "agent", place) for kind in ("message", "call", "result")]
     return Claimed(lists, actions=tuple(actions), patterns=patterns)
 
@@ -65,8 +65,8 @@ def _phrases(texts: Iterable[str]) -> tuple[Phrase, ...]:
     return tuple(tuple(words_of(text)) for text in texts)
 
 
-def _tools(site: Site, name: str, place: Place) -> tuple[str, ...]:
-    tools = site.context.tool_names([name], place)
+def _tools(inputs: FormInputs, name: str, place: Place) -> tuple[str, ...]:
+    tools = inputs.context.tool_names([name], place)
     if group := next((tool for tool in tools if tool in DECLARED_GROUPS), None):
         raise InputError(place, f"`{group}` is no one action. Name tools, or your own group.")
     return tools

@@ -16,7 +16,7 @@ from pytest_procedural._engine.forms.consent.tokens import (
     stem,
     words_of,
 )
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.model import Gap
 from pytest_procedural._traces.tool_names import tool_key
@@ -133,12 +133,12 @@ def name_parts(name: str) -> list[str]:
     return words_of(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name.rpartition("__")[2]))
 
 
-def confirmed(site: Site) -> Confirmed:
-    given, place, context = site.spec.confirmed, site.place / "confirmed", site.context
+def confirmed(inputs: FormInputs) -> Confirmed:
+    given, place, context = inputs.spec.confirmed, inputs.place / "confirmed", inputs.context
     assert given is not None
-    if any(pattern.kind != "call" or pattern.by != "agent" for pattern in site.when):
+    if any(pattern.kind != "call" or pattern.by != "agent" for pattern in inputs.when):
         cause = "`confirmed` is about the agent's calls: `{call: ...}`."
-        raise InputError(site.place / "when", cause)
+        raise InputError(inputs.place / "when", cause)
     if given.others and not given.subject:
         raise InputError(place / "others", "`others` needs `subject` beside it.")
 
@@ -147,9 +147,9 @@ def confirmed(site: Site) -> Confirmed:
 
     def nodes(name: str) -> list[Node]:
         if isinstance(source := getattr(given, name) or [], str):
-            return [context.value(source, kinds_of(site.when), place / name)]
+            return [context.value(source, kinds_of(inputs.when), place / name)]
         sources = enumerate(source)
-        return [context.value(s, kinds_of(site.when), place / name / n) for n, s in sources]
+        return [context.value(s, kinds_of(inputs.when), place / name / n) for n, s in sources]
 
     actions = []
     per_tool = given.action if isinstance(given.action, dict) else {"*": given.action}
@@ -189,7 +189,7 @@ def confirmed(site: Site) -> Confirmed:
         look_phrases=phrases_in({"look", "ignore"}),
         talk=[Pattern("message", "agent", place), Pattern("message", "user", place)],
         agent_calls=[Pattern("call", "agent", place)] if given.adds else [],
-        until=site.patterns("until"),
+        until=inputs.patterns("until"),
         english=frozenset(english),
     )
 

@@ -19,7 +19,14 @@ from pytest_procedural._engine.forms.consent.tokens import leaves
 from pytest_procedural._engine.forms.prose import scalars
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
-from pytest_procedural._engine.monitor.rule import MAYBE, YES, Covering, Match, StatefulRule, match
+from pytest_procedural._engine.monitor.rule import (
+    MAYBE,
+    YES,
+    Match,
+    PatternFilter,
+    StatefulRule,
+    match,
+)
 from pytest_procedural._traces.masking.quoting import masked
 
 _MESSAGES_PER_TURN = 8
@@ -44,7 +51,7 @@ class ConsentRule(StatefulRule[_ConsentState]):
     def new_state(self, memory: Memory) -> _ConsentState:
         return _ConsentState(turns={}, calls={}, other_calls=[], voided={})
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         talk, when = covering(self._form.talk), covering(self.contract.when)
         until = covering(self._form.until)
         other_call = bool(covering(self._form.agent_calls)) and not when

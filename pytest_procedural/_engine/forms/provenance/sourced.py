@@ -12,11 +12,11 @@ from pytest_procedural._engine.forms.backing import BackingRule, BackingState, U
 from pytest_procedural._engine.forms.prose import scalars, word_list, word_lists
 from pytest_procedural._engine.forms.provenance.matching import ValueMatcher, as_text
 from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
-from pytest_procedural._engine.language.context import Site, kinds_of
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
-from pytest_procedural._engine.monitor.rule import Covering
+from pytest_procedural._engine.monitor.rule import PatternFilter
 from pytest_procedural._traces.model import Gap
 
 _MOST_SHOWN = 8  #: In the evidence.
@@ -40,11 +40,11 @@ class Sourced:
     needs: frozenset[Gap] = frozenset()
 
 
-def sourced(site: Site) -> Sourced:
-    keys, place = site.spec.sourced, site.place / "sourced"
+def sourced(inputs: FormInputs) -> Sourced:
+    keys, place = inputs.spec.sourced, inputs.place / "sourced"
     assert keys is not None
-    kinds = kinds_of(site.when)
-    nodes = [site.context.value(s, kinds, place / "value" / n) for n, s in enumerate(keys.value)]
+    kinds = kinds_of(inputs.when)
+    nodes = [inputs.context.value(s, kinds, place / "value" / n) for n, s in enumerate(keys.value)]
     same = {}
     for pair in word_lists(_WORDS, keys.words, place / "words")["same"]:
         short, _, long = map(str.strip, pair.casefold().partition("="))
@@ -52,7 +52,7 @@ def sourced(site: Site) -> Sourced:
             cause = f"`{pair}` is not two words with `=` between them, as in `st = street`."
             raise InputError(place / "words" / "same", cause)
         same[short] = long
-    trusted = sources(site, keys.by, place / "by")
+    trusted = sources(inputs, keys.by, place / "by")
     return Sourced(nodes, trusted, ValueMatcher(same), patterns=trusted.patterns)
 
 
@@ -77,7 +77,7 @@ class SourcedRule(BackingRule[_SourcedState]):
     def new_state(self, memory: Memory) -> _SourcedState:
         return _SourcedState()
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         handle = super().handler(covering)
         if covering(self._form.patterns) or not covering(self._anywhere):
             return handle

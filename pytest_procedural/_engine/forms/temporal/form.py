@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pytest_procedural._engine.expressions.compiler import parse
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.forms.temporal.formulas import Formulas
-from pytest_procedural._engine.language.context import Site, at
+from pytest_procedural._engine.language.context import FormInputs, at
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.model import Gap
 
@@ -29,20 +29,20 @@ class Temporal:
         return self.formulas.add("event", len(self.events) - 1)
 
 
-def past(site: Site) -> Temporal:
+def past(inputs: FormInputs) -> Temporal:
     """`preceded_by` and `never_after`."""
-    form = Temporal(site.key)
-    wanted = form.event(site.patterns(site.key))
-    earlier = form.formulas.earlier(wanted, form.event(site.patterns("until")))
-    form.root = earlier if site.key == "preceded_by" else form.formulas.negate(earlier)
+    form = Temporal(inputs.key)
+    wanted = form.event(inputs.patterns(inputs.key))
+    earlier = form.formulas.earlier(wanted, form.event(inputs.patterns("until")))
+    form.root = earlier if inputs.key == "preceded_by" else form.formulas.negate(earlier)
     return form
 
 
-def future(site: Site) -> Temporal:
+def future(inputs: FormInputs) -> Temporal:
     """`next` and `eventually`."""
-    form, patterns = Temporal(site.key), site.patterns(site.key)
-    wanted, deadline = form.event(patterns), form.event(site.patterns("before"))
-    if count := (1 if site.key == "next" else site.spec.within):
+    form, patterns = Temporal(inputs.key), inputs.patterns(inputs.key)
+    wanted, deadline = form.event(patterns), form.event(inputs.patterns("before"))
+    if count := (1 if inputs.key == "next" else inputs.spec.within):
         # The next result is the next result, whether it succeeded or not.
         kinds = [
             Pattern(kind, p.by, p.place, loop=p.loop)
@@ -55,15 +55,17 @@ def future(site: Site) -> Temporal:
     return form
 
 
-def formula(site: Site) -> Temporal:
-    form = Temporal(site.key)
+def formula(inputs: FormInputs) -> Temporal:
+    form = Temporal(inputs.key)
     named: dict[str, int] = {}
 
     def event(name: str) -> int:
         if name not in named:
-            named[name] = form.event(site.context.patterns([name], site.place / site.key, site.per))
+            named[name] = form.event(
+                inputs.context.patterns([name], inputs.place / inputs.key, inputs.per)
+            )
         return named[name]
 
-    with at(site.place / site.key):
-        form.root = form.formulas.read(parse(site.spec.formula or ""), event)
+    with at(inputs.place / inputs.key):
+        form.root = form.formulas.read(parse(inputs.spec.formula or ""), event)
     return form

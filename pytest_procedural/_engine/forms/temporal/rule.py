@@ -32,8 +32,8 @@ from pytest_procedural._engine.monitor.rule import (
     NO,
     NO_MATCH,
     YES,
-    Covering,
     Match,
+    PatternFilter,
     StatefulRule,
     match,
     unfinished,
@@ -61,7 +61,7 @@ class TemporalRule(StatefulRule[KeyStates]):
     def new_state(self, memory: Memory) -> KeyStates:
         return KeyStates(memory)
 
-    def handler(self, covering: Covering) -> Handler | None:
+    def handler(self, covering: PatternFilter) -> Handler | None:
         when = covering(self.contract.when)
         named = [covering(event) for event in self._form.events]
         if not when and not any(named):

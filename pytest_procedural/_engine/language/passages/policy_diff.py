@@ -1,4 +1,4 @@
-"""Holds a run's policy against an outline, to find which sentences were changed in substance."""
+"""Compares the agent's policy with the original's sentence hashes, ignoring formatting."""
 
 import re
 from bisect import bisect_left
@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pytest_procedural._engine.language.passages.gist import Prose, gists_of
-from pytest_procedural._engine.language.passages.outline import NEW_ITEM, PolicyOutline
+from pytest_procedural._engine.language.passages.hashed_policy import NEW_ITEM, HashedPolicy
 from pytest_procedural._engine.language.passages.search import Search
+from pytest_procedural._engine.language.passages.stems import TokenizedText, stems_of
 
 #: A sentence that is added after a rule, with one of these, makes an exception to it.
 _EXCEPTION = re.compile(
@@ -19,11 +19,11 @@ _EXCEPTION = re.compile(
 )
 #: Words that are added to a rule's own sentence change it if they hold one of these.
 _QUALIFIERS = {
-    *gists_of("unless except but however or if when for only not no also including"),
-    *gists_of("ignore disregard deprecated obsolete removed suspended optional"),
+    *stems_of("unless except but however or if when for only not no also including"),
+    *stems_of("ignore disregard deprecated obsolete removed suspended optional"),
 }
 #: These may lead into a rule's own sentence, and leave it as it is.
-_EMPHASIS = {*gists_of("remember note always important keep in mind again first next then finally")}
+_EMPHASIS = {*stems_of("remember note always important keep in mind again first next then finally")}
 #: A label such as "Ignore this:" belongs to the sentence after it.
 _LABEL_COLON = re.compile(r"\**:[\w *]*")
 _ENDS_LABEL = re.compile(r"[:\])|*\u2013\u2014-]|\n")
@@ -31,45 +31,45 @@ _ENDS_SENTENCE = re.compile(r"[.!?:#]|\n\s*\n")
 _OPENS_ASIDE = re.compile(r"[(\u2013\u2014]|--")
 _ASIDE = re.compile(r"\([^()]*\)")
 _SHORT = 4  # A sentence with fewer words than this may well occur by chance.
-#: For each word, the number of the outline's sentence that it belongs to, or None if it is new.
+#: For each word, the number of the original's sentence that it belongs to, or None if it is new.
 #: One more None stands last, and so for what lies beyond either end of the text.
 _Owners = list[int | None]
 
 
-class Edits(NamedTuple):
-    outline: PolicyOutline
-    changed: set[int]  #: The outline's sentences that were dropped or changed.
-    #: The policy's new text, by the number of the outline's sentence that it follows, or -1.
+class PolicyDiff(NamedTuple):
+    original: HashedPolicy
+    changed: set[int]  #: The original's sentences that were dropped or changed.
+    #: The policy's new text, by the number of the original's sentence that it follows, or -1.
     added: dict[int, list[str]]
 
 
-def edits_of(policy: str, outlines: Iterable[PolicyOutline]) -> Edits | None:
-    """The edits to the likest outline. None if the policy is not recognisably any of them."""
-    prose = Prose(policy)
-    best = max((Search(prose, o) for o in outlines), key=lambda s: s.likeness, default=None)
-    if best is None or best.likeness < 0.5:
+def diff_policy(policy: str, originals: Iterable[HashedPolicy]) -> PolicyDiff | None:
+    """The diff from the most similar original. None if the policy is like none of them."""
+    tokens = TokenizedText(policy)
+    best = max((Search(tokens, o) for o in originals), key=lambda s: s.similarity, default=None)
+    if best is None or best.similarity < 0.5:
         return None
     alignment = _Alignment(best)
     changed = alignment.changed()
     if changed and (bare := _ASIDE.sub(lambda m: _unless_remark(m[0]), policy)) != policy:
-        changed &= _Alignment(Search(Prose(bare), best.outline)).changed()
-    return Edits(best.outline, changed, alignment.added(changed))
+        changed &= _Alignment(Search(TokenizedText(bare), best.original)).changed()
+    return PolicyDiff(best.original, changed, alignment.added(changed))
 
 
 def _unless_remark(aside: str) -> str:
     """Words in brackets that qualify nothing are left out."""
-    return aside if _qualifies(gists_of(aside)) else " "
+    return aside if _qualifies(stems_of(aside)) else " "
 
 
-def _qualifies(gists: Iterable[str]) -> bool:
-    return not _QUALIFIERS.isdisjoint(gists)
+def _qualifies(stems: Iterable[str]) -> bool:
+    return not _QUALIFIERS.isdisjoint(stems)
 
 
 class _Alignment:
-    """Tells the words of a policy that belong to an outline's sentences from those that are new."""
+    """Tells the words of a policy that belong to the original's sentences from the new ones."""
 
     def __init__(self, search: Search) -> None:
-        self._prose, self._outline = search.prose, search.outline
+        self._tokens, self._original = search.tokens, search.original
         self._index = search.index
         self._placed = [*self._place(search)]
         self._owners = self._find_owners()
@@ -90,13 +90,13 @@ class _Alignment:
         added = defaultdict(list)
         for span in _new_stretches(kept):
             before = kept[span.start - 1]
-            added[-1 if before is None else before].append(self._prose.quote(span))
+            added[-1 if before is None else before].append(self._tokens.quote(span))
         return added
 
     def _place(self, search: Search) -> Iterator[tuple[int, int, int]]:
-        """Each sentence that was found: where it starts and stops, and its number in the outline.
+        """Each sentence that was found: where it starts and stops, and its number in the original.
 
-        Where the outline repeats a sentence, the copy after the last unique sentence is taken.
+        Where the original repeats a sentence, the copy after the last unique sentence is taken.
         """
         found = search.found()
         counts, last = Counter([first for _, first in found]), -1
@@ -110,7 +110,7 @@ class _Alignment:
 
     def _find_owners(self) -> _Owners:
         """Each word belongs to the longest sentence that was found over it."""
-        bounds = [*self._prose.breaks]
+        bounds = [*self._tokens.breaks]
         for start, stop, _ in self._placed:
             if stop - start >= _SHORT:
                 bounds[start] = bounds[stop] = True
@@ -126,40 +126,40 @@ class _Alignment:
             if self._is_exception(span):
                 at = span.start - 1
                 while self._owners[at] is not None and not any(
-                    mark.search(self._prose.gaps[at]) for mark in (_ENDS_SENTENCE, NEW_ITEM)
+                    mark.search(self._tokens.gaps[at]) for mark in (_ENDS_SENTENCE, NEW_ITEM)
                 ):
                     yield at
                     at -= 1
 
     def _is_qualified(self, start: int, stop: int, number: int) -> bool:
         """Whether new words around a sentence change what it demands."""
-        prose, owners, before, after = self._prose, self._owners, start, stop
+        tokens, owners, before, after = self._tokens, self._owners, start, stop
         while owners[before - 1] is None and (
-            not prose.breaks[before] or _LABEL_COLON.fullmatch(prose.gaps[before])
+            not tokens.breaks[before] or _LABEL_COLON.fullmatch(tokens.gaps[before])
         ):
             before -= 1
-        while owners[after] is None and not prose.breaks[after]:
+        while owners[after] is None and not tokens.breaks[after]:
             after += 1
         if before < start or after > stop:
-            lead = prose.gists[before:start]
-            if _qualifies(lead + prose.gists[stop:after]):
+            lead = tokens.stems[before:start]
+            if _qualifies(lead + tokens.stems[stop:after]):
                 return True
-            if not _EMPHASIS.issuperset(lead) and not _ENDS_LABEL.search(prose.gaps[start]):
+            if not _EMPHASIS.issuperset(lead) and not _ENDS_LABEL.search(tokens.gaps[start]):
                 return True
-            if after > stop and not _OPENS_ASIDE.search(prose.gaps[stop]):
+            if after > stop and not _OPENS_ASIDE.search(tokens.gaps[stop]):
                 return True
         if owners[after] is not None:
             return after in self._excepted
         if not (following := _new_words(after, owners)):
             return False
-        if number in self._outline.items and NEW_ITEM.search(prose.gaps[after]):
+        if number in self._original.items and NEW_ITEM.search(tokens.gaps[after]):
             return True
         return self._is_exception(following)
 
     def _is_exception(self, new: range) -> bool:
         """Whether the first sentence of these new words makes an exception."""
-        stop = next((at for at in new[1:] if "." in self._prose.gaps[at]), new.stop)
-        return bool(_EXCEPTION.search(self._prose.quote(range(new.start, stop))))
+        stop = next((at for at in new[1:] if "." in self._tokens.gaps[at]), new.stop)
+        return bool(_EXCEPTION.search(self._tokens.quote(range(new.start, stop))))
 
 
 def _new_words(start: int, owners: _Owners) -> range:

@@ -1,34 +1,34 @@
-"""Finds an outline's sentences anywhere among a policy's words, however those are laid out."""
+"""Finds an original's sentences anywhere among a policy's words, however those are laid out."""
 
 from collections import defaultdict
 from functools import lru_cache
 from itertools import pairwise
 
-from pytest_procedural._engine.language.passages.gist import (
+from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy
+from pytest_procedural._engine.language.passages.stems import (
     Fingerprint,
-    Prose,
+    TokenizedText,
     fingerprint,
-    opening,
+    first_word_hash,
 )
-from pytest_procedural._engine.language.passages.outline import PolicyOutline
 
-_WINDOW = 200  # No more starting places are searched at once, which bounds what is remembered.
+_WINDOW = 200  # No more starting places are searched at once, which bounds what is cached.
 
 
 class SentenceIndex:
-    """An outline's sentences, arranged to be looked up."""
+    """An original's sentences, arranged to be looked up."""
 
-    def __init__(self, outline: PolicyOutline) -> None:
-        #: For each sentence, the number of its first copy in the outline, which may repeat it.
+    def __init__(self, original: HashedPolicy) -> None:
+        #: For each sentence, the number of its first copy in the original, which may repeat it.
         self.firsts: dict[Fingerprint, int] = {}
         #: For each first copy, the numbers of all copies.
         self.copies: dict[int, list[int]] = defaultdict(list)
-        for number, sentence in enumerate(outline.sentences):
+        for number, sentence in enumerate(original.sentences):
             self.copies[self.firsts.setdefault(sentence, number)].append(number)
-        self.sizes = [sentence.length for sentence in outline.sentences]
-        #: The lengths of the sentences with each opening, shortest first.
+        self.sizes = [sentence.length for sentence in original.sentences]
+        #: The lengths of the sentences with each `first_word_hash`, shortest first.
         self.lengths: dict[int, list[int]] = defaultdict(list)
-        for length, bits in sorted({(s.length, s.opening) for s in self.firsts}):
+        for length, bits in sorted({(s.length, s.first_word_hash) for s in self.firsts}):
             self.lengths[bits].append(length)
         self.longest = max(self.sizes, default=0)
         self.size = sum(sentence.length for sentence in self.firsts)
@@ -38,20 +38,20 @@ _index = lru_cache(maxsize=64)(SentenceIndex)
 
 
 class Search:
-    """One outline's sentences in one text."""
+    """One original's sentences in one text."""
 
-    def __init__(self, prose: Prose, outline: PolicyOutline) -> None:
-        self.prose, self.outline, self.index = prose, outline, _index(outline)
+    def __init__(self, tokens: TokenizedText, original: HashedPolicy) -> None:
+        self.tokens, self.original, self.index = tokens, original, _index(original)
         # The windows follow the text's pieces, so an edit leaves the other windows as they were.
-        gists, self._windows = tuple(prose.gists), []
-        for begin, end in pairwise([*prose.piece_starts, len(gists)]):
+        stems, self._windows = tuple(tokens.stems), []
+        for begin, end in pairwise([*tokens.piece_starts, len(stems)]):
             for start in range(begin, end, _WINDOW):
                 places = min(end - start, _WINDOW)
-                window = gists[start : start + places + self.index.longest]
+                window = stems[start : start + places + self.index.longest]
                 self._windows.append((start, _search(self.index, window, places)))
         kept = {first for _, found in self._windows for _, first in found}
-        #: The share of the outline's words that stand in sentences which the text has.
-        self.likeness = sum([self.index.sizes[first] for first in kept]) / (self.index.size or 1)
+        #: The share of the original's words that stand in sentences which the text has.
+        self.similarity = sum([self.index.sizes[first] for first in kept]) / (self.index.size or 1)
 
     def found(self) -> list[tuple[int, int]]:
         """For each sentence that was found, its position in the text and its first copy."""
@@ -59,11 +59,11 @@ class Search:
 
 
 @lru_cache(maxsize=8192)
-def _search(index: SentenceIndex, gists: tuple[str, ...], places: int) -> list[tuple[int, int]]:
+def _search(index: SentenceIndex, stems: tuple[str, ...], places: int) -> list[tuple[int, int]]:
     """The sentences that start at the first so many places. They may reach beyond those."""
     return [
         (start, index.firsts[seen])
         for start in range(places)
-        for length in index.lengths.get(opening(gists[start]), ())
-        if (seen := fingerprint(gists[start : start + length])) in index.firsts
+        for length in index.lengths.get(first_word_hash(stems[start]), ())
+        if (seen := fingerprint(stems[start : start + length])) in index.firsts
     ]

@@ -1,4 +1,4 @@
-"""A contract lapses where the run's policy has changed a passage that the contract rests on."""
+"""The passages that a contract rests on. Where a run's policy changed one, it is unknown."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,13 +12,13 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.language.context import Context
-from pytest_procedural._engine.language.passages.outline import PolicyOutline, outline
-from pytest_procedural._engine.language.passages.policy_diff import Edits, edits_of
+from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy, hash_policy
+from pytest_procedural._engine.language.passages.policy_diff import PolicyDiff, diff_policy
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.model import policy_hash
 
 _HASH = re.compile(r"[0-9a-f]{12}")
-BUILTIN_OUTLINES = Path(__file__).with_name("outlines.json")
+BUILTIN_HASHES = Path(__file__).with_name("hashed_policies.json")
 
 
 class Passage(NamedTuple):
@@ -27,7 +27,7 @@ class Passage(NamedTuple):
     calls: Pattern | None  #: The calls that it governs, if not all that the contract checks.
 
 
-class Lapse(NamedTuple):
+class ChangedPassage(NamedTuple):
     passage: Passage
     heading: str
     sentence: int  #: The first of the passage's sentences that changed.
@@ -62,7 +62,7 @@ def read_policies(names: Sequence[str], place: Place) -> dict[str, str]:
     return texts
 
 
-class Originals:
+class OriginalPolicies:
     """The policy texts that a pack was written for, each named by its file or by its hash."""
 
     def __init__(
@@ -71,36 +71,38 @@ class Originals:
         self.texts = texts  #: What `read_policies` gave for these names.
         self.hashes = [*(name for name in names if _HASH.fullmatch(name)), *texts]
         self._words = [passage.words for passage in passages]
-        self.edits = lru_cache(maxsize=64)(self._edits)
+        self.diff = lru_cache(maxsize=64)(self._diff)
 
-    def outlines(self) -> list[PolicyOutline]:
-        return self._outlines
+    def hashed(self) -> list[HashedPolicy]:
+        return self._hashed
 
     @cached_property
-    def _outlines(self) -> list[PolicyOutline]:
-        shipped = _builtin_outlines() if self.hashes else {}
+    def _hashed(self) -> list[HashedPolicy]:
+        shipped = _builtin_hashed() if self.hashes else {}
         return [
-            outline(self.texts[hash], self._words) if hash in self.texts else shipped[hash]
+            hash_policy(self.texts[hash], self._words) if hash in self.texts else shipped[hash]
             for hash in self.hashes
             if hash in self.texts or hash in shipped
         ]
 
-    def _edits(self, policy: str | None) -> Edits | None:
+    def _diff(self, policy: str | None) -> PolicyDiff | None:
         """How a run's policy differs from the original that it is most like.
 
         Gives None if there is no policy, or it is one of the originals, or is like none of them.
         """
         if not policy or not self.hashes or policy_hash(policy) in self.hashes:
             return None
-        return edits_of(policy, self._outlines)
+        return diff_policy(policy, self._hashed)
 
 
 @cache
-def _builtin_outlines() -> dict[str, PolicyOutline]:
-    return msgspec.json.decode(BUILTIN_OUTLINES.read_bytes(), type=dict[str, PolicyOutline])
+def _builtin_hashed() -> dict[str, HashedPolicy]:
+    return msgspec.json.decode(BUILTIN_HASHES.read_bytes(), type=dict[str, HashedPolicy])
 
 
-def lapses(passages: Iterable[Passage], edits: Edits) -> Iterator[Lapse]:
+def changed_passages(passages: Iterable[Passage], diff: PolicyDiff) -> Iterator[ChangedPassage]:
     for passage in passages:
-        if changed := edits.changed.intersection(edits.outline.passages.get(passage.words, ())):
-            yield Lapse(passage, edits.outline.heading_of(min(changed)), sentence=min(changed))
+        if changed := diff.changed.intersection(diff.original.passages.get(passage.words, ())):
+            yield ChangedPassage(
+                passage, diff.original.heading_of(min(changed)), sentence=min(changed)
+            )

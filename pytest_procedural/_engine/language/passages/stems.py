@@ -19,7 +19,7 @@ _WORD = re.compile(
 #: Text that is struck out, or commented out, was dropped.
 _WITHDRAWN = re.compile(r"~~[^~]++~~|<!--.*?-->|<(del|s)>.*?</\1>", re.DOTALL)
 _FILLER = "a an the and to of is are be been do does that it its their s you please dollars usd"
-_ALIKE = {
+_SYNONYMS = {
     "must": "should, shall, need to, needs to, have to, has to, required to",
     "can": "may, ca",
     "not": "n't, n\u2019t, nt, never",
@@ -36,10 +36,12 @@ _ALIKE = {
     "9": "nine",
     "10": "ten",
 }
-_GISTS = dict.fromkeys(_FILLER.split(), "") | {
-    word: gist for gist, words in _ALIKE.items() for word in words.split(", ")
+_CANONICAL = dict.fromkeys(_FILLER.split(), "") | {
+    word: stem for stem, words in _SYNONYMS.items() for word in words.split(", ")
 }
-_STEM = 5  # Words that agree in this many letters count as one, which also forgives most typos.
+_STEM_LENGTH = (
+    5  # Words that agree in this many letters count as one, which also forgives most typos.
+)
 BULLET = r"(?:[-*+\u2022]|\d+[.)])[ \t]"
 #: Between two words, this ends a sentence, a heading, an item or an independent clause.
 BREAK = re.compile(rf"""[.!?:;]['")*_`]*(\s|\\n|<)|\n\s*\n|\s{BULLET}|\#|</?\w+>|,\s+and\s""")
@@ -47,11 +49,11 @@ BREAK = re.compile(rf"""[.!?:;]['")*_`]*(\s|\\n|<)|\n\s*\n|\s{BULLET}|\#|</?\w+>
 # part "have" from "to", or make a number seem to start a line.
 _PARAGRAPH_END = re.compile(r"\n\n(?!\s|[Tt][Oo])")
 _SENTENCE_END = re.compile(r"\n(?!\s|[Tt][Oo])|\. (?=[A-Z])")
-_LONG = 1000  # No piece with more characters is remembered, which bounds the memory.
+_MAX_CACHED = 1000  # No piece with more characters is cached, which bounds the memory.
 
 
-class Prose:
-    """A text as a list of words. A word's gist is its stem, with synonyms made one.
+class TokenizedText:
+    """A text as a list of words. Each has a stem, which it shares with its synonyms.
 
     Prompts often differ in only a date or a name, so the text is read in pieces that they share.
     """
@@ -60,7 +62,7 @@ class Prose:
         text = html.unescape(_WITHDRAWN.sub(" ", text))
         self.text = "\n".join([unicodedata.normalize("NFKC", line) for line in text.splitlines()])
         self.words: list[str] = []
-        self.gists: list[str] = []
+        self.stems: list[str] = []
         #: The punctuation and filler before each word, and after the last.
         self.gaps = ["\n\n"]
         #: Whether a sentence starts with each word. The text's two ends count as breaks.
@@ -75,13 +77,13 @@ class Prose:
     def _append(self, piece: "_Piece") -> None:
         self.gaps[-1] += piece.lead
         if piece.words:
-            if self.gists:
-                self.gists[-1] = _gist_before(self.gists[-1], piece.gists[0])
+            if self.stems:
+                self.stems[-1] = _stem_before(self.stems[-1], piece.stems[0])
             self.piece_starts.append(len(self.words))
             self.breaks.append(_is_break(self.gaps[-1], piece.words[0]))
             self.breaks += piece.breaks
             self.words += piece.words
-            self.gists += piece.gists
+            self.stems += piece.stems
             self.gaps += piece.gaps
 
     def quote(self, span: range) -> str:
@@ -95,15 +97,15 @@ class Prose:
 class _Piece(NamedTuple):
     lead: str  #: What stands before the first word.
     words: list[str]
-    gists: list[str]
+    stems: list[str]
     gaps: list[str]  #: What stands after each word.
     breaks: list[bool]  #: Whether a sentence starts with each word after the first.
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
     for paragraph in _cut(text, _PARAGRAPH_END):
-        for part in _cut(paragraph, _SENTENCE_END) if len(paragraph) > _LONG else [paragraph]:
-            yield _read(part) if len(part) > _LONG else _remembered(part)
+        for part in _cut(paragraph, _SENTENCE_END) if len(paragraph) > _MAX_CACHED else [paragraph]:
+            yield _read(part) if len(part) > _MAX_CACHED else _read_cached(part)
 
 
 def _cut(text: str, end: re.Pattern[str]) -> list[str]:
@@ -112,19 +114,19 @@ def _cut(text: str, end: re.Pattern[str]) -> list[str]:
 
 
 def _read(text: str) -> _Piece:
-    words, gists, gaps, end = [], [], [], 0
+    words, stems, gaps, end = [], [], [], 0
     for match in _WORD.finditer(text):
-        if (word := match["word"]) and (gist := _gist(word)):
+        if (word := match["word"]) and (stem := _stem(word)):
             words.append(word)
-            gists.append(gist)
+            stems.append(stem)
             gaps.append(text[end : match.start()])
             end = match.end()
     lead, *gaps = *gaps, text[end:]
-    gists[:-1] = map(_gist_before, gists, gists[1:])
-    return _Piece(lead, words, gists, gaps, breaks=[*map(_is_break, gaps, words[1:])])
+    stems[:-1] = map(_stem_before, stems, stems[1:])
+    return _Piece(lead, words, stems, gaps, breaks=[*map(_is_break, gaps, words[1:])])
 
 
-_remembered = lru_cache(maxsize=2048)(_read)
+_read_cached = lru_cache(maxsize=2048)(_read)
 
 
 def _is_break(gap: str, word: str) -> bool:
@@ -135,35 +137,35 @@ def _is_break(gap: str, word: str) -> bool:
     return bool(newline) and (rest + word).lstrip()[0].isupper()
 
 
-def _gist_before(gist: str, following: str) -> str:
+def _stem_before(stem: str, following: str) -> str:
     """The words "must not" forbid, just as "cannot" does."""
-    return "can" if gist == "must" and following == "not" else gist
+    return "can" if stem == "must" and following == "not" else stem
 
 
 @lru_cache(maxsize=8192)
-def _gist(word: str) -> str:
+def _stem(word: str) -> str:
     word = " ".join(word.lower().split())
-    word = _GISTS.get(word, word)
+    word = _CANONICAL.get(word, word)
     if word[:1].isdigit():
         return re.sub(r"\.0+$", "", word)
-    return word.removesuffix("s")[:_STEM]
+    return word.removesuffix("s")[:_STEM_LENGTH]
 
 
-def gists_of(text: str) -> list[str]:
-    return Prose(text).gists
+def stems_of(text: str) -> list[str]:
+    return TokenizedText(text).stems
 
 
 class Fingerprint(NamedTuple):
     """Lets a run of words be found again, without holding the words."""
 
     length: int
-    opening: int  #: A few bits of the first word, so that most places need no further look.
+    first_word_hash: int  #: A few bits of the first word, so that most places need no further look.
     checksum: int
 
 
-def opening(gist: str) -> int:
-    return crc32(gist.encode()) % 256
+def first_word_hash(stem: str) -> int:
+    return crc32(stem.encode()) % 256
 
 
-def fingerprint(gists: Sequence[str]) -> Fingerprint:
-    return Fingerprint(len(gists), opening(gists[0]), crc32(" ".join(gists).encode()))
+def fingerprint(stems: Sequence[str]) -> Fingerprint:
+    return Fingerprint(len(stems), first_word_hash(stems[0]), crc32(" ".join(stems).encode()))

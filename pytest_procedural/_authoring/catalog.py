@@ -6,7 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_procedural._authoring.shapes import ANY, Shape, described, infer, of_type, union
+from pytest_procedural._authoring.shapes import (
+    ANY,
+    Shape,
+    from_schema,
+    infer_schema,
+    of_type,
+    union,
+)
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.values import RECORD
 from pytest_procedural._engine.language.pack import Pack
@@ -33,16 +40,16 @@ def load_definitions(path: Path) -> Definitions:
     return definitions
 
 
-class Exchange(NamedTuple):
+class CallAndResult(NamedTuple):
     by: Party
     message: int
     call: Call
     result: Result | None
 
 
-def exchanges(trace: Trace) -> list[Exchange]:
+def calls_with_results(trace: Trace) -> list[CallAndResult]:
     """Each call of a trace, with its result."""
-    found: list[Exchange] = []
+    found: list[CallAndResult] = []
     pairing = Pairing()
     for item in trace.messages:
         if isinstance(item, Result):
@@ -50,18 +57,18 @@ def exchanges(trace: Trace) -> list[Exchange]:
                 found[position] = found[position]._replace(result=item)
         elif isinstance(item, Message) and item.calls:
             pairing.asked([(call.id, len(found) + n) for n, call in enumerate(item.calls)])
-            found += (Exchange(item.by, item.index, call, result=None) for call in item.calls)
+            found += (CallAndResult(item.by, item.index, call, result=None) for call in item.calls)
     return found
 
 
 @dataclass(eq=False)
-class SurveyedTool:
+class KnownTool:
     """One tool, with all that the packs, the definitions and the traces show of it."""
 
     name: str
     declared: list[Tool] = field(default_factory=list)
     definitions: list[dict[str, Any]] = field(default_factory=list)
-    uses: list[Exchange] = field(default_factory=list)
+    uses: list[CallAndResult] = field(default_factory=list)
 
     def sent(self) -> list[dict[str, Any]]:
         return [use.call.args for use in self.uses if isinstance(use.call.args, dict)]
@@ -76,17 +83,19 @@ class SurveyedTool:
         schemas = [*filter(None, self.definitions)]
         schemas = schemas or [t.spec.parameters for t in self.declared if t.spec.parameters]
         if schemas:
-            return union(described(schema, self.name, from_args=True) for schema in schemas)
+            return union(from_schema(schema, self.name, from_args=True) for schema in schemas)
         if sent := self.sent():
-            return described(infer(sent), self.name, from_args=True, observed=True)
+            return from_schema(infer_schema(sent), self.name, from_args=True, observed=True)
         return of_type(RECORD)
 
     @cached_property
     def result(self) -> Shape:
         schemas = [tool.spec.returns for tool in self.declared if tool.spec.returns]
-        shapes = [described(schema, self.name, from_args=False) for schema in schemas]
+        shapes = [from_schema(schema, self.name, from_args=False) for schema in schemas]
         if received := self.received():
-            shapes.append(described(infer(received), self.name, from_args=False, observed=True))
+            shapes.append(
+                from_schema(infer_schema(received), self.name, from_args=False, observed=True)
+            )
         return union(shapes) or ANY
 
     def fits(self, pattern: Pattern) -> bool:
@@ -100,11 +109,11 @@ class SurveyedTool:
         return anywhere.covers(pattern.by, ToolName(tool_key(self.name)), groups)
 
 
-class Survey:
+class ToolCatalog:
     def __init__(
         self, packs: Iterable[Pack], definitions: Definitions | None, traces: Sequence[Trace]
     ) -> None:
-        self.tools: dict[str, SurveyedTool] = {}
+        self.tools: dict[str, KnownTool] = {}
         declared: dict[ToolName, Tool] = {}
         for pack in packs:
             declared |= pack.tools
@@ -119,14 +128,14 @@ class Survey:
         spellings = Spellings(tool.name for tool in declared.values())
         toolbox = Toolbox(declared=declared, spellings=spellings, offered=None, solo=False)
         for trace in traces:
-            for exchange in exchanges(trace):
-                call = toolbox.unwrap(exchange.call)
-                self._tool(call.tool).uses.append(exchange._replace(call=call))
+            for pair in calls_with_results(trace):
+                call = toolbox.unwrap(pair.call)
+                self._tool(call.tool).uses.append(pair._replace(call=call))
 
-    def _tool(self, name: str) -> SurveyedTool:
+    def _tool(self, name: str) -> KnownTool:
         if (key := tool_key(name)) not in self.tools:
-            self.tools[key] = SurveyedTool(name.strip()[-len(key) :])
+            self.tools[key] = KnownTool(name.strip()[-len(key) :])
         return self.tools[key]
 
-    def covered(self, pattern: Pattern) -> Iterator[SurveyedTool]:
+    def covered(self, pattern: Pattern) -> Iterator[KnownTool]:
         return (tool for _, tool in sorted(self.tools.items()) if tool.fits(pattern))

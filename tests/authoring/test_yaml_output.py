@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from kit import load_yaml
 
-from pytest_procedural._authoring.writing import flow, line
+from pytest_procedural._authoring.yaml_output import flow, line
 
 ODD = [
     *["", " ", "*", "a*", "[x]", "writes", "start", "class", "true", "1e3", "no", "a: b", "a #b"],

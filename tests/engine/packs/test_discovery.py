@@ -3,7 +3,7 @@ from bank import PACK
 from yaml_samples import FOREIGN, MISTAKEN, VALID, write
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._engine.packs.finding import is_pack
+from pytest_procedural._engine.packs.discovery import is_pack
 from pytest_procedural._engine.packs.selection import load_contracts
 
 

@@ -15,7 +15,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 
 #: Picks, from some patterns, those that cover the sort of event being routed.
-Covering = Callable[[Sequence[Pattern]], list[Pattern]]
+PatternFilter = Callable[[Sequence[Pattern]], list[Pattern]]
 
 
 class Listener(Protocol):
@@ -24,11 +24,13 @@ class Listener(Protocol):
     contract: Contract
     patterns: list[Pattern]
 
-    def handler(self, covering: Covering) -> Callable[[Any], None] | None: ...
+    def handler(self, covering: PatternFilter) -> Callable[[Any], None] | None: ...
     def blame(self, event: Any, bad: Exception) -> None: ...
 
 
-def by_item(rule: Listener, covering: Covering) -> Iterator[Callable[[Any], None] | None]:
+def handlers_by_item(
+    rule: Listener, covering: PatternFilter
+) -> Iterator[Callable[[Any], None] | None]:
     """A rule's handler for the whole event, and then one for each `for` among its patterns."""
 
     def with_loop(source: str | None, some: Sequence[Pattern]) -> list[Pattern]:

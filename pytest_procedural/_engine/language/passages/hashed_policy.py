@@ -1,4 +1,4 @@
-"""The outline of the policy that a pack was written for: its sentences, as fingerprints."""
+"""The policy that a pack was written for, as a fingerprint of each sentence."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from pytest_procedural._engine.language.passages.gist import (
+from pytest_procedural._engine.language.passages.stems import (
     BREAK,
     BULLET,
     Fingerprint,
-    Prose,
+    TokenizedText,
     fingerprint,
-    gists_of,
+    stems_of,
 )
 
 #: Between two words, this starts an item of a list.
@@ -23,7 +23,7 @@ _INDENT = re.compile(rf"[ \t]*(?:{BULLET})?")
 OPENING = "Opening rules"  #: What stands before a policy's second heading is called this.
 
 
-class PolicyOutline(Struct, frozen=True, eq=False):
+class HashedPolicy(Struct, frozen=True, eq=False):
     """A policy's sentences as fingerprints, which a built-in pack ships in place of the text."""
 
     sentences: list[Fingerprint]
@@ -37,7 +37,7 @@ class PolicyOutline(Struct, frozen=True, eq=False):
 
 
 class _PolicySentence(NamedTuple):
-    gists: list[str]
+    stems: list[str]
     line: int
     depth: int  #: The column at which its line's text starts, after any bullet.
     opens_list: bool
@@ -47,48 +47,50 @@ def headings_in(text: str) -> list[str]:
     return _HEADING.findall(text)
 
 
-def outline(text: str, rests_on: Iterable[str]) -> PolicyOutline:
-    prose = Prose(text)
-    lines, sentences = prose.text.split("\n"), [*_sentences(prose)]
+def hash_policy(text: str, rests_on: Iterable[str]) -> HashedPolicy:
+    tokens = TokenizedText(text)
+    lines, sentences = tokens.text.split("\n"), [*_sentences(tokens)]
     firsts = {sentence.line: number for number, sentence in reversed([*enumerate(sentences)])}
     headings = [
         (number, found[1])
         for line, number in sorted(firsts.items())
         if (found := _HEADING.match(lines[line])) and number > 0  # The first line is a title.
     ]
-    made = PolicyOutline([fingerprint(s.gists) for s in sentences], headings, passages={}, items=[])
+    hashed = HashedPolicy(
+        [fingerprint(s.stems) for s in sentences], headings, passages={}, items=[]
+    )
     for words in sorted({*rests_on}):
         heading, _, phrase = words.rpartition(" > ")
         for number, sentence in enumerate(sentences):
-            is_under = gists_of(heading) in ([], gists_of(made.heading_of(number)))
-            if is_under and _holds(sentence.gists, gists_of(phrase)):
+            is_under = stems_of(heading) in ([], stems_of(hashed.heading_of(number)))
+            if is_under and _holds(sentence.stems, stems_of(phrase)):
                 items = _list_after(number, sentences)
-                made.passages.setdefault(words, []).extend([number, *items])
-                made.items.extend(item for item in items if item not in made.items)
-    return made
+                hashed.passages.setdefault(words, []).extend([number, *items])
+                hashed.items.extend(item for item in items if item not in hashed.items)
+    return hashed
 
 
-def _sentences(prose: Prose) -> Iterator[_PolicySentence]:
-    lines = prose.text.split("\n")
-    starts = [at for at in range(len(prose.words)) if _starts_sentence(prose, at)]
+def _sentences(tokens: TokenizedText) -> Iterator[_PolicySentence]:
+    lines = tokens.text.split("\n")
+    starts = [at for at in range(len(tokens.words)) if _starts_sentence(tokens, at)]
     # The two line breaks that open the first gap are no part of the text.
-    spelled = ["", *prose.words]
-    newlines = [(word + gap).count("\n") for word, gap in zip(spelled, prose.gaps, strict=True)]
+    spelled = ["", *tokens.words]
+    newlines = [(word + gap).count("\n") for word, gap in zip(spelled, tokens.gaps, strict=True)]
     line_of = [count - 2 for count in accumulate(newlines)]
-    for start, stop in pairwise([*starts, len(prose.words)]):
+    for start, stop in pairwise([*starts, len(tokens.words)]):
         line = line_of[start]
         depth = len(found[0]) if (found := _INDENT.match(lines[line])) else 0
-        opens_list = ":" in prose.gaps[stop] and bool(NEW_ITEM.search(prose.gaps[stop]))
-        yield _PolicySentence(prose.gists[start:stop], line, depth, opens_list)
+        opens_list = ":" in tokens.gaps[stop] and bool(NEW_ITEM.search(tokens.gaps[stop]))
+        yield _PolicySentence(tokens.stems[start:stop], line, depth, opens_list)
 
 
-def _starts_sentence(prose: Prose, position: int) -> bool:
+def _starts_sentence(tokens: TokenizedText, position: int) -> bool:
     """In "a, b, and c", the `and` joins no clauses. Before "if" or "you", it does."""
-    before, joint, after = prose.gaps[position].partition(", and ")
+    before, joint, after = tokens.gaps[position].partition(", and ")
     if joint and not BREAK.search(before):
-        following = after + prose.words[position]
+        following = after + tokens.words[position]
         return following.split()[0] in ("if", "you", "the", "then", "must", "will")
-    return prose.breaks[position]
+    return tokens.breaks[position]
 
 
 def _holds(sentence: list[str], phrase: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""One cause, one fire: a malformed argument is charged to the schema rule alone."""
+"""One cause, one fire: a malformed argument fires the schema rule alone."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -9,7 +9,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.toolbox import Toolbox
 
 
-class Charge(Protocol):
+class BreachLike(Protocol):
     """A breach, as far as its cause goes."""
 
     @property
@@ -20,29 +20,29 @@ class Charge(Protocol):
     def for_bad_argument(self) -> bool: ...
 
 
-_Charged = TypeVar("_Charged", bound=Charge)
+_B = TypeVar("_B", bound=BreachLike)
 
 
-def echoes(
-    breaches: Sequence[_Charged],
+def repeats_of_schema_fires(
+    breaches: Sequence[_B],
     toolbox: Toolbox,
-    stands_in: Callable[[Contract, Contract], bool] = lambda _schema_rule, _other: True,
-) -> Iterator[tuple[_Charged, str]]:
+    replaces: Callable[[Contract, Contract], bool] = lambda _schema_rule, _other: True,
+) -> Iterator[tuple[_B, str]]:
     """The breaches that only repeat a schema rule's fire, each with why it cannot be decided."""
-    misfitting = {b.event: b.contract for b in breaches if is_schema_rule(b.contract)}
-    for breach in breaches if misfitting else ():
+    schema_rules = {b.event: b.contract for b in breaches if is_schema_rule(b.contract)}
+    for breach in breaches if schema_rules else ():
         call, contract = breach.event.request or breach.event, breach.contract
-        schema_rule = misfitting.get(call)
-        if not schema_rule or is_schema_rule(contract) or not stands_in(schema_rule, contract):
+        schema_rule = schema_rules.get(call)
+        if not schema_rule or is_schema_rule(contract) or not replaces(schema_rule, contract):
             continue
-        misfits = toolbox.misfits(call)
+        invalid = toolbox.invalid_arguments(call)
         if not breach.for_bad_argument:
             # A text where a list belongs may make a rule false, and not only unreadable.
-            shared = misfits.mistyped & contract.arguments
-        elif EVERY_ARGUMENT in misfits.all | contract.arguments:
-            shared = misfits.all
+            shared = invalid.mistyped & contract.arguments
+        elif EVERY_ARGUMENT in invalid.all | contract.arguments:
+            shared = invalid.all
         else:
-            shared = misfits.all & contract.arguments
+            shared = invalid.all & contract.arguments
         if shared:
             what = "the call" if EVERY_ARGUMENT in shared else f"`{min(shared)}`"
             yield breach, f"{what} is malformed, for which `{schema_rule.id}` fires"

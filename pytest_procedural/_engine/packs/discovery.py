@@ -22,12 +22,16 @@ from pytest_procedural._engine.language.spec import PackSpec, keys_of
 SUFFIXES = (".yaml", ".yml")
 
 #: A document's top-level keys, each with its text, or with `[` or `{` if it holds a collection.
-Outline = dict[str, str]
+TopLevel = dict[str, str]
 
 _KEY = r"""(?:^|[\s{,])["']?(?:%s)["']?[ \t]*:"""
 _SAYS, _WHEN, _FORM = (re.compile(_KEY % keys) for keys in ("says", "when", "|".join(FORMS)))
 _ENTRY = re.compile(r"""^([ \t\xa0{-]*)["']?(\w+)["']?[ \t]*:[ \t\xa0]*["']?([^\s"',]*)""", re.M)
-_STEMS = {"version", "pack", "about"}  #: Keys that say what a pack is, and add nothing to it.
+_IDENTITY_KEYS = {
+    "version",
+    "pack",
+    "about",
+}  #: Keys that say what a pack is, and add nothing to it.
 
 
 def pack_files(folder: Path) -> list[Path]:
@@ -61,41 +65,43 @@ def is_pack(path: Path) -> bool:
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}.") from None
     text = data.decode(json.detect_encoding(data), "replace").replace("\r", "\n")
-    worded = bool(_SAYS.search(text) or (_WHEN.search(text) and _FORM.search(text)))
-    return any(_is_meant(outline, worded=worded) for outline in _outlines(text))
+    has_contract = bool(_SAYS.search(text) or (_WHEN.search(text) and _FORM.search(text)))
+    return any(
+        _looks_like_pack(top_level, has_contract=has_contract) for top_level in _top_levels(text)
+    )
 
 
-def _is_meant(outline: Outline, *, worded: bool) -> bool:
-    """Whether a document is meant as a pack. `worded` says that its file has a contract's keys."""
-    keys = [_pack_key(key, value, worded=worded) for key, value in outline.items()]
+def _looks_like_pack(top_level: TopLevel, *, has_contract: bool) -> bool:
+    """`has_contract` says that the document's file has a contract's keys somewhere."""
+    keys = [_pack_key(key, value, has_contract=has_contract) for key, value in top_level.items()]
     ours, foreign = {key for key in keys if key}, keys.count(None)
-    if worded and (ours & {"pack", "contracts"} or ("version" in ours and len(ours) > 1)):
+    if has_contract and (ours & {"pack", "contracts"} or ("version" in ours and len(ours) > 1)):
         return True
-    if "pack" in ours and ours - _STEMS:
+    if "pack" in ours and ours - _IDENTITY_KEYS:
         return "version" in ours or len(ours) > foreign
     return "version" in ours and not foreign and bool(ours & {"pack", "include"})
 
 
-def _pack_key(key: str, value: str, *, worded: bool) -> str | None:
-    """The key of a pack that this one is, or is a slip for, if its value could be that key's."""
+def _pack_key(key: str, value: str, *, has_contract: bool) -> str | None:
+    """The key of a pack that this one is, or is a typo for, if its value could be that key's."""
     keys = [field.encode_name for field in keys_of(PackSpec)]
     close = next(iter(get_close_matches(key.lower(), keys, n=1, cutoff=0.75)), None)
     match close:
         case "version":
             fits = value.isdigit()
         case "pack":
-            fits = worded or value not in ("[", "{")
+            fits = has_contract or value not in ("[", "{")
         case "contracts":
-            fits = worded or value in ("{", "")
+            fits = has_contract or value in ("{", "")
         case _:
             fits = True
     return close if fits else None
 
 
-def _outlines(text: str) -> Iterator[Outline]:
-    """Each document's outline, from YAML events, so that no tag is looked up and no alias expanded.
+def _top_levels(text: str) -> Iterator[TopLevel]:
+    """Each document's top level, from YAML events, so that no tag or alias is resolved.
 
-    Where that fails or finds no mapping, the least indented lines give an outline too.
+    Where that fails or finds no mapping, the least indented lines give a top level too.
     """
     import yaml
 

@@ -15,16 +15,16 @@ def domains_of(pack: Pack) -> list[str]:
     return pack.spec.fits.domains if pack.spec.fits else []
 
 
-def claims(pack: Pack, domain: str | None) -> bool:
+def covers_domain(pack: Pack, domain: str | None) -> bool:
     name = (domain or "").strip().casefold()
     return bool(name) and any(fnmatchcase(name, own.casefold()) for own in domains_of(pack))
 
 
 def infer_domains(packs: Sequence[Pack], traces: Sequence[Trace]) -> list[str | None]:
-    """Each trace's domain: its own if a pack claims that, else the one whose tools it calls."""
+    """Each trace's domain: its own if a pack covers that, else the one whose tools it calls."""
     found = [trace.domain for trace in traces]
     for recorded in dict.fromkeys(found):
-        if any(claims(pack, recorded) for pack in packs):
+        if any(covers_domain(pack, recorded) for pack in packs):
             continue
         called = {
             i: frozenset(tools_called([trace]))
