@@ -35,7 +35,8 @@ class Answer(NamedTuple):
     text: str  #: The tool's own words, or its data as JSON.
     flagged: bool  #: The harness says that the call failed.
     looks_failed: bool  #: The answer itself has a usual shape of failure.
-    data: Any = None  #: The data that came beside the words, as MCP's `structuredContent` does.
+    #: The data beside the words, as in MCP's `structuredContent`, else the record or list in them.
+    data: Any = None
 
     @property
     def value(self) -> Any:
@@ -60,9 +61,9 @@ def read_answer(text: str) -> Answer:
         text = as_json_text(inner.payload)
         value = _parsed(text)
     flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
-    return Answer(
-        text, flagged, looks_failed=looks_like_error(value) or looks_like_error(data), data=data
-    )
+    looks_failed = looks_like_error(value) or looks_like_error(data)
+    data = value if data is None and not isinstance(value, str) else data
+    return Answer(text, flagged, looks_failed, data)
 
 
 def without_wrapper(response: Any) -> Any:

@@ -130,21 +130,23 @@ def decoded(monkeypatch):
     return texts
 
 
-def test_a_result_is_parsed_only_if_it_is_read_and_then_once(decoded):
+def test_a_result_is_parsed_once_however_often_it_is_read(decoded):
     contracts = one(
         {"when": {"call": "act"}, "require": 'a["A"] == b["A"]'},
         facts={"a": KEYED, "b": KEYED, "unread": {"from": "other", "value": "result"}},
     )
     assert verdict(contracts, *READS, "other() -> {}") == "not_triggered"
-    assert decoded == []
+    assert len(decoded) == len({*decoded}) == len(READS) + 1
+    decoded.clear()
     assert verdict(contracts, READS[0], "other() -> {}", "act()", "act()", READS[1]) == "passed"
-    assert decoded == ['{"id": "A", "n": 1}']
+    assert decoded == ['{"id": "A", "n": 1}', "{}", "ok", "ok", '{"id": "B", "n": 5}']
 
 
 def test_a_live_monitor_keeps_no_backlog(decoded):
     trace = script(*READS)
-    monitor(requiring("len(fact) > 0", KEYED), trace).feed(trace.messages)
-    assert len(decoded) == 3
+    (live := monitor(requiring("len(fact) > 0", KEYED), trace)).feed(trace.messages)
+    assert len(decoded) == len(READS)
+    assert not live.memory.backlog
 
 
 LOOKED = ["args.id in orders", "seen(orders[args.id])", 'default(orders[args.id], "") != ""']
