@@ -1,7 +1,8 @@
 """Builds nodes from other nodes, with what each needs to explain itself."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions import functions, logic, operators
 from pytest_procedural._engine.expressions.codegen import Writer, calling

@@ -3,8 +3,9 @@
 import ast
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import nearest
 from pytest_procedural._base.place import Place

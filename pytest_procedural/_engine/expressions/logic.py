@@ -6,8 +6,9 @@ until it happens. Only `and`, `or`, `any` and `all` catch it, in case another op
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions.codegen import Emit, Writer
 from pytest_procedural._engine.expressions.node import Clause, Node

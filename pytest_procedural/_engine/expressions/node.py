@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
@@ -116,11 +118,9 @@ class Syntax(NamedTuple):
     place: Place
 
 
-@dataclass(eq=False, repr=False)  # Nodes share parts, so a full `repr` would be huge.
-class Node:
+class Node(Struct, eq=False, dict=True):  # Every start makes and copies thousands.
     emit: Emit
     source: str  #: The expression as a pack would write it, for messages.
-    _: KW_ONLY
     role: Role = "value"
     parts: tuple[Node, ...] = ()  #: The nodes in which evidence is looked for.
     type: str | None = None  #: The value's type, if that is known at load.
@@ -142,6 +142,9 @@ class Node:
     def __post_init__(self) -> None:
         for part in self.parts:
             self.reads |= part.reads
+
+    def __repr__(self) -> str:
+        return f"<Node {self.label}>"  # Nodes share parts, so a full `repr` would be huge.
 
     def with_operation(
         self, operation: Operation, operands: Sequence[Node] = (), operator: Any = None
