@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import tomllib
 from importlib.machinery import ModuleSpec, PathFinder
@@ -71,6 +72,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     sys.meta_path.insert(0, finder := _OwnModules())
     config.add_cleanup(lambda: sys.meta_path.remove(finder))
+    _refuse_misspelt_settings(config)
     if pytest.version_tuple < (9,):
         _refuse_unread_settings(config)
     config.addinivalue_line("markers", "procedural_trials(k): run the test k times, as trials")
@@ -86,6 +88,19 @@ def pytest_configure(config: pytest.Config) -> None:
     reports = ("procedural_json", "procedural_markdown", "procedural_html", "procedural_gate")
     if any(map(config.getoption, reports)) or any(a.startswith("traces::") for a in config.args):
         raise pytest.UsageError("there are no traces to judge. Name them with --traces=PATH.")
+
+
+def _refuse_misspelt_settings(config: pytest.Config) -> None:
+    overrides = config.option.override_ini or ()
+    text = config.inipath.read_bytes() if config.inipath else b""
+    if re.search(rb"(?i)proc\w+[_-]|traces|contracts", text + ascii(overrides).encode()):
+        from pytest_procedural._audit.settings_file import refuse_misspelt_settings
+        from pytest_procedural._base.errors import InputError
+
+        try:
+            refuse_misspelt_settings(config.inipath, overrides)
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
 
 
 def _refuse_unread_settings(config: pytest.Config) -> None:

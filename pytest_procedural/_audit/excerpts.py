@@ -4,7 +4,7 @@ import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from pytest_procedural._audit.results.report import ContractInfo
+from pytest_procedural._audit.results.report import ContractInfo, TraceResult
 from pytest_procedural._base.text import as_json, clip, first_few, plural, printable
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.fire import Fire
@@ -103,6 +103,14 @@ def failure(contract: str, info: ContractInfo, fires: Sequence[Fire], lines: Exc
     if rest := fires[_FIRES_SHOWN:]:
         places = first_few([str(fire.message) for fire in rest], 20)
         text += ["", f"  and {plural(len(rest), 'more fire')}, at message {places}"]
+    return text
+
+
+def unknown_failure(contract: str, info: ContractInfo, result: TraceResult) -> list[str]:
+    """Why one contract is unknown in one trace. The first line can stand alone."""
+    text = [f"{contract} could not be decided: {info.says}", f"  why:   {result.reasons[contract]}"]
+    if remedy := result.remedies.get(contract):
+        text.append(f"  fix:   {remedy}")
     return text
 
 

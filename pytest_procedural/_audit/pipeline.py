@@ -9,13 +9,20 @@ import msgspec
 
 from pytest_procedural._audit.excerpts import Excerpt
 from pytest_procedural._audit.gate.gate import Assessment, Gate
-from pytest_procedural._audit.gate.policy import FireKey, names_run
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey, names_run
 from pytest_procedural._audit.gate.ruling import with_severities
 from pytest_procedural._audit.gate.snapshot_store import SnapshotStore, absolute
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import Audit, audit
 from pytest_procedural._audit.project import Project
-from pytest_procedural._audit.results.report import Report, RunReport, TraceResult, origin_of_trace
+from pytest_procedural._audit.results.report import (
+    LeftOut,
+    Report,
+    RunReport,
+    TraceResult,
+    every_fire,
+    origin_of_trace,
+)
 from pytest_procedural._audit.results.sharding import ShardAssignment, owned_runs, shard
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.installed import release
@@ -36,7 +43,7 @@ class GatedReport:
     assessments: dict[str, Assessment]
     excerpts: dict[tuple[str, str, int], Excerpt]  #: By run, task and trial before grouping.
 
-    def excerpt(self, run: RunReport, result: TraceResult) -> Excerpt:
+    def excerpt(self, run: RunReport, result: TraceResult | LeftOut) -> Excerpt:
         return self.excerpts.get(origin_of_trace(run, result), [])
 
 
@@ -56,7 +63,7 @@ def judge_and_gate(
     explain = excerpts or needs_ids or any(project.report_paths)
     config = JudgingConfig(project.selection, project.judge, explain, excerpts)
     judged = _judge(project, traces, config, assignment, only=only)
-    gated, store = apply_gate(project, judged)
+    gated, store = apply_gate(project, judged, assignment)
     report, idle_waivers = gated.report, {}
     if only is None:
         lost = store.lost(traces) if gate.kind != "off" else {}
@@ -74,7 +81,11 @@ def judge_and_gate(
         idle_waivers = {}
     if assignment:
         gated.report = shard(
-            report, assignment, contracts=_meaning(project), idle_waivers=idle_waivers
+            report,
+            assignment,
+            contracts=_meaning(project),
+            idle_waivers=idle_waivers,
+            max_missing=gate.max_missing,
         )
         owned = owned_runs(gated.report)
         for run in gated.report.runs:  # A shard passes if its own items do.
@@ -85,7 +96,9 @@ def judge_and_gate(
     return gated
 
 
-def apply_gate(project: Project, judged: Audit) -> tuple[GatedReport, SnapshotStore]:
+def apply_gate(
+    project: Project, judged: Audit, assignment: ShardAssignment | None = None
+) -> tuple[GatedReport, SnapshotStore]:
     """Gates the runs that were judged, and says nothing of any other."""
     gate, sources = project.gate, judged.sources
     report = with_severities(judged.report, gate.policy)
@@ -101,7 +114,11 @@ def apply_gate(project: Project, judged: Audit) -> tuple[GatedReport, SnapshotSt
             judged.errors if project.group_by else _has_error(sources[run.name][0], judged.errors)
         )
         report.runs[position], assessments[run.name] = gate.assess(
-            run, report.contracts, store, whole=not unread
+            run,
+            report.contracts,
+            store,
+            whole=not unread,
+            divided=bool(assignment and assignment.divides(run.name)),
         )
     return GatedReport(report, assessments, judged.excerpts), store
 
@@ -136,7 +153,12 @@ def _meaning(project: Project) -> str:
     own = [pack for pack in project.selection.packs if not pack.builtin]
     digests = [(p.name, pack_digest(p), [contract_digest(p, c) for c in p.contracts]) for p in own]
     policy = msgspec.to_builtins(project.policy, order="deterministic")
-    settings = policy, project.gate.kind, project.get("procedural_judge") or None
+    settings = (
+        policy,
+        project.gate.kind,
+        project.gate.max_missing,
+        project.get("procedural_judge") or None,
+    )
     meaning = release(), sorted(map(ascii, digests)), settings
     return sha256(ascii(meaning).encode()).hexdigest()[:32]
 
@@ -168,9 +190,13 @@ def _unused(project: Project, report: Report, stale: Sequence[Path]) -> Iterator
 
 
 def _idle_waivers(gate: Gate, report: Report) -> Iterator[tuple[int, str]]:
-    """The position of each waiver that covers no fire, with a warning."""
+    """The position of each waiver that covers no fire and no unknown, with a warning."""
+    found = []
+    for run in report.runs if gate.policy.waivers else ():
+        keys = [FireKey(id, r.task, r.trial, UNKNOWN) for r in run.results for id in r.unknown]
+        keys += map(FireKey.of, every_fire(run))
+        found += [(key, run.name, report.contracts[key.contract].severity) for key in keys]
     for position, waiver in enumerate(gate.policy.waivers):
-        fires = ((FireKey.of(f), run.name, f.severity) for run in report.runs for f in run.fires)
-        if not any(waiver.selector.covers(*fire) for fire in fires):
+        if not any(waiver.selector.covers(*one) for one in found):
             state = "has expired and covers" if waiver.expired_on else "covers"
             yield position, f'the waiver "{waiver.reason}" {state} no fire.'

@@ -3,10 +3,12 @@
 import shlex
 import tomllib
 from argparse import ArgumentError, ArgumentParser
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.options import OPTIONS, POLICY, flag
 
@@ -38,11 +40,28 @@ def find_settings(start: Path) -> SettingsFile | None:
     for folder in folders:
         for path in filter(Path.is_file, map(folder.joinpath, CONFIG_FILES)):
             if (section := _section(path)) is not None:
+                _refuse_misspelt(section, path)
                 ours = [name for name in OPTIONS | POLICY if name in section]
                 values = {name: _value(section[name], name, path) for name in ours}
                 return SettingsFile(path, values, _options(section.get("addopts", []), path))
     roots = (folder / name for name in ("pyproject.toml", "setup.py") for folder in folders)
     return next((SettingsFile(path, {}, {}) for path in roots if path.is_file()), None)
+
+
+def refuse_misspelt_settings(path: Path | None, overrides: Iterable[str]) -> None:
+    """Checks the file that pytest took, and its `-o` options. pytest itself would only warn."""
+    if path:
+        _refuse_misspelt(_section(path) or (), path)
+    _refuse_misspelt((override.partition("=")[0] for override in overrides), "-o")
+
+
+def _refuse_misspelt(names: Iterable[str], where: object) -> None:
+    known = [*OPTIONS, *POLICY]
+    for name in (name for name in names if name not in known):
+        plain = name.lower().replace("-", "_")
+        is_ours = get_close_matches(plain.partition("_")[0], ["procedural"], cutoff=0.85)
+        if plain in known or is_ours:
+            raise InputError(where, f"there is no setting `{name}`.{nearest(plain, known)}")
 
 
 def _options(addopts: str | list[str], path: Path) -> dict[str, Any]:
@@ -62,7 +81,9 @@ def _section(path: Path) -> dict[str, Any] | None:
     """None for a file that other tools share, if pytest has no section in it."""
     from iniconfig import IniConfig, ParseError
 
-    name, text = CONFIG_FILES[path.name], read_text(path)
+    # `pytest -c` may name any file, which pytest reads by its suffix.
+    usual = {".toml": "tool.pytest", ".cfg": "tool:pytest"}.get(path.suffix, "pytest")
+    name, text = CONFIG_FILES.get(path.name, usual), read_text(path)
     try:
         if path.suffix == ".toml":
             section: Any = tomllib.loads(text)

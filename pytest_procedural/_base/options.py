@@ -46,7 +46,7 @@ OPTIONS = {
         "float", "P", "the regression gate's false-alarm rate (default: 0.05)"
     ),
     "procedural_max_missing": Option(
-        "float", "SHARE", "how much evidence the regression gate may lose (default: 0.25)"
+        "float", "SHARE", "how much of a run may be left out, or its evidence lost (default: 0.25)"
     ),
     "procedural_snapshots": Option(
         "string", "DIR", "where snapshots are kept (default: snapshots)"
@@ -78,6 +78,7 @@ POLICY = {
     "procedural_never": Option("args", None, "contracts that may never fire, snapshot or not"),
     "procedural_warn": Option("args", None, "contracts whose fires only warn"),
     "procedural_off": Option("args", None, "contracts that are switched off"),
+    "procedural_allow_unknown": Option("args", None, "contracts that may be unknown"),
     "procedural_severities": Option("linelist", None, "such as `retail.cancel-reason = critical`"),
     "procedural_floors": Option("linelist", None, "such as `joint^1 >= 0.6`"),
     "procedural_waivers": Option(

@@ -10,7 +10,7 @@ from pytest_procedural._audit.gate.ruling import under_policy
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._audit.project import Project
-from pytest_procedural._audit.results.comparison import Comparison, Figure, came_and_went, compare
+from pytest_procedural._audit.results.comparison import Comparison, Figure, compare, fire_changes
 from pytest_procedural._audit.results.grouping import join
 from pytest_procedural._audit.results.ranking import fire_rank
 from pytest_procedural._audit.results.regression import list_tasks
@@ -79,10 +79,9 @@ def run(arguments: Namespace) -> int:
         if output:
             refuse_overwriting(output)
             write_text(output, msgspec.json.encode(comparison).decode() + "\n")
-        came, went = (
-            [("", fire) for fire in fires] for fires in (comparison.came, comparison.went)
-        )
-        lines = [*_lines(comparison), *_fire_lines(came, went, most)]
+        changed = comparison.came, comparison.went, comparison.lost
+        named = [[("", fire) for fire in fires] for fires in changed]
+        lines = [*_lines(comparison), *_fire_lines(named, most)]
     print(printable("\n".join(lines), keep="\n"))
     return 0
 
@@ -176,17 +175,19 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 def _lines_of_many(
     runs_a: Sequence[RunReport], runs_b: Sequence[RunReport], most: int | None
 ) -> list[str]:
-    came: list[tuple[str, Fire]] = []
-    went: list[tuple[str, Fire]] = []
+    named: list[list[tuple[str, Fire]]] = [[], [], []]
     for a, b in zip(runs_a, runs_b, strict=True):
-        for listed, fires in zip((came, went), came_and_went(a, b, same_traces=True), strict=True):
+        for listed, fires in zip(named, fire_changes(a, b, same_traces=True), strict=True):
             listed += [(f"{a.name}::", fire) for fire in fires]
     judged = f"{plural(sum(run.traces for run in runs_a), 'trace')} in {len(runs_a)} runs"
-    return [f"Judged twice: {judged}. --run-a gives one's figures.", *_fire_lines(came, went, most)]
+    return [f"Judged twice: {judged}. --run-a gives one's figures.", *_fire_lines(named, most)]
 
 
-def _fire_lines(came: _NamedFires, went: _NamedFires, most: int | None) -> Iterator[str]:
-    for verb, sign, fires in (("came", "+", came), ("went", "-", went)):
+def _fire_lines(changed: Sequence[_NamedFires], most: int | None) -> Iterator[str]:
+    verbs = "came", "went", "lost, as the verdict became unknown"
+    for verb, sign, fires in zip(verbs, "+-?", changed, strict=True):
+        if sign == "?" and not fires:
+            continue
         counts = f" ({by_severity(fire for _, fire in fires)})" if fires else ""
         yield from ("", f"{plural(len(fires), 'fire')} {verb}{counts}")
         for run, fire in sorted(fires, key=lambda entry: fire_rank(entry[1]))[:most]:

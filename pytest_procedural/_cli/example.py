@@ -71,7 +71,7 @@ def _candidates(arguments: Namespace, project: Project) -> Iterator[_Candidate]:
         wanted, where = wanted.rpartition("::")[2], where or wanted
     names: set[str] = set()
     for name, trace, plan, _ in traces_called(where, arguments.traces, project):
-        for fire in () if trace.excluded else judge_trace(plan, trace, project.judge)[1]:
+        for fire in judge_trace(plan, trace, project.judge)[1]:
             names.update((fire.contract, str(fire.id)))
             if wanted in (fire.contract, fire.id):
                 yield _Candidate(name, trace, plan, fire)

@@ -70,17 +70,20 @@ def run(arguments: Namespace) -> int:
 def _judged(found: NamedTrace, project: Project) -> tuple[TraceResult, list[Fire], bool]:
     """The trace's result and fires, and whether one of its items would fail under pytest."""
     _, trace, plan, run = found
-    if trace.excluded or not plan.contracts:
-        return *judge_trace(plan, trace, project.judge), False
-    alone = replace(run, traces=[replace(trace, domain=plan.header.domain)])
+    if not plan.contracts:
+        return *judge_trace(plan, trace), False
+    # A run of nothing but a trace that is left out would be refused.
+    alone = replace(run, traces=[replace(trace, domain=plan.header.domain, excluded=None)])
     judged = audit(
         [alone], JudgingConfig(project.selection, project.judge), group_by=project.group_by
     )
     if not judged.report.runs:
         raise judged.errors[0]
     gated, _ = apply_gate(project, judged)
-    (report,), (assessment,) = gated.report.runs, gated.assessments.values()
-    return report.results[0], report.fires, bool(assessment.failing_tasks)
+    (report,) = gated.report.runs
+    (result,) = report.results
+    unknown_fails = bool(result.unaccepted) and not trace.excluded
+    return result, report.fires, unknown_fails or any(fire.fails for fire in report.fires)
 
 
 def traces_called(wanted: str, path: Path, project: Project) -> Iterator[NamedTrace]:

@@ -48,3 +48,5 @@ class Fire:
     counted: bool = True  #: It counts in figures and gates.
     reason: str | None = None  #: What the team's policy says of it, if anything.
     wrong: bool = False  #: Its waiver says that the contract should not have fired.
+    fails: bool = False  #: It fails its test item.
+    unchecked: bool = False  #: The agent acted without looking up what the contract needs.

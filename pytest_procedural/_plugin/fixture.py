@@ -1,15 +1,17 @@
 """The `procedural` fixture, for tests that run an agent themselves."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pytest
 
-from pytest_procedural._audit.excerpts import excerpt, failure
+from pytest_procedural._audit.excerpts import excerpt, failure, unknown_failure
+from pytest_procedural._audit.gate.ruling import with_severities
 from pytest_procedural._audit.judging.config import JudgingConfig
 from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._audit.results.ranking import fire_rank
+from pytest_procedural._audit.results.report import ContractInfo, TraceResult
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.monitor.monitor import Verdict
@@ -50,6 +52,12 @@ class Procedural:
         beside `domain`, `policy` or `tools`. Unless it says otherwise, it is `complete`.
         """
         __tracebackhide__ = True
+        return self._judge(conversation, contracts, complete=complete)[0]
+
+    def _judge(
+        self, conversation: Any, contracts: Packs | None, *, complete: bool
+    ) -> tuple[Verdicts, TraceResult, Mapping[str, ContractInfo]]:
+        __tracebackhide__ = True
         try:
             if contracts is None:
                 packs = self._settings.selection
@@ -65,28 +73,35 @@ class Procedural:
                 raise found.errors[0]
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        (run,), doubts = found.report.runs, found.errors
+        (run,), info = found.report.runs, found.report.contracts
         (result,) = run.results
-        for fire in run.fires if contracts is None else ():
-            fire.severity = self._settings.policy.severities[fire.contract]
+        if contracts is None:
+            info = with_severities(found.report, self._settings.policy).contracts
+        run.fires = [replace(fire, severity=info[fire.contract].severity) for fire in run.fires]
         if result.idle:
             pytest.fail("the conversation: the agent did nothing in it.", pytrace=False)
-        for doubt in doubts:
-            pytest.fail(str(doubt), pytrace=False)
+        for problem in found.errors:
+            pytest.fail(str(problem), pytrace=False)
         verdicts: dict[str, Any] = dict.fromkeys(sorted(run.contracts), "not_triggered")
         for verdict in ("passed", "unknown", "violated"):
             verdicts |= dict.fromkeys(getattr(result, verdict), verdict)
         lines, explanations = excerpt(trace, run.fires, packs.packs, result.overruled), {}
         for id in result.violated:
             fires = [fire for fire in run.fires if fire.contract == id]
-            explanations[id] = "\n".join(failure(id, found.report.contracts[id], fires, lines))
-        return Verdicts(verdicts, run.fires, result.reasons, explanations)
+            explanations[id] = "\n".join(failure(id, info[id], fires, lines))
+        return Verdicts(verdicts, run.fires, result.reasons, explanations), result, info
 
-    def _counts(self, fire: Fire) -> bool:
+    def _counts(self, id: str, info: Mapping[str, ContractInfo]) -> bool:
         # The policy loads the configured packs, which a test that names its own may not need.
         if not self._settings.get("procedural_severity"):
             return True
-        return not self._settings.policy.below_least(fire.contract, fire.severity)
+        return not self._settings.policy.below_least(id, info[id].severity)
+
+    def _may_be_unknown(self, id: str) -> bool:
+        settings = self._settings
+        return (
+            bool(settings.get("procedural_allow_unknown")) and id in settings.policy.allow_unknown
+        )
 
     def assert_clean(
         self,
@@ -97,24 +112,27 @@ class Procedural:
         complete: bool = True,
         allow_unknown: bool = False,
     ) -> Verdicts:
-        """Fail on a fire of the contracts that `only` names. An unknown skips the test."""
+        """Fail on a fire or an unknown of the contracts that `only` names."""
         __tracebackhide__ = True
-        found = self.check(conversation, contracts=contracts, complete=complete)
+        found, result, info = self._judge(conversation, contracts, complete=complete)
         try:
             ids = matching([only] if isinstance(only, str) else only, found.verdicts, "only")
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        worst_first = sorted(found.fires, key=fire_rank)
-        failing = {f.contract: None for f in worst_first if f.contract in ids and self._counts(f)}
-        if texts := [found.explanations[id] for id in failing]:
-            self._end(pytest.fail.Exception("\n\n".join(texts), pytrace=False))
-        reasons = [f"{id}: {why}" for id, why in found.reasons.items() if id in ids]
-        if reasons and not allow_unknown:
-            self._end(pytest.skip.Exception(f"unknown: {'; '.join(reasons)}"))
+        ids = {id for id in ids if self._counts(id, info)}
+        failing = {
+            f.contract: None for f in sorted(found.fires, key=fire_rank) if f.contract in ids
+        }
+        texts = [found.explanations[id] for id in failing]
+        for id in () if allow_unknown else result.unknown:
+            if id in ids and result.echoes.get(id) not in failing and not self._may_be_unknown(id):
+                lines = [
+                    *unknown_failure(id, info[id], result),
+                    "  To accept it, pass allow_unknown=True.",
+                ]
+                texts.append("\n".join(lines))
+        if texts:
+            failed = pytest.fail.Exception("\n\n".join(texts), pytrace=False)
+            if not (self._recorder and self._recorder.holds(failed)):
+                raise failed
         return found
-
-    def _end(self, ending: BaseException) -> None:
-        """Raises a failure or a skip, unless the recorder holds it until the test's body ends."""
-        __tracebackhide__ = True
-        if not (self._recorder and self._recorder.holds(ending)):
-            raise ending

@@ -17,14 +17,13 @@ from typing import Any, TypeVar
 import pluggy
 import pytest
 
-from pytest_procedural._audit.excerpts import failure
+from pytest_procedural._audit.excerpts import failure, unknown_failure
 from pytest_procedural._audit.gate.gate import Assessment
-from pytest_procedural._audit.gate.policy import FireKey
-from pytest_procedural._audit.gate.ruling import Ruling
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey
 from pytest_procedural._audit.pipeline import GatedReport
 from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._audit.results.ranking import fire_rank
-from pytest_procedural._audit.results.report import RunReport, TraceResult
+from pytest_procedural._audit.results.report import LeftOut, RunReport, TraceResult
 from pytest_procedural._audit.results.sharding import owned_runs
 from pytest_procedural._base.text import first_few
 from pytest_procedural._engine.fire import Fire
@@ -32,6 +31,7 @@ from pytest_procedural._plugin.explained import Explained, ExplainedItem, Ordina
 from pytest_procedural._plugin.settings import Settings
 from pytest_procedural._plugin.snapshots import settle_snapshot
 
+_ACCEPTING = "use a snapshot, a waiver with verdict=unknown, or procedural_allow_unknown."
 _Child = TypeVar("_Child", bound="pytest.Item | pytest.Collector")
 
 
@@ -113,7 +113,8 @@ class RunNode(_Branch):
         fires: dict[tuple[str, int], list[Fire]] = defaultdict(list)
         for fire in run.fires:
             fires[fire.task, fire.trial].append(fire)
-        for result in run.results:
+        fires |= {(trace.task, trace.trial): trace.fires for trace in run.left_out}
+        for result in (*run.results, *(_as_result(t) for t in run.left_out if t.fires)):
             if tree.wants(self, name := f"{result.task}/{result.trial}"):
                 judged = Judged(tree, run, result, fires.get((result.task, result.trial), []))
                 if tree.settings.per_trace:
@@ -126,7 +127,15 @@ class RunNode(_Branch):
                 if name == "snapshot":
                     yield self.grow(SnapshotItem, name, assessment=assessment)
                 else:
-                    yield self.grow(Floors, name, failures=failures)
+                    yield self.grow(RunItem, name, failures=failures)
+
+
+def _as_result(trace: LeftOut) -> TraceResult:
+    """A trace that is left out has items only for its fires, since it names no packs."""
+    violated = sorted({fire.contract for fire in trace.fires})
+    return TraceResult(
+        trace.task, trace.trial, None, trace.reason, violated, unknown=[], source=trace.source
+    )
 
 
 class SnapshotItem(_Leaf):
@@ -137,7 +146,9 @@ class SnapshotItem(_Leaf):
             raise Explained("\n".join(failures))
 
 
-class Floors(_Leaf):
+class RunItem(_Leaf):
+    """The floors of a run, or its coverage."""
+
     failures: list[str]
 
     def runtest(self) -> None:
@@ -158,27 +169,31 @@ class Judged:
     def properties(self) -> list[tuple[str, object]]:
         return [("run", self.run.name), ("task", self.result.task), ("trial", self.result.trial)]
 
-    def settle(self, ids: Sequence[str], nodeid: str) -> None:
-        """Fail, or xfail where the gate accepts every one of these contracts' fires."""
-        found = self.tree.found
-        rulings = found.assessments[self.run.name].rulings
-        fires = sorted((fire for fire in self.fires if fire.contract in ids), key=fire_rank)
-        ruled = [(fire, rulings[FireKey.of(fire)]) for fire in fires]
-        refused = [(fire, ruling) for fire, ruling in ruled if ruling.fails]
-        by_contract: dict[str, list[tuple[Fire, Ruling]]] = defaultdict(list)
-        for fire, ruling in refused or ruled:
-            by_contract[fire.contract].append((fire, ruling))
-        if not refused:
-            firsts = (entries[0] for entries in by_contract.values())
-            pytest.xfail(
-                " | ".join(f"{r.reason}: {f.contract}: {f.explanation}" for f, r in firsts)
+    def settle(self, violated: Sequence[str], unknown: Sequence[str], nodeid: str) -> None:
+        """Fail for these contracts' fires and unknowns, or xfail if the gate accepts them all."""
+        found, result = self.tree.found, self.result
+        rulings, info = found.assessments[self.run.name].rulings, found.report.contracts
+        fires = sorted((fire for fire in self.fires if fire.contract in violated), key=fire_rank)
+        failing = [fire for fire in fires if fire.fails]
+        by_contract: dict[str, list[Fire]] = defaultdict(list)
+        for fire in failing if failing or unknown else fires:
+            by_contract[fire.contract].append(fire)
+        reasons = {id: rulings[FireKey.of(some[0])].reason for id, some in by_contract.items()}
+        if not failing and not unknown:
+            told = (
+                f"{reasons[id]}: {id}: {some[0].explanation}" for id, some in by_contract.items()
             )
+            pytest.xfail(" | ".join(told))
         lines = []
-        for id, entries in by_contract.items():  # Under --runxfail, xfail does nothing.
-            shown, excerpt = [fire for fire, _ in entries], found.excerpt(self.run, self.result)
-            lines += failure(id, found.report.contracts[id], shown, excerpt)
+        for id, shown in by_contract.items():  # Under --runxfail, xfail does nothing.
+            lines += failure(id, info[id], shown, found.excerpt(self.run, result))
             names = f"{shown[0].severity}, id {first_few([str(fire.id) for fire in shown], 10)}"
-            lines += ["", f"  fire:  {names}", f"  gate:  {entries[0][1].reason}"]
+            lines += ["", f"  fire:  {names}", f"  gate:  {reasons[id]}"]
+        for id in unknown:
+            ruling = rulings[FireKey(id, result.task, result.trial, UNKNOWN)]
+            lines += [*unknown_failure(id, info[id], result), f"  gate:  {ruling.reason}"]
+        if unknown:
+            lines.append(f"  To accept an unknown, {_ACCEPTING}")
         lines.append(f"  rerun: {self.tree.settings.command} {shlex.quote(nodeid)}")
         raise Explained("\n".join(lines))
 
@@ -189,7 +204,9 @@ class TraceNode(_Branch):
     def collect(self) -> Iterator[pytest.Item]:
         packs = self.judged.result.packs
         for id in self.judged.run.contracts:
-            if pack_of(id) in packs and self.tree.wants(self, id):
+            if (pack_of(id) in packs or id in self.judged.result.violated) and self.tree.wants(
+                self, id
+            ):
                 yield self.grow(VerdictItem, id).about(self.judged, id)
 
 
@@ -198,6 +215,7 @@ class VerdictItem(_Leaf):
 
     judged: Judged
     violated: Sequence[str] = ()
+    unaccepted: Sequence[str] = ()  #: The unknown contracts that fail this item.
 
     def about(self, judged: Judged, contract: str | None) -> VerdictItem:
         result, info = judged.result, judged.tree.found.report.contracts
@@ -215,15 +233,16 @@ class VerdictItem(_Leaf):
             named = _named(contract, categories[0])
         self.own_markers += map(_mark, categories)
         self.user_properties = [*judged.properties, *named]
-        if violated:
-            self.judged, self.violated = judged, violated
+        unaccepted = [id for id in result.unaccepted if contract in (None, id)]
+        if violated or unaccepted:
+            self.judged, self.violated, self.unaccepted = judged, violated, unaccepted
         elif unknown:
             self.own_markers.append(pytest.mark.skip(reason=f"unknown: {'; '.join(unknown)}").mark)
         return self
 
     def runtest(self) -> None:
-        if self.violated:
-            self.judged.settle(self.violated, self.nodeid)
+        if self.violated or self.unaccepted:
+            self.judged.settle(self.violated, self.unaccepted, self.nodeid)
 
 
 @cache

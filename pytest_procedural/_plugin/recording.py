@@ -57,13 +57,13 @@ class Recorder:
         if attempt.reward is not None:  # A fixture's teardown is checking it.
             self._save(attempt)
 
-    def holds(self, ending: BaseException) -> bool:
-        """Keeps a failure or skip until the test's body ends, and says whether it did.
+    def holds(self, failure: BaseException) -> bool:
+        """Keeps a failure until the test's body ends, and says whether it did.
 
         The test's own assertions then still run, and they alone decide the reward.
         """
         if attempt := self._attempt:
-            attempt.held += [ending] if attempt.in_body else []
+            attempt.held += [failure] if attempt.in_body else []
         return bool(attempt and attempt.in_body)
 
     @pytest.hookimpl(tryfirst=True)
@@ -81,12 +81,12 @@ class Recorder:
             yield
             attempt.reward = 1.0
         except pytest.skip.Exception:
-            if not any(isinstance(ending, pytest.fail.Exception) for ending in attempt.held):
+            if not attempt.held:
                 raise
         except (Exception, pytest.fail.Exception) as error:
             attempt.reward = 0.0
-            for ending in attempt.held:
-                error.add_note(str(ending))
+            for failure in attempt.held:
+                error.add_note(str(failure))
             # An agent that crashed before it could be checked has still failed a trial.
             if not attempt.traces and "procedural" in getattr(item, "fixturenames", ()):
                 attempt.traces.append(Trace(ending="error", complete=False))
@@ -94,10 +94,8 @@ class Recorder:
         finally:
             attempt.in_body = False
             self._save(attempt)
-        if failures := [str(e) for e in attempt.held if isinstance(e, pytest.fail.Exception)]:
-            pytest.fail("\n\n".join(dict.fromkeys(failures)), pytrace=False)
         if attempt.held:
-            raise attempt.held[0]
+            pytest.fail("\n\n".join(dict.fromkeys(map(str, attempt.held))), pytrace=False)
 
     def _save(self, attempt: _TestAttempt) -> None:
         if attempt.reward is None or not attempt.traces:

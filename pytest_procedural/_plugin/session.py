@@ -224,8 +224,8 @@ class TracesPlugin:
         if lacking := sum(assessment.lacks_snapshot for assessment in assessments):
             yield SummaryLine("")
             yield SummaryLine(
-                f"No snapshot for {plural(lacking, 'run')}, so no fire there is accepted. "
-                f"To accept today's fires, run with --snapshot-update and commit {folder}/."
+                f"No snapshot for {plural(lacking, 'run')}, so no fire or unknown is accepted. "
+                f"To accept today's, run with --snapshot-update and commit {folder}/."
             )
         due = [] if self._found.report.shard else [one for one in assessments if one.writes]
         stale = [a.path for a in due if not (a.path.is_file() and read_text(a.path) == a.text)]

@@ -60,10 +60,14 @@ def verdict(report: Report) -> str:
     if fires and any(run.gate and run.gate.change for run in report.runs):
         new = [fire for _, fire in new_fires(report.runs)]
         parts.append(f"{len(new)} new ({by_severity(new)})" if new else "none new")
+    if unknown := sum(len(result.unaccepted) for run in report.runs for result in run.results):
+        parts.append(f"{plural(unknown, 'unknown')} not accepted")
     if failed:
         parts.insert(0, f"the gate failed for {failed} of {plural(len(report.runs), 'run')}")
     elif gates and not report.errors:
-        parts.insert(0, f"the {gates[0].gate} gate passed")
+        small = sum(gate.too_small for gate in gates)
+        untested = f"{plural(small, 'run')} too small for the regression test, but no task is worse"
+        parts.insert(0, untested if small else f"the {gates[0].gate} gate passed")
     if report.errors:
         parts.insert(0, plural(len(report.errors), "error"))
     return ", ".join(parts) + (" (shard {}/{})".format(*report.shard) if report.shard else "")

@@ -110,7 +110,7 @@ def _rise_rows(runs: Sequence[_Compared], report: Report) -> list[_RunRow]:
 def _verdict(run: _Compared, id: str) -> str:
     kinds = {f.kind for f in run.gate.findings if f.contract == id and f.level == "failure"}
     if "worse" in kinds:
-        return "**beyond chance**"
+        return "**worse**" if run.gate.too_small else "**beyond chance**"
     if "policy" in kinds:
         return "**fails by policy**"
     return "within chance" if id in run.gate.tested else "not tested"

@@ -36,10 +36,10 @@ def before_and_after(
     gone = [
         _gone(fire, old, new, looser=changes.may_be_looser(fire.contract))
         for fire in old.beyond(new)
-        if fire.contract in run.contracts
+        if fire.contract in run.contracts and (fire.task, fire.trial) in old.traces
     ]
-    waived = {FireKey.of(fire) for fire in run.fires if fire.state == "waived"}
-    came = Counter(fire.contract for fire in new.beyond(old) if fire not in waived)
+    unwaived = (FireKey.of(fire) for fire in run.fires if fire.state != "waived")
+    came = Counter(fire.contract for fire in unwaived if fire not in old.fires)
     went = Counter((fire.contract, fire.fixed) for fire in gone)
     changed = {*came, *(id for id, _ in went)}
     before, after = figures.by_task(_results(old, counts)), figures.by_task(run.results)

@@ -1,4 +1,4 @@
-"""Applies a gate to one run: a ruling on each fire, and what else fails the run."""
+"""Applies a gate to one run: a ruling on each fire and unknown, and what else fails the run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -11,15 +11,16 @@ from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.gate.before_and_after import before_and_after
 from pytest_procedural._audit.gate.contract_changes import ContractChanges, add_digests
 from pytest_procedural._audit.gate.floors import unmet_floors
-from pytest_procedural._audit.gate.policy import FireKey, Policy, names_run
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey, Policy, names_run
 from pytest_procedural._audit.gate.regression_gate import regression_findings
 from pytest_procedural._audit.gate.reordering import realigned
 from pytest_procedural._audit.gate.ruling import InSnapshot, Ruling, rule_on, with_rulings
 from pytest_procedural._audit.gate.snapshot import Snapshot, TraceId, pair_of, take
 from pytest_procedural._audit.gate.snapshot_gate import UPDATE, fires_gone, recorded_changes
 from pytest_procedural._audit.gate.snapshot_store import SnapshotStore, may_hold, stems_in
+from pytest_procedural._audit.results.findings import coverage_findings, listing, ruling_findings
 from pytest_procedural._audit.results.ranking import finding_rank
-from pytest_procedural._audit.results.regression import MAX_MISSING
+from pytest_procedural._audit.results.regression import MAX_MISSING, TOO_SMALL
 from pytest_procedural._audit.results.report import (
     Change,
     ContractInfo,
@@ -29,7 +30,6 @@ from pytest_procedural._audit.results.report import (
     Level,
     RunReport,
 )
-from pytest_procedural._audit.results.warnings import listing, policy_findings
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import first_few, printable
 from pytest_procedural._engine.packs.selection import Selection
@@ -41,7 +41,9 @@ class Assessment:
 
     rulings: dict[FireKey, Ruling] = field(default_factory=dict)
     #: What fails the run's own items. An item that is not needed has no entry.
-    failures: dict[Literal["snapshot", "floors"], list[str]] = field(default_factory=dict)
+    failures: dict[Literal["snapshot", "floors", "coverage"], list[str]] = field(
+        default_factory=dict
+    )
     #: The run fails as a whole, even if the item that says so is deselected.
     fails_deselected: bool = False
     tasks_failing_deselected: set[str] = field(default_factory=set)
@@ -80,20 +82,27 @@ class Gate:
         """Whether a ruling on this run may depend on more than one fire at a time."""
         has_floor = any(names_run(floor.run, run) for floor in self.policy.floors)
         has_snapshot = has_baseline or may_hold(self._snapshot_stems, run)
-        return has_floor or bool(self.update) or (has_snapshot and self.kind != "strict")
+        return has_floor or bool(self.update) or has_snapshot
 
     @cached_property
     def _snapshot_stems(self) -> set[str]:
         return stems_in(self.folder)
 
     def assess(
-        self, run: RunReport, info: Mapping[str, ContractInfo], store: SnapshotStore, *, whole: bool
+        self,
+        run: RunReport,
+        info: Mapping[str, ContractInfo],
+        store: SnapshotStore,
+        *,
+        whole: bool,
+        divided: bool = False,
     ) -> tuple[RunReport, Assessment]:
         """The run with each fire's ruling, the gate's result and the figures that the gate used.
 
         A run that is not `whole`, since a file of it was unreadable, gets no snapshot written.
+        Of one that is `divided` among shards, only a merge can say whether enough was checked.
         """
-        return _Assessor(self, run, info, store, whole=whole).assess()
+        return _Assessor(self, run, info, store, whole=whole).assess(divided=divided)
 
 
 class _Assessor:
@@ -124,7 +133,9 @@ class _Assessor:
         if self._writes and not whole:
             self._problem = "the snapshot was left as it is: some of the run could not be read."
         self._writes = self._writes and not self._problem
-        self._old = None if self._writes else old
+        self._old = None if self._writes or gate.kind == "strict" else old
+        # Even the strict gate heeds this, since a pack of prohibitions is idle in every good run.
+        self._accepted_idle = (self._new if self._writes else old or Snapshot()).idle_packs
         self._changes = self._old and ContractChanges.between(self._old, self._new, run)
         self._fires_before = Counter(map(pair_of, old.fires.elements() if old else ()))
         self._fires_now = Counter(map(pair_of, self._new.fires.elements()))
@@ -134,7 +145,7 @@ class _Assessor:
 
     def _load(self) -> Snapshot | None:
         gate = self._gate
-        if not self._path.exists() or (gate.kind == "strict" and not self._writes):
+        if not self._path.exists():
             return None
         try:
             old = snapshot_text.load(self._path, today=self._new)
@@ -146,11 +157,15 @@ class _Assessor:
             return old
         return realigned(old, self._new, {r.task for r in self._run.results if r.by_position})
 
-    def assess(self) -> tuple[RunReport, Assessment]:
+    def assess(self, *, divided: bool) -> tuple[RunReport, Assessment]:
         gate = self._gate
         old = self._old if gate.compares else None
         rulings = {fire: self._rule(fire) for fire in self._new.fires}
-        run = with_rulings(self._run, self._info, lambda fire: rulings[FireKey.of(fire)])
+        for result in self._run.results:
+            for id in result.unknown:
+                key = FireKey(id, result.task, result.trial, UNKNOWN)
+                rulings[key] = self._rule(key, echoes=result.echoes.get(id))
+        run = with_rulings(self._run, self._info, rulings)
         assessment = Assessment(
             rulings=rulings,
             path=self._path,
@@ -162,34 +177,38 @@ class _Assessor:
         if old or self._writes:
             assessment.text = snapshot_text.render(self._new, brief=gate.kind == "regression")
         failing_tasks = assessment.failing_tasks
-        of_snapshot = [*map(self._with_note, self._snapshot_findings(old))] if old else []
+        of_snapshot = [*map(self._with_note, self._snapshot_findings(old, rulings))] if old else []
         if self._problem:
             of_snapshot.append(Finding(level="failure", kind="snapshot", text=self._problem))
         of_floors = [*self._floor_findings(run)]
-        failures = (finding for finding in (*of_snapshot, *of_floors) if finding.level == "failure")
+        of_coverage = [] if divided or gate.kind == "off" else self._coverage_findings(run)
+        failures = (f for f in (*of_snapshot, *of_floors, *of_coverage) if f.level == "failure")
         assessment.fails_deselected = any(finding.kind != "improved" for finding in failures)
         # Under the other gates, selecting items is the way to look at only some fires.
         assessment.tasks_failing_deselected = failing_tasks if gate.kind == "regression" else set()
         if failing_tasks and gate.kind == "snapshot":
-            of_snapshot = [*map(_beside_a_new_fire, of_snapshot)]
+            of_snapshot = [*map(_beside_a_failing_item, of_snapshot)]
         if old or self._writes or self._problem:
             assessment.failures["snapshot"] = [f.text for f in of_snapshot if f.level == "failure"]
         if self._floors:
             assessment.failures["floors"] = [f.text for f in of_floors if f.level == "failure"]
+        if of_coverage:
+            assessment.failures["coverage"] = [finding.text for finding in of_coverage]
         run.gate = GateResult(
             gate=gate.kind,
             passed=assessment.passes(failing_tasks),
             findings=sorted(
-                [*self._fire_findings(run, rulings), *of_snapshot, *of_floors],
+                [*self._fire_findings(run, rulings), *of_snapshot, *of_floors, *of_coverage],
                 key=partial(finding_rank, info=self._info),
             ),
             snapshot=self._old.contracts if self._old else None,
             change=self._change(run),
             tested=self._compared(old) if old and gate.kind == "regression" else [],
+            too_small=any(finding.text.startswith(TOO_SMALL) for finding in of_snapshot),
         )
         return run, assessment
 
-    def _rule(self, fire: FireKey) -> Ruling:
+    def _rule(self, fire: FireKey, echoes: str | None = None) -> Ruling:
         ruling = rule_on(
             fire,
             run=self._run.name,
@@ -197,6 +216,8 @@ class _Assessor:
             policy=self._policy,
             gate=self._gate.kind,
             snapshot=self._in_snapshot(fire),
+            # A fire that can fail nothing does not stand in for what another contract needs.
+            echoes=None if echoes in self._never_failing else echoes,
         )
         if ruling.fails and not ruling.override and self._changes:
             note = self._changes.note(fire.contract)
@@ -210,6 +231,9 @@ class _Assessor:
             return InSnapshot.NO_SNAPSHOT
         if fire.contract not in self._old.contracts:
             return InSnapshot.NEW_CONTRACT
+        if fire.id == UNKNOWN:
+            known = (fire.task, fire.trial) in self._old.unknown[fire.contract]
+            return InSnapshot.ACCEPTED if known else InSnapshot.NEWLY_UNKNOWN
         if fire in self._old.fires:
             return InSnapshot.ACCEPTED
         more = self._fires_now[pair_of(fire)] > self._fires_before[pair_of(fire)]
@@ -241,16 +265,19 @@ class _Assessor:
         self, run: RunReport, rulings: Mapping[FireKey, Ruling]
     ) -> Iterator[Finding]:
         if self._gate.kind != "off":
-            yield from policy_findings(run.fires, self._policy.least)
+            yield from ruling_findings(run, self._policy.least)
         groups: dict[tuple[str, str], dict[TraceId, None]] = defaultdict(dict)
         for fire, ruling in rulings.items():
-            if self._old and ruling.fails and not ruling.override:
+            is_listed = fire.id != UNKNOWN and (fire.task, fire.trial) in self._new.traces
+            if self._old and is_listed and ruling.fails and not ruling.override:
                 groups[fire.contract, ruling.reason][fire.task, fire.trial] = None
         for (id, reason), traces in sorted(groups.items(), key=lambda group: group[0][0]):
             text = f"{id} fires in {listing(traces)}: {reason}."
             yield Finding(level="failure", kind="worse", text=text, contract=id)
 
-    def _snapshot_findings(self, old: Snapshot) -> Iterator[Finding]:
+    def _snapshot_findings(
+        self, old: Snapshot, rulings: Mapping[FireKey, Ruling]
+    ) -> Iterator[Finding]:
         assert self._changes
         gate, new = self._gate, self._new
         yield from self._changes.findings(self._never_failing)
@@ -268,15 +295,20 @@ class _Assessor:
             text = f"the snapshot's `checked` lines do not fit the counts of {first_few(odd, 5)}."
             yield Finding(level="failure", kind="snapshot", text=f"{text} {UPDATE}")
         if gate.kind == "regression":
+            severities = {id: self._info[id].severity for id in compared}
             yield from regression_findings(
-                old, new, compared, self._counts, level=gate.level, max_missing=gate.max_missing
+                old, new, severities, self._counts, level=gate.level, max_missing=gate.max_missing
             )
             return
         for finding in fires_gone(old, new, compared, self._counts, self._changes.may_be_looser):
             # No update changes another run's snapshot, so a gain cannot be made to stay.
             if not (self._baseline and finding.kind == "improved"):
                 yield finding
-        yield from recorded_changes(old, new, compared)
+        yield from recorded_changes(old, new, compared, lambda key: not rulings[key].counts)
+
+    def _coverage_findings(self, run: RunReport) -> list[Finding]:
+        allowed, idle = self._gate.max_missing, self._accepted_idle
+        return [*coverage_findings(run, self._info, max_missing=allowed, accepted_idle=idle)]
 
     def _floor_findings(self, run: RunReport) -> Iterator[Finding]:
         level: Level = "warning" if self._gate.kind == "off" else "failure"
@@ -284,7 +316,7 @@ class _Assessor:
             yield Finding(level=level, kind="policy", text=text)
 
 
-def _beside_a_new_fire(finding: Finding) -> Finding:
-    """A new fire often shifts the counts of other contracts, and one cause should fail one item."""
+def _beside_a_failing_item(finding: Finding) -> Finding:
+    """A new fire or unknown often shifts contracts' counts, and one cause should fail one item."""
     shifted = finding.kind == "changed" and finding.contract
     return finding.model_copy(update={"level": "warning"}) if shifted else finding

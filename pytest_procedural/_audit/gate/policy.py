@@ -19,7 +19,8 @@ _FLOOR = re.compile(
     r"(pass|clean|proc-clean|joint)\^([1-9][0-9]{0,5})\s*(?:>=|≥)\s*([0-9]*\.?[0-9]+)"
     r"(?:\s+task=(?P<before>.+?))?(?:\s+run=(?P<run>.+?))?(?:\s+task=(?P<after>.+))?"
 )
-_WAIVER_KEYS = ("reason", "run", "task", "trial", "fire", "wrong", "until")
+_WAIVER_KEYS = ("reason", "run", "task", "trial", "fire", "verdict", "wrong", "until")
+UNKNOWN = "unknown"
 _FIRE_ID = re.compile(r"[0-9a-f]{8}(-[0-9]+)?")
 
 
@@ -29,7 +30,7 @@ def names_run(pattern: str, run: str) -> bool:
 
 
 class FireKey(NamedTuple):
-    """What names a fire within a run, or within a snapshot."""
+    """What names a fire within a run or a snapshot. An unknown verdict has the id `UNKNOWN`."""
 
     contract: str
     task: str
@@ -52,22 +53,26 @@ class Floor:
 
 @dataclass(frozen=True)
 class Selector:
-    """Which fires a setting is about. None stands for any."""
+    """Which fires and unknown verdicts a setting is about. None stands for any."""
 
     contracts: frozenset[str] | None = None
+    unless: frozenset[str] = frozenset()  #: Contracts that it is not about.
     severities: tuple[Severity, ...] = SEVERITIES
     run: str = "*"
     task: str | None = None
     trial: int | None = None
     fire: str | None = None
+    verdict: str | None = None  #: `violated` or `unknown`.
 
     def covers(self, fire: FireKey, run: str, severity: Severity) -> bool:
         return (
             (self.contracts is None or fire.contract in self.contracts)
+            and fire.contract not in self.unless
             and severity in self.severities
             and self.task in (None, fire.task)
             and self.trial in (None, fire.trial)
             and self.fire in (None, fire.id)
+            and self.verdict in (None, "unknown" if fire.id == UNKNOWN else "violated")
             and names_run(self.run, run)
         )
 
@@ -103,6 +108,7 @@ class Policy:
     never: frozenset[str] = frozenset()
     warn: frozenset[str] = frozenset()
     off: frozenset[str] = frozenset()
+    allow_unknown: frozenset[str] = frozenset()
     floors: list[Floor] = field(default_factory=list)
     waivers: list[Waiver] = field(default_factory=list)
     least: Severity = "minor"  #: The least severity that counts.
@@ -116,8 +122,21 @@ class Policy:
         milder = SEVERITIES[: SEVERITIES.index(self.least)]
         return [
             *(waiver.override for waiver in waivers if not waiver.expired_on),
-            Override(Selector(self.never), "fail", "it may never fire (procedural_never)"),
-            Override(Selector(severities=milder), "ignore", f"its severity is below {self.least}"),
+            Override(
+                Selector(self.allow_unknown, verdict="unknown"),
+                "ignore",
+                "it may be unknown (procedural_allow_unknown)",
+            ),
+            Override(
+                Selector(self.never, verdict="violated"),
+                "fail",
+                "it may never fire (procedural_never)",
+            ),
+            Override(
+                Selector(severities=milder, unless=self.never),
+                "ignore",
+                f"its severity is below {self.least}",
+            ),
             *(waiver.override for waiver in waivers if waiver.expired_on),
             Override(Selector(self.warn), "warn", "only warned about"),
         ]
@@ -159,11 +178,11 @@ def read_policy(
     def words(name: str) -> list[str]:
         return [word for entry in setting(name) for word in entry.split(",") if word]
 
-    never, warn, off = (
+    never, warn, off, allow_unknown = (
         contracts(words(name), name)
-        for name in ("procedural_never", "procedural_warn", "procedural_off")
+        for name in (f"procedural_{short}" for short in ("never", "warn", "off", "allow_unknown"))
     )
-    policy = Policy(never, warn, off, least=least)
+    policy = Policy(never, warn, off, allow_unknown, least=least)
     if both := sorted(policy.never & (policy.warn | policy.off)):
         cause = f"`{both[0]}` may never fire, and is also switched off or only warned about."
         raise InputError(f"{file}: procedural_never", cause)
@@ -207,6 +226,8 @@ def _waiver(contracts: frozenset[str], words: Iterable[str], today: date) -> Wai
         raise ValueError("`trial` must be a number.")
     if "fire" in given and not _FIRE_ID.fullmatch(given["fire"]):
         raise ValueError("`fire` must be a fire's id, such as 58796b47.")
+    if given.get("verdict", "unknown") not in ("violated", "unknown"):
+        raise ValueError("`verdict` must be violated or unknown.")
     if given.get("wrong", "true") not in ("true", "false"):
         raise ValueError("`wrong` must be true or false.")
     try:
@@ -219,6 +240,7 @@ def _waiver(contracts: frozenset[str], words: Iterable[str], today: date) -> Wai
         task=given.get("task"),
         trial=int(given["trial"]) if "trial" in given else None,
         fire=given.get("fire"),
+        verdict=given.get("verdict"),
     )
     return Waiver(
         selector,

@@ -1,10 +1,13 @@
 """The `regression` gate: what differs between a snapshot and traces that were generated afresh."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId
 from pytest_procedural._audit.results.regression import (
+    CLEAN,
+    CLEAN_WITHOUT_MINOR,
+    CRITICAL,
     JOINT,
     PASS,
     TOO_MUCH_MISSING,
@@ -15,12 +18,13 @@ from pytest_procedural._audit.results.regression import (
 )
 from pytest_procedural._audit.results.report import Finding, Level
 from pytest_procedural._base.text import plural
+from pytest_procedural._engine.fire import Severity
 
 
 def regression_findings(
     old: Snapshot,
     new: Snapshot,
-    compared: Collection[str],
+    compared: Mapping[str, Severity],
     counts: CountsForGate,
     *,
     level: float,
@@ -31,7 +35,7 @@ def regression_findings(
         text = "the snapshot has rewards and this run has none, so joint^1 was not compared."
         severity: Level = "failure" if max_missing < 1 else "warning"
         yield Finding(level=severity, kind="sample", text=text)
-    measures: list[Measure] = [*compared]
+    measures: list[Measure] = [*compared, CLEAN, CLEAN_WITHOUT_MINOR, CRITICAL]
     if old.scored and new.scored:
         measures += [JOINT, PASS]
     decided_before = [id for id in compared if old.decided[id]]
@@ -80,7 +84,8 @@ def _trials(snapshot: Snapshot) -> dict[str, tuple[int, int]]:
     return {task: (judged[task], max(tried[task], snapshot.planned_trials or 0)) for task in tried}
 
 
-def _sample(snapshot: Snapshot, compared: Collection[str], counts: CountsForGate) -> Sample:
+def _sample(snapshot: Snapshot, compared: Mapping[str, Severity], counts: CountsForGate) -> Sample:
+    """A trace that was left out is in the sample only if it has a fire, and only for that."""
     violated: dict[TraceId, set[str]] = defaultdict(set)
     for id, trace in snapshot.counted(counts):
         if id in compared:
@@ -88,14 +93,26 @@ def _sample(snapshot: Snapshot, compared: Collection[str], counts: CountsForGate
     undecided = [(Undecided(id), snapshot.decided[id]) for id in compared]
     with_unknown = {trace for id in compared for trace in snapshot.unknown[id]}
     sample: dict[str, list[frozenset[Measure]]] = defaultdict(list)
+    for trace in sorted(snapshot.left_out & violated.keys()):
+        sample[trace[0]].append(frozenset(_bad_for_fires(violated[trace], compared, idle=False)))
     for trace, outcome in snapshot.traces.items():
-        bad: set[Measure] = {*violated[trace]}
+        bad = _bad_for_fires(violated[trace], compared, idle=outcome.idle)
         if outcome.score != "pass":
-            bad.add(PASS)
-        if bad or outcome.idle:
-            bad.add(JOINT)
+            bad |= {PASS, JOINT}
         if trace in with_unknown:
             bad.add(Undecided(None))
         bad.update(measure for measure, decided in undecided if trace not in decided)
         sample[trace[0]].append(frozenset(bad))
     return sample
+
+
+def _bad_for_fires(
+    violated: Collection[str], severities: Mapping[str, Severity], *, idle: bool
+) -> set[Measure]:
+    found = {severities[id] for id in violated}
+    bad: set[Measure] = {*violated, CLEAN, JOINT} if violated or idle else set()
+    if idle or found - {"minor"}:
+        bad.add(CLEAN_WITHOUT_MINOR)
+    if "critical" in found:
+        bad.add(CRITICAL)
+    return bad

@@ -1,18 +1,24 @@
-"""The ruling on a fire. Figures, items, reports and the exit status all follow from it."""
+"""The ruling on a fire or an unknown. Figures, items, reports and exit status follow from it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from pytest_procedural._audit.gate.policy import FireKey, Override, Policy
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey, Override, Policy
 from pytest_procedural._audit.results.figures import with_figures
-from pytest_procedural._audit.results.report import ContractInfo, GateKind, Report, RunReport
+from pytest_procedural._audit.results.report import (
+    ContractInfo,
+    GateKind,
+    Report,
+    RunReport,
+    every_fire,
+)
 from pytest_procedural._engine.fire import Fire, FireState, Severity
 
 
 class InSnapshot(StrEnum):
-    """What a run's snapshot says of a fire."""
+    """What a run's snapshot says of a fire, or of an unknown verdict."""
 
     ACCEPTED = "accepted by the snapshot"
     BEING_WRITTEN = "accepted by this update of the snapshot"
@@ -20,6 +26,7 @@ class InSnapshot(StrEnum):
     NEW_CONTRACT = "the snapshot does not have this contract"
     SWAPPED = "another fire than the snapshot accepts"
     ADDED = "more fires than the snapshot accepts"
+    NEWLY_UNKNOWN = "the snapshot does not accept an unknown here"
 
 
 class Ruling(NamedTuple):
@@ -42,8 +49,12 @@ def rule_on(
     policy: Policy,
     gate: GateKind,
     snapshot: InSnapshot,
+    echoes: str | None = None,
 ) -> Ruling:
-    """The first of the team's overrides that covers the fire decides, or else the gate does."""
+    """The first of the team's overrides that covers the fire decides, or else the gate does.
+
+    `echoes` names the contract whose fire an unknown only repeats.
+    """
     override = next((o for o in policy.overrides if o.selector.covers(fire, run, severity)), None)
     action = override and override.action
     known = snapshot in (InSnapshot.ACCEPTED, InSnapshot.BEING_WRITTEN) and action != "fail"
@@ -52,8 +63,13 @@ def rule_on(
         fails, reason = False, "the gate is off"
     elif override:
         fails, reason = action == "fail", override.reason
+    elif echoes:
+        fails, reason = False, f"it only echoes the fire of {echoes}"
     elif gate == "strict":
-        fails, reason = True, "the strict gate accepts no fire"
+        fails, reason = (
+            True,
+            f"the strict gate accepts no {UNKNOWN if fire.id == UNKNOWN else 'fire'}",
+        )
     elif gate == "regression" and snapshot not in _NOT_COMPARED:
         fails, reason = False, "the regression gate judges the run as a whole"
     else:
@@ -65,18 +81,29 @@ _NOT_COMPARED = (InSnapshot.BEING_WRITTEN, InSnapshot.NO_SNAPSHOT, InSnapshot.NE
 
 
 def with_rulings(
-    run: RunReport, info: Mapping[str, ContractInfo], ruling_on: Callable[[Fire], Ruling]
+    run: RunReport, info: Mapping[str, ContractInfo], rulings: Mapping[FireKey, Ruling]
 ) -> RunReport:
-    """A copy of the run whose fires carry their rulings, with the figures that follow."""
-    fires = [_ruled(fire, ruling_on(fire), info[fire.contract].severity) for fire in run.fires]
+    """A copy of the run whose records carry their rulings, with the figures that follow."""
+
+    def ruled(fires: Iterable[Fire]) -> list[Fire]:
+        return [_ruled(f, rulings[FireKey.of(f)], info[f.contract].severity) for f in fires]
+
+    fires = ruled(run.fires)
     counted = {(fire.contract, fire.task, fire.trial) for fire in fires if fire.counted}
+    unaccepted = {key[:3] for key, ruling in rulings.items() if key.id == UNKNOWN and ruling.fails}
     results = [
-        replace(r, excused=[id for id in r.violated if (id, r.task, r.trial) not in counted])
-        if r.violated
+        replace(
+            r,
+            excused=[id for id in r.violated if (id, r.task, r.trial) not in counted],
+            unaccepted=[id for id in r.unknown if (id, r.task, r.trial) in unaccepted],
+        )
+        if r.violated or r.unknown
         else r
         for r in run.results
     ]
-    return with_figures(run.model_copy(update={"fires": fires, "results": results}), info)
+    left_out = [replace(trace, fires=ruled(trace.fires)) for trace in run.left_out]
+    records = {"fires": fires, "results": results, "left_out": left_out}
+    return with_figures(run.model_copy(update=records), info)
 
 
 def _ruled(fire: Fire, ruling: Ruling, severity: Severity) -> Fire:
@@ -85,6 +112,7 @@ def _ruled(fire: Fire, ruling: Ruling, severity: Severity) -> Fire:
         fire,
         severity=severity,
         state=ruling.state,
+        fails=ruling.fails,
         counted=ruling.counts,
         reason=override.reason if override else None,
         wrong=bool(override and override.wrong),
@@ -115,7 +143,8 @@ def under_policy(report: Report, policy: Policy) -> Report:
                 snapshot=InSnapshot.ACCEPTED if fire.state == "accepted" else InSnapshot.ADDED,
             )
 
-        return with_rulings(_without(run, policy.off), report.contracts, ruling_on)
+        rulings = {FireKey.of(fire): ruling_on(fire) for fire in every_fire(run)}
+        return with_rulings(_without(run, policy.off), report.contracts, rulings)
 
     return report.model_copy(update={"runs": [*map(ruled, report.runs)]})
 

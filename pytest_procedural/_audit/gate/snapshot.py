@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pytest_procedural._audit.gate.policy import FireKey
+from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._audit.results.report import (
     ContractCounts,
     ContractInfo,
     RunReport,
     TraceResult,
+    every_fire,
 )
 from pytest_procedural._base.installed import release
 from pytest_procedural._base.text import clip
@@ -67,6 +69,12 @@ class Snapshot:
     def scored(self) -> bool:
         return any(outcome.score != "unscored" for outcome in self.traces.values())
 
+    @property
+    def idle_packs(self) -> set[str]:
+        """The packs of which no contract triggered."""
+        busy = {pack_of(id) for id, counts in self.contracts.items() if counts.triggered}
+        return {*map(pack_of, self.contracts)} - busy
+
     def adds_up(self, id: str) -> bool:
         """Whether the contract lists as many traces as its counts say. A merge can undo that."""
         listed = len(self.decided[id]) + len(self.unknown[id])
@@ -94,7 +102,7 @@ def take(run: RunReport, info: Mapping[str, ContractInfo]) -> Snapshot:
         planned_trials=run.planned_trials,
         left_out={(trace.task, trace.trial) for trace in run.left_out},
     )
-    for fire in run.fires:
+    for fire in every_fire(run):
         snapshot.fires[key := FireKey.of(fire)] += 1
         snapshot.descriptions[key] = _description(fire, info[fire.contract].says)
     for result in run.results:

@@ -1,12 +1,13 @@
 """The `snapshot` gate: what differs between a snapshot and the same traces as they are now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey
 from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId
+from pytest_procedural._audit.results.findings import listing
 from pytest_procedural._audit.results.regression import list_tasks
 from pytest_procedural._audit.results.report import Finding
-from pytest_procedural._audit.results.warnings import listing
 from pytest_procedural._base.text import plural
 
 UPDATE = "Run with --snapshot-update to accept this."
@@ -42,8 +43,16 @@ def fires_gone(
             yield Finding(level="failure", kind="improved", text=text, contract=id)
 
 
-def recorded_changes(old: Snapshot, new: Snapshot, compared: Collection[str]) -> Iterator[Finding]:
-    """The changes in recorded traces, apart from their fires. Checking less than before fails."""
+def recorded_changes(
+    old: Snapshot,
+    new: Snapshot,
+    compared: Collection[str],
+    may_be_unknown: Callable[[FireKey], bool],
+) -> Iterator[Finding]:
+    """The changes in recorded traces, apart from their fires. Checking less than before fails.
+
+    An unknown that the team allows is no loss.
+    """
     if gone := [trace for trace in old.traces if trace not in new.traces]:
         text = f"{plural(len(gone), 'trace')} of the snapshot missing: {listing(gone)}. {UPDATE}"
         yield Finding(level="failure", kind="changed", text=text)
@@ -56,12 +65,14 @@ def recorded_changes(old: Snapshot, new: Snapshot, compared: Collection[str]) ->
         yield Finding(level="warning", kind="changed", text=text)
     for id in compared:
         was, now = old.contracts[id], new.contracts[id]
+        allowed = {t for t in new.unknown[id] if may_be_unknown(FireKey(id, *t, UNKNOWN))}
+        decided = new.decided[id] | allowed
         if now.triggered < was.triggered:
             verb = "triggers less" if now.triggered else "stopped triggering"
             text = f"{id} {verb}: in {plural(now.triggered, 'trace')}, down from {was.triggered}."
-        elif now.violated + now.passed < was.violated + was.passed:
+        elif len(decided) < was.violated + was.passed:
             text = f"{id} is unknown in {plural(now.unknown, 'trace')}, up from {was.unknown}."
-        elif tasks := _decided_per_task(old, id) - _decided_per_task(new, id):
+        elif tasks := _per_task(old.decided[id]) - _per_task(decided):
             # The counts hide this where other traces make up for it.
             text = f"{id} decides less in {plural(len(tasks), 'task')}: {list_tasks(tasks)}."
         else:
@@ -69,8 +80,8 @@ def recorded_changes(old: Snapshot, new: Snapshot, compared: Collection[str]) ->
         yield Finding(level="failure", kind="changed", text=f"{text} {UPDATE}", contract=id)
 
 
-def _decided_per_task(snapshot: Snapshot, id: str) -> Counter[str]:
-    return Counter(task for task, _ in snapshot.decided[id])
+def _per_task(traces: Iterable[TraceId]) -> Counter[str]:
+    return Counter(task for task, _ in traces)
 
 
 def _score(snapshot: Snapshot, trace: TraceId) -> tuple[str, bool]:

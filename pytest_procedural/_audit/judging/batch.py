@@ -23,6 +23,7 @@ _PER_MESSAGE = 300  # About what a message's calls and fields add to its text, i
 class JudgedBatch(NamedTuple):
     results: list[TraceResult]
     fires: list[Fire]
+    left_out: dict[tuple[str, int], list[Fire]]  #: The fires of traces that are in no figure.
     unknown_tools: set[str]
     excerpts: dict[tuple[str, int], Excerpt]  #: By task and trial.
 
@@ -48,18 +49,22 @@ def judge_batch(
 ) -> JudgedBatch | InputError:
     """Bad input is returned, since a job that raises is taken for a worker's failure."""
     config = sent_config.open()
-    judged, planned = JudgedBatch([], [], set(), {}), []
+    judged, planned = JudgedBatch([], [], {}, set(), {}), []
     for sent, domain in cases:
         trace = sent.load() if isinstance(sent, PickledTrace) else sent
-        planned.append((trace, plan := config.selection.plan_for(trace, domain)))
+        plan = config.selection.plan_for(trace, domain)
         try:
             result, fires = judge_trace(plan, trace, config.judge, explain=config.explain)
         except RecursionError:
             return InputError(where, f"a value in task {trace.task} is nested too deeply.")
         except InputError as error:
             return copy(error)  # The copy has no frames.
-        judged.results.append(result)
-        judged.fires.extend(fires)
+        if trace.excluded is None:
+            planned.append((trace, plan))
+            judged.results.append(result)
+            judged.fires.extend(fires)
+        elif fires:
+            judged.left_out[result.task, result.trial] = fires
         if config.excerpts and fires:
             lines = excerpt(trace, fires, config.selection.packs, result.overruled)
             judged.excerpts[result.task, result.trial] = lines

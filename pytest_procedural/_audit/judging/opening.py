@@ -25,11 +25,11 @@ class OpenedRun(NamedTuple):
     report: RunReport  #: It still lacks what comes of judging: results, fires and unknown tools.
     where: Path | str  #: What an error calls the run.
     cases: list[tuple[Trace, str | None]]  #: Each trace to judge, with the domain to judge it by.
-    doubts: list[InputError]  #: Why the run must not pass, whatever its verdicts.
+    errors: list[InputError]  #: Why the run must not pass, whatever its verdicts.
 
 
 def open_run(run: Run, selection: Selection) -> OpenedRun:
-    """Raises InputError if the run cannot be judged at all. Its traces may be outlines."""
+    """Raises InputError if the run cannot be judged at all. Its traces may be stubs."""
     traces = [trace for trace in run.traces if trace.excluded is None]
     where = Path(run.source) if run.source else run.name
     declared = secret_names(selection.packs)
@@ -60,8 +60,11 @@ def open_run(run: Run, selection: Selection) -> OpenedRun:
             f"the policy text ({', '.join(report.policies[:3])}) is not one that "
             f"`{'`, `'.join(report.policy_drift)}` was written for, so a contract may not match it."
         )
-    doubts = [InputError(where, cause) for cause in _unchecked(plans, traces)]
-    return OpenedRun(report, where, cases, doubts)
+    errors = [InputError(where, cause) for cause in _unchecked(plans, traces)]
+    # What an agent did before its trace broke off still happened.
+    broken = [trace for trace in run.traces if trace.excluded is not None]
+    cases += [(trace, trace.domain or report.domain) for trace in broken]
+    return OpenedRun(report, where, cases, errors)
 
 
 class _Plans:

@@ -159,6 +159,9 @@ class _Auditor:
             return
         run.results += judged.results
         run.fires += judged.fires
+        for trace in run.left_out if judged.left_out else ():
+            fires = judged.left_out.get((trace.task, trace.trial), ())
+            trace.fires += [fire for fire in fires if fire.contract in run.contracts]
         run.unknown_tools = sorted(judged.unknown_tools.union(run.unknown_tools))
         self._excerpts |= {(run.name, *trace): lines for trace, lines in judged.excerpts.items()}
 

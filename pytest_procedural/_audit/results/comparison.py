@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import comb, cos, fsum, isfinite, pi, sin, sqrt, tan
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pytest_procedural._audit.results.figures import mean, pack_of, task_order
 from pytest_procedural._audit.results.ranking import fire_rank, rank
@@ -53,6 +53,13 @@ class Comparison:
     warnings: list[str]
     came: list[Fire]  #: The fires of B that A lacks, worst first.
     went: list[Fire]  #: The fires of A that B lacks, worst first.
+    lost: list[Fire]  #: The fires of A whose contract is unknown in B, which are not among `went`.
+
+
+class FireChanges(NamedTuple):
+    came: list[Fire]
+    went: list[Fire]
+    lost: list[Fire]
 
 
 class _ByTask:
@@ -66,6 +73,8 @@ class _ByTask:
         self.tasks: dict[str, list[TraceResult]] = defaultdict(list)
         for result in run.results:
             self.tasks[result.task].append(result)
+        #: By task, the contracts whose fires may only have turned unknown. They give no figure.
+        self.lost: dict[str, set[str]] = {}
         self.drafts = [draft for result in run.results for draft in result.blocked]
         # Unless every draft records a field, only traces without a draft would count towards it.
         self.known = {
@@ -77,7 +86,7 @@ class _ByTask:
         self, task: str, k: int, *, success: bool, clean: bool, minor: bool = True
     ) -> float | None:
         """The chance that k of the task's trials all have the success and cleanness asked for."""
-        if success and not self.rewarded:
+        if (success and not self.rewarded) or (clean and task in self.lost):
             return None
         trials = self.tasks[task]
         ignored = set() if minor else self.minor
@@ -92,13 +101,13 @@ class _ByTask:
         return None if passes is None or joint is None else passes - joint
 
     def violated(self, task: str, contract: str) -> float | None:
-        if contract not in self.report.contracts:
+        if contract not in self.report.contracts or contract in self.lost.get(task, ()):
             return None
         judged = [result for result in self.tasks[task] if pack_of(contract) in result.packs]
         return mean(contract in result.counted for result in judged)
 
-    def fires_per_trace(self, task: str) -> float:
-        return self.fires[task] / len(self.tasks[task])
+    def fires_per_trace(self, task: str) -> float | None:
+        return None if task in self.lost else self.fires[task] / len(self.tasks[task])
 
     def per_trace(self, task: str, of: Callable[[TraceResult], float | None]) -> float | None:
         return mean(map(of, self.tasks[task]))
@@ -119,6 +128,10 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
             f"share no task, so nothing can be paired. The first has {list_tasks(a.tasks)}; "
             f"the second has {list_tasks(b.tasks)}.",
         )
+
+    b.lost = {
+        task: ids for task in shared if (ids := _turned_unknown(a.tasks[task], b.tasks[task]))
+    }
 
     def figure(name: str, unit: Unit, of_task: Callable[..., float | None], **how: Any) -> Figure:
         pairs = [(of_task(a, task, **how), of_task(b, task, **how)) for task in shared]
@@ -142,6 +155,7 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
             beside.append(part)
     figures += [
         figure("fires per trace", "count", _ByTask.fires_per_trace),
+        figure("unknowns per trace", "count", _ByTask.per_trace, of=_unknowns),
         figure("cost per trace", "dollars", _ByTask.per_trace, of=lambda r: r.cost),
         figure("duration per trace", "seconds", _ByTask.per_trace, of=lambda r: r.duration),
     ]
@@ -155,7 +169,7 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
     rates = [figure(id, "rate", _ByTask.violated, contract=id) for id in sorted(fired)]
     differing = [rate for rate in rates if rate.difference != 0 and (rate.a or rate.b)]
     ranks = {fire.contract: rank(fire) for run in (first, second) for fire in run.fires}
-    came, went = came_and_went(first, second, same_traces=same_traces)
+    came, went, lost = fire_changes(first, second, same_traces=same_traces)
     return Comparison(
         version=VERSION,
         confidence=CONFIDENCE,
@@ -167,12 +181,26 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
         warnings=[*_warnings(a, b, shared)],
         came=came,
         went=went,
+        lost=lost,
     )
 
 
-def came_and_went(
-    first: RunReport, second: RunReport, *, same_traces: bool
-) -> tuple[list[Fire], list[Fire]]:
+def _unknowns(result: TraceResult) -> int:
+    return len(result.unknown) - len(result.echoes)
+
+
+def _turned_unknown(before: Sequence[TraceResult], after: Sequence[TraceResult]) -> set[str]:
+    """The contracts that fire less often in a task, while they are unknown there more often."""
+
+    def rise(id: str, verdict: str) -> float:
+        was, now = (mean(id in getattr(r, verdict) for r in side) or 0 for side in (before, after))
+        return now - was
+
+    unknown = {id for result in after for id in result.unknown}
+    return {id for id in unknown if rise(id, "counted") < 0 < rise(id, "unknown")}
+
+
+def fire_changes(first: RunReport, second: RunReport, *, same_traces: bool) -> FireChanges:
     """The fires that only the second run has, and only the first, in the traces that both hold.
 
     If both runs are the `same_traces`, fires are matched by place and not by id, since an edit to a
@@ -192,8 +220,13 @@ def came_and_went(
             if spare[key(fire)] < 0 and fire.counted and (fire.task, fire.trial) in shared:
                 yield fire
 
-    came, went = only_in(second, first), only_in(first, second)
-    return sorted(came, key=fire_rank), sorted(went, key=fire_rank)
+    came, gone = (sorted(only_in(*pair), key=fire_rank) for pair in (runs[::-1], runs))
+    unknown = {(id, r.task, r.trial) for r in second.results for id in r.unknown}
+    changes = FireChanges(came, went=[], lost=[])
+    for fire in gone:
+        is_lost = (fire.contract, fire.task, fire.trial) in unknown
+        (changes.lost if is_lost else changes.went).append(fire)
+    return changes
 
 
 def _side(run: _ByTask, shared: Sequence[str]) -> Side:
@@ -215,6 +248,14 @@ def _warnings(a: _ByTask, b: _ByTask, shared: Sequence[str]) -> Iterator[str]:
             f"{plural(len(lone), 'contract')} judged only one of the runs, which alone can move "
             "proc-clean^k, joint^k, the tax and the fires."
         )
+    if b.lost:
+        yield (
+            f"fires of A turned unknown in {plural(len(b.lost), 'task')} of B, which is no "
+            f"improvement. The figures about fires leave out: {list_tasks(b.lost)}."
+        )
+    passed = {(id, r.task, r.trial) for r in first.results for id in r.passed}
+    if count := sum((id, r.task, r.trial) in passed for r in second.results for id in r.unknown):
+        yield f"{plural(count, 'verdict')} lost: passed in A, and unknown in B."
     for label, run in (("A", a), ("B", b)):
         results = [result for task in shared for result in run.tasks[task]]
         if run.rewarded and (count := sum(result.reward is None for result in results)):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pytest_procedural._audit.results.report import LeftOut, RunReport, TraceResult
+from pytest_procedural._audit.results.report import LeftOut, RunReport, TraceResult, every_fire
 from pytest_procedural._base.errors import InputError, nearest
 
 FIELDS = ("domain", "model", "mode", "policy")
@@ -46,12 +46,11 @@ def join(name: str, runs: Sequence[RunReport]) -> RunReport:
         trials = {}
         records: list[TraceResult | LeftOut] = [*run.results, *run.left_out]
         for record in sorted(records, key=lambda record: record.trial):
-            if isinstance(record, TraceResult):
-                record.source = run.name, record.trial
+            record.source = run.name, record.trial
             trials[record.task, record.trial] = taken[record.task]
             record.trial = taken[record.task]
             taken[record.task] += 1
-        for fire in run.fires:
+        for fire in every_fire(run):
             fire.trial = trials[fire.task, fire.trial]
     planned = [run.planned_trials or 0 for run in runs]
     return RunReport(

@@ -6,10 +6,11 @@ from itertools import count
 from pathlib import Path
 
 from pytest_procedural._audit.results.figures import task_order, with_figures
+from pytest_procedural._audit.results.findings import coverage_findings, ruling_findings
 from pytest_procedural._audit.results.ranking import finding_rank
 from pytest_procedural._audit.results.report import Report, RunReport
 from pytest_procedural._audit.results.sharding import RECORDS
-from pytest_procedural._audit.results.warnings import coverage_warnings, policy_findings
+from pytest_procedural._audit.results.warnings import coverage_warnings
 from pytest_procedural._base.errors import InputError
 
 _APART = "Every shard must be given the same traces, contracts, settings and snapshots."
@@ -117,7 +118,11 @@ def _joined(parts: Sequence[RunReport], report: Report) -> RunReport:
     run.unknown_tools = sorted({tool for part in parts for tool in part.unknown_tools})
     run.warnings += coverage_warnings(run)
     if run.gate and run.gate.gate != "off":
-        findings = policy_findings(run.fires, report.severity)
+        findings = [*ruling_findings(run, report.severity)]
+        if report.portion and (allowed := report.portion.max_missing) is not None:
+            unchecked = [*coverage_findings(run, report.contracts, max_missing=allowed)]
+            run.gate.passed &= not unchecked
+            findings += unchecked
         run.gate.findings = sorted(findings, key=partial(finding_rank, info=report.contracts))
     return run
 

@@ -18,7 +18,12 @@ from pytest_procedural._audit.results.report import Finding
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import first_few, plural
 
-JOINT, PASS = "joint^1", "pass^1"
+JOINT, PASS, CLEAN = "joint^1", "pass^1", "proc-clean^1"
+CLEAN_WITHOUT_MINOR = "proc-clean^1 without minor"
+CRITICAL = "the share of traces without a critical fire"
+#: The measures of a run as a whole, which do not depend on how its rules are cut into contracts.
+_FIGURES = (JOINT, PASS, CLEAN, CLEAN_WITHOUT_MINOR, CRITICAL)
+TOO_SMALL = "the sample is too small"
 MAX_MISSING = 0.25
 TOO_MUCH_MISSING = "That is more than procedural_max_missing ({:g}) allows."
 
@@ -32,7 +37,7 @@ class Undecided(NamedTuple):
     contract: str | None
 
 
-#: What a trace can be bad on. A string is the id of a contract, `JOINT` or `PASS`.
+#: What a trace can be bad on. A string is the id of a contract, or one of `_FIGURES`.
 Measure = str | Undecided
 #: Per task, for each of its traces, the measures that it is bad on.
 Sample = Mapping[str, Sequence[frozenset[Measure]]]
@@ -73,7 +78,9 @@ def regressions(
 ) -> list[Finding]:
     """A failure for each measure that is worse beyond chance, then warnings about the sample.
 
-    The chance of any failure when nothing changed is at most `level`.
+    The chance of any failure when nothing changed is at most `level`. Half of it goes to the
+    figures, so that no number of contracts weakens their tests. A sample too small for any test
+    fails on every task that is worse.
     An `Undecided` measure fails only if it has also lost more than the share `max_missing`.
     """
     if not 0 < level < 1:
@@ -88,35 +95,51 @@ def regressions(
         )
         return [Finding(level="failure", kind="sample", text=text)]
     tallies = _tallies(before, after, shared, measures)
-    twins = _twins(
-        [trace for side in (before, after) for t in shared for trace in side[t]], tallies
-    )
-    tests = {
-        measure: _test(
-            tallies[measure].values(), max_missing if isinstance(measure, Undecided) else None
-        )
-        for measure in twins
-    }
-    findings = [
-        _rise(measure, tallies[measure], p)
-        if isinstance(measure, str)
-        else _loss(measure, tallies[measure], p, max_missing)
-        for first, p in _step_down(tests, level)
-        for measure in twins[first]
-    ]
-    warnings = []
+    traces = [trace for side in (before, after) for task in shared for trace in side[task]]
     starkest = prod(1 / comb(len(before[t]) + len(after[t]), len(after[t])) for t in shared)
-    if not findings and starkest + _chance_of_any(tests.values(), starkest) > level * _ROUNDING:
+    figures: list[Measure] = [measure for measure in tallies if measure in _FIGURES]
+    others = [measure for measure in tallies if measure not in _FIGURES]
+    share = level / 2 if figures and others else level
+    findings, too_small = [], []
+    for family in (figures, others):
+        twins = _twins(traces, family)
+        tests = {
+            m: _test(tallies[m].values(), max_missing if isinstance(m, Undecided) else None)
+            for m in twins
+        }
+        findings += [
+            _rise(measure, tallies[measure], _adjusted(p * level / share))
+            if isinstance(measure, str)
+            else _loss(measure, tallies[measure], _adjusted(p * level / share), max_missing)
+            for first, p in _step_down(tests, share)
+            for measure in twins[first]
+        ]
+        too_small.append(starkest + _chance_of_any(tests.values(), starkest) > share * _ROUNDING)
+    warnings = []
+    if not findings and any(too_small):
         warnings.append(
-            f"the sample is too small to detect anything at level {level:g}: on "
-            f"{plural(len(shared), 'shared task')}, a contract could go from never violated to "
-            "always violated and still pass. Add tasks or trials."
+            f"{TOO_SMALL} for a test at level {level:g}: on {plural(len(shared), 'shared task')}, "
+            "even a contract that went from never violated to always violated could be chance. "
+            "So any task that is worse fails. Add tasks or trials."
         )
+        findings = [*_any_worsening(tallies, max_missing)]
     for tasks, where in ((old - new, "missing from this run"), (new - old, "not in the snapshot")):
         if tasks:
             count = plural(len(tasks), "task")
             warnings.append(f"{count} {where}, and so not compared: {list_tasks(tasks)}.")
     return findings + [Finding(level="warning", kind="sample", text=text) for text in warnings]
+
+
+def _any_worsening(
+    tallies: Mapping[Measure, Mapping[str, _Tally]], max_missing: float
+) -> Iterator[Finding]:
+    for measure, tasks in tallies.items():
+        total = _total(tasks.values())
+        if isinstance(measure, Undecided):
+            if _loses_more(total, total.bad_after, max_missing):
+                yield _loss(measure, tasks, "too few traces to test", max_missing)
+        elif _worse(tasks) and measure not in (JOINT, CLEAN_WITHOUT_MINOR, CRITICAL):
+            yield _rise(measure, tasks, "too few traces to test")
 
 
 def list_tasks(tasks: Iterable[str]) -> str:
@@ -142,12 +165,12 @@ def _twins(
 ) -> dict[Measure, list[Measure]]:
     """Each measure that needs a test, with all the measures that its test stands for.
 
-    Contracts with one trigger are often undecided in the very same traces. However those fall
-    before and after, the tests agree, so they are charged as one.
+    Measures are often bad in the very same traces, such as two contracts with one trigger that are
+    both undecided. However those traces fall, the tests agree, so they are charged as one.
     """
     alike: dict[object, list[Measure]] = defaultdict(list)
     for measure in measures:
-        key = measure if isinstance(measure, str) else bytes(measure in bad for bad in traces)
+        key = type(measure), bytes(measure in bad for bad in traces)
         alike[key].append(measure)
     return {group[0]: group for group in alike.values()}
 
@@ -224,20 +247,24 @@ def _step_down(tests: Mapping[Measure, _Test], level: float) -> Iterator[tuple[M
         del remaining[measure]
 
 
-def _rise(measure: str, tasks: Mapping[str, _Tally], p: float) -> Finding:
-    if measure in (JOINT, PASS):
+def _rise(measure: str, tasks: Mapping[str, _Tally], how_sure: str) -> Finding:
+    if measure in _FIGURES:
         was = fsum(1 - t.bad_before / t.before for t in tasks.values()) / len(tasks)
         now = fsum(1 - t.bad_after / t.after for t in tasks.values()) / len(tasks)
-        change = f"fell from {was:.3f} to {now:.3f}"
+        change = f"{'fell' if now < was else 'went'} from {was:.3f} to {now:.3f}"
     else:
         total = _total(tasks.values())
         before = f"{total.bad_before} of {plural(total.before, 'trace')}"
-        change = f"rose from {before} violated to {total.bad_after} of {total.after}"
-    text = f"{measure} {change} {_how_sure_and_where(tasks, p)}"
+        rose = total.bad_after * total.before > total.bad_before * total.after
+        verb = "rose" if rose else "went"
+        change = f"{verb} from {before} violated to {total.bad_after} of {total.after}"
+    text = f"{measure} {change} {_how_sure_and_where(tasks, how_sure)}"
     return Finding(level="failure", kind="worse", contract=measure, text=text)
 
 
-def _loss(measure: Undecided, tasks: Mapping[str, _Tally], p: float, allowed: float) -> Finding:
+def _loss(
+    measure: Undecided, tasks: Mapping[str, _Tally], how_sure: str, allowed: float
+) -> Finding:
     total = _total(tasks.values())
     now = f"{total.after - total.bad_after} of {plural(total.after, 'trace')}"
     if measure.contract is None:
@@ -246,14 +273,20 @@ def _loss(measure: Undecided, tasks: Mapping[str, _Tally], p: float, allowed: fl
         what = f"{measure.contract} passed or fired in only {now}"
     text = (
         f"{what}, down from {total.before - total.bad_before} of {total.before} "
-        f"{_how_sure_and_where(tasks, p)} {TOO_MUCH_MISSING.format(allowed)} "
+        f"{_how_sure_and_where(tasks, how_sure)} {TOO_MUCH_MISSING.format(allowed)} "
         "Was a tool or a field renamed?"
     )
     return Finding(level="failure", kind="missing", contract=measure.contract, text=text)
 
 
-def _how_sure_and_where(tasks: Mapping[str, _Tally], p: float) -> str:
-    worse = [name for name, t in tasks.items() if t.bad_after * t.before > t.bad_before * t.after]
-    chance = "< 0.0001" if p < 0.0001 else f"= {round(p, 10):.2g}"
-    where = f"{plural(len(worse), 'task')}: {list_tasks(worse)}"
-    return f"(adjusted p {chance}). Worse on {where}."
+def _worse(tasks: Mapping[str, _Tally]) -> list[str]:
+    return [name for name, t in tasks.items() if t.bad_after * t.before > t.bad_before * t.after]
+
+
+def _adjusted(p: float) -> str:
+    return "adjusted p < 0.0001" if p < 0.0001 else f"adjusted p = {round(p, 10):.2g}"
+
+
+def _how_sure_and_where(tasks: Mapping[str, _Tally], how_sure: str) -> str:
+    worse = _worse(tasks)
+    return f"({how_sure}). Worse on {plural(len(worse), 'task')}: {list_tasks(worse)}."

@@ -71,6 +71,10 @@ class TraceResult:
     by_position: bool = False  #: The source names no task, so the trace's position stands in.
     #: The contracts in `violated` of which no fire counts, for example because all are waived.
     excused: list[str] = field(default_factory=list)
+    remedies: dict[str, str] = field(default_factory=dict)  #: What would decide each unknown.
+    #: The unknown contracts that only echo a fire, each with the contract that fired.
+    echoes: dict[str, str] = field(default_factory=dict)
+    unaccepted: list[str] = field(default_factory=list)  #: The unknown ones that fail the gate.
 
     @property
     def success(self) -> bool:
@@ -92,6 +96,8 @@ class LeftOut:
     trial: int
     reason: str
     imported: dict[str, bool | str] | None = None
+    fires: list[Fire] = field(default_factory=list)  #: They are in no figure, but a gate sees them.
+    source: tuple[str, int] | None = None  #: As in `TraceResult`.
 
 
 class Share(_Model):
@@ -212,6 +218,7 @@ class GateResult(_Model):
     snapshot: dict[str, ContractCounts] | None = None  #: The counts that were accepted.
     change: Change | None = None
     tested: list[str] = []  #: The contracts whose fires the regression test covered.
+    too_small: bool = False  #: The run is too small for that test, so any worsening failed.
     enforced: bool = True  #: False only in a report that an earlier release saved.
 
 
@@ -254,7 +261,12 @@ class RunReport(_Model):
     fires: list[Fire] = []
 
 
-def origin_of_trace(run: RunReport, result: TraceResult) -> tuple[str, str, int]:
+def every_fire(run: RunReport) -> list[Fire]:
+    """The run's fires, with those of the traces that its figures leave out."""
+    return [*run.fires, *(fire for trace in run.left_out for fire in trace.fires)]
+
+
+def origin_of_trace(run: RunReport, result: TraceResult | LeftOut) -> tuple[str, str, int]:
     """A trace's run, task and trial as they were read, before any grouping."""
     name, trial = result.source or (run.name, result.trial)
     return name, result.task, trial
@@ -268,6 +280,7 @@ class ShardInfo(_Model):
     divided: list[str]  #: The runs of which this shard judged and gated only its own tasks.
     #: The warning for each waiver, by its position, that covers none of the fires seen here.
     idle_waivers: dict[int, str]
+    max_missing: float | None = None  #: The share of a divided run that may be left out.
 
 
 class Report(_Model):

@@ -63,6 +63,7 @@ def shard(
     *,
     contracts: str = "",
     idle_waivers: dict[int, str] | None = None,
+    max_missing: float | None = None,
 ) -> Report:
     """The report with only this shard's tasks. The keywords are those of `ShardInfo`."""
     runs, names = [], [run.name for run in report.runs]
@@ -75,5 +76,6 @@ def shard(
         contracts=contracts,
         divided=[*filter(assignment.divides, names)],
         idle_waivers=idle_waivers or {},
+        max_missing=max_missing,
     )
     return report.model_copy(update={"shard": assignment.part, "portion": portion, "runs": runs})
