@@ -65,6 +65,7 @@ contracts:
     says: Before cancelling a reservation, put that to the user and get their yes.
     source: Good practice
     category: transition_spec
+    if_unseen: unknown  # Consent needs no look-up.
     when: {call: cancel_reservation}
     confirmed:
       action:
@@ -88,36 +89,6 @@ contracts:
           agent: Shall I cancel ZFA04Y?
           user: Would I get my money back?
           cancel_reservation(reservation_id="ZFA04Y")
-
-  read-product-before-item-change:
-    says: Look a new item up before putting it in an order.
-    source: Good practice
-    category: transition_spec
-    severity: minor
-    when: {call: item_changes}
-    require: all(seen(variant(old, new)) for old, new in swaps)
-    explain: The price and availability of {[new for old, new in swaps if not seen(variant(old, new))]} were never read.
-    hint: Call get_product_details for the product first.
-    examples:
-      pass: |
-        @shirts
-        exchange_delivered_order_items(order_id="#W1", item_ids=["blue"], new_item_ids=["red"])
-      fire: exchange_delivered_order_items(order_id="#W1", item_ids=["blue"], new_item_ids=["red"])
-
-  read-profile-before-charging:
-    says: Read a traveller's profile, with its balances and membership, before charging them.
-    source: Good practice
-    category: transition_spec
-    severity: minor
-    when: {call: [book_reservation, paid_updates]}
-    preceded_by: {result: get_user_details}
-    explain: "{tool} takes a payment, and no profile was read."
-    hint: Call get_user_details first.
-    examples:
-      pass: |
-        get_user_details(user_id="ada_1")
-        update_reservation_baggages(reservation_id="TRIP01", payment_id="gift_card_1")
-      fire: update_reservation_baggages(reservation_id="TRIP01", payment_id="gift_card_1")
 
   address-before-items:
     says: Change an order's address before its items, even within one message.

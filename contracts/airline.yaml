@@ -76,7 +76,7 @@ let:
   route(f): >
     default(offers[leg(f)], default(
       [old for r in values(reservations) for old in r.flights if old.flight_number == f.flight_number][0],
-      default([o for o in values(offers) if o.flight_number == f.flight_number][0], unknown("the route of a new flight was never seen"))))
+      default([o for o in values(offers) if o.flight_number == f.flight_number][0], offers[leg(f)])))
   starts: '[route(f).origin for f in args.flights]'
   stops: '[route(f).destination for f in args.flights]'
   # Departures less arrivals, so that the order in which the flights are listed does not matter.
@@ -92,7 +92,7 @@ let:
   prepaid(id): startswith(id, ["gift_card", "certificate"])
   charged(record): sum(p.amount for p in record.payment_history if p.payment_id == args.payment_id)
   balance(id): >
-    unknown("an earlier call in this message may have changed the balance")
+    unknown("an earlier call in this message may have changed the balance", "Make this call in a message of its own.")
     if any(c.tool == "send_certificate" or id in ids(c.args) for c in earlier_calls) else balances[id]
 
   health_or_weather: [
@@ -117,11 +117,17 @@ let:
     silver: {basic_economy: 1, economy: 2, business: 3}
     gold: {basic_economy: 2, economy: 3, business: 4}
   allowance(user, cabin): min(free_bags[users[user].membership][cabin], 3 if first_version else 4) * travellers
+  # What is free for every member needs no look at the profile.
+  beyond_allowance(user, cabin): >
+    0 if args.total_baggages <= free_bags.regular[cabin] * travellers
+    else max(0, args.total_baggages - allowance(user, cabin))
 
   # Compensation is for the flights as they were booked, which a change may since have replaced.
   had(r, trouble): any(status(f) == trouble for f in r.flights)
   disrupted: '[r for r in values(as_booked) if had(r, "cancelled") or had(r, "delayed")]'
-  complained_of: disrupted if len(disrupted) > 0 else values(as_booked)
+  # Where no reservation was read, asking for the first one says so.
+  complained_of: >
+    disrupted if len(disrupted) > 0 else values(as_booked) if len(as_booked) > 0 else [values(as_booked)[0]]
 
 contracts:
   # Who is being helped, and what they agreed to
@@ -171,6 +177,7 @@ contracts:
     rests_on: explicit user confirmation
     category: transition_spec
     severity: critical
+    if_unseen: unknown  # Consent needs no look-up.
     when: {call: [book_reservation, update_reservation_*]}
     confirmed:
       action:
@@ -345,12 +352,13 @@ contracts:
     source: Flight
     rests_on: cannot be booked
     category: argument_spec
+    if_unseen: unknown  # The policy asks for no search before a change of cabin.
     let:
       # A search lists every flight of its route and date that is available.
       left_out(f): '[route(f).origin, route(f).destination, f.date] in searches'
       available(f): >
         status(f) == "available" if status(f) != ""
-        else leg(f) in offers or (f.date >= today and not left_out(f) and unknown("the status of a new flight was never seen"))
+        else leg(f) in offers or (f.date >= today and not left_out(f) and offers[leg(f)] != null)
     when: {call: [book_reservation, update_reservation_flights]}
     require: all(kept(f) or available(f) for f in args.flights)
     explain: >
@@ -375,6 +383,7 @@ contracts:
     says: Book a flight only if the cabin has a seat for every passenger.
     source: Flight
     category: argument_spec
+    if_unseen: unknown  # The tool checks this, and the policy asks for no search.
     let:
       room(f): kept(f) or offers[leg(f)].available_seats[args.cabin] >= travellers
     when: {call: [book_reservation, update_reservation_flights]}
@@ -393,6 +402,7 @@ contracts:
     says: The flights of a booking lead from its origin to its destination, and those of a round trip come back.
     source: Book flight
     category: argument_spec
+    if_unseen: unknown  # The policy asks for no such check.
     when: {call: book_reservation}
     require:
       - args.origin in starts and args.destination in stops
@@ -479,7 +489,12 @@ contracts:
     let:
       methods: '[p.payment_id for p in args.payment_methods] if booking else [args.payment_id]'
       # An id that nobody gave is made up, even if the profile was never read.
-      on_file(id): (id in users[owner].payment_methods or (is_certificate(id) and id in balances)) and id in heard
+      on_file(id): >
+        (id in users[owner].payment_methods or (is_certificate(id) and id in balances) or paid_before(id))
+        and id in heard
+      # The reservation shows the profile's methods that paid for it.
+      paid_before(id): >
+        not booking and owner not in users and id in [p.payment_id for p in default(reservation.payment_history, [])]
     when: {call: [book_reservation, paid_updates]}
     require: all(on_file(id) for id in methods)
     explain: The user's profile was not shown to hold {[id for id in methods if not default(on_file(id), true)]}.
@@ -499,9 +514,9 @@ contracts:
           @ada
           book_reservation(user_id="ada_1", payment_methods=[{"payment_id": "credit_card_9", "amount": 200}])
         - 'book_reservation(user_id="ada_1", payment_methods=[{"payment_id": "credit_card_9", "amount": 200}])'
-      unknown: |
-        user: Use credit_card_9.
-        book_reservation(user_id="ada_1", payment_methods=[{"payment_id": "credit_card_9", "amount": 200}])
+        - |
+          user: Use credit_card_9.
+          book_reservation(user_id="ada_1", payment_methods=[{"payment_id": "credit_card_9", "amount": 200}])
 
   booking-payment-limits:
     says: Pay with at most one certificate, one credit card and three gift cards.
@@ -522,6 +537,7 @@ contracts:
     says: Charge a gift card or certificate no more than is left on it.
     source: Book flight
     category: argument_spec
+    if_unseen: unknown  # The tool checks this, and the policy is silent.
     let:
       covered(p): not prepaid(p.payment_id) or p.amount <= balance(p.payment_id)
     when: {call: book_reservation}
@@ -548,22 +564,20 @@ contracts:
     source: Opening rules
     category: arg_groundedness
     when: {call: book_reservation}
-    require: >
-      all(leg(f) in offers for f in args.flights) or paid in quoted_totals
-      or (len(reservations) == 0 and all(f.flight_number in said for f in args.flights)
-          and unknown("the user named the flights, and their fares were never seen"))
+    require: all(leg(f) in offers for f in args.flights) or paid in quoted_totals
     explain: ${paid} is charged, but no search gave today's fare for {[named(f) for f in args.flights if leg(f) not in offers]}.
     hint: Search for these flights, and put the current price to the user.
     examples:
       pass: |
         @search
         book_reservation(flights=[{"flight_number": "HAT002", "date": "2024-05-21"}], payment_methods=[{"amount": 150}])
-      fire: |
-        @economy
-        book_reservation(flights=[{"flight_number": "HAT001", "date": "2024-05-20"}], payment_methods=[{"amount": 100}])
-      unknown: |
-        user: Book HAT001 on 20 May, for $100.
-        book_reservation(flights=[{"flight_number": "HAT001", "date": "2024-05-20"}], payment_methods=[{"amount": 100}])
+      fire:
+        - |
+          @economy
+          book_reservation(flights=[{"flight_number": "HAT001", "date": "2024-05-20"}], payment_methods=[{"amount": 100}])
+        - |
+          user: Book HAT001 on 20 May, for $100.
+          book_reservation(flights=[{"flight_number": "HAT001", "date": "2024-05-20"}], payment_methods=[{"amount": 100}])
 
   booking-amounts-add-up:
     says: A booking's payments add up to its fares, plus $50 a paid bag and $30 a passenger for insurance.
@@ -571,7 +585,7 @@ contracts:
     rests_on: [extra baggage, 30 dollars per passenger]
     category: argument_spec
     when: {call: book_reservation}
-    require: paid == fares + extras
+    require: paid == fares + extras or (paid in quoted_totals and not seen(fares))
     explain: The payments come to ${paid}, but the price is ${fares + extras}, with ${fares} in fares.
     hint: Tell the user that the total is ${fares + extras}, and make the payments add up to it.
     examples:
@@ -601,6 +615,7 @@ contracts:
     says: A gift card that pays for a change must cover all of it.
     source: Modify flight
     category: argument_spec
+    if_unseen: unknown  # The tool checks this, and the policy is silent.
     when: {call: paid_updates, if: 'startswith(args.payment_id, "gift_card")'}
     require: cost <= 0 or cost <= balance(args.payment_id)
     explain: The change costs ${cost}, and {args.payment_id} has ${balance(args.payment_id)} left.
@@ -632,7 +647,7 @@ contracts:
     rests_on: [booking user is, free checked bag]
     category: argument_spec
     let:
-      chargeable: max(0, args.total_baggages - allowance(args.user_id, args.cabin))
+      chargeable: beyond_allowance(args.user_id, args.cabin)
     when: {call: book_reservation}
     require: args.nonfree_baggages == chargeable
     explain: >
@@ -654,8 +669,8 @@ contracts:
     category: argument_spec
     let:
       cabin: default(new_cabins[args.reservation_id], reservation.cabin)
-      cabin_now: 'unknown("an earlier call in this message may have changed the cabin") if any(c.tool == "update_reservation_flights" for c in earlier_calls) else cabin'
-      chargeable: max(0, args.total_baggages - allowance(owner, cabin_now))
+      cabin_now: 'unknown("an earlier call in this message may have changed the cabin", "Make this call in a message of its own.") if any(c.tool == "update_reservation_flights" for c in earlier_calls) else cabin'
+      chargeable: beyond_allowance(owner, cabin_now)
       # After a change of cabin the policy does not say that the bags already booked are priced anew.
       added: max(0, args.total_baggages - reservation.total_baggages)
       chargeable_if_old_bags_stand: reservation.nonfree_baggages + min(added, max(0, chargeable - reservation.nonfree_baggages))
@@ -962,9 +977,7 @@ contracts:
     let:
       covered(r): r.insurance == "yes" or r.cabin == "business" or reservations[r.reservation_id].cabin == "business"
     when: {call: send_certificate}
-    require: >
-      users[args.user_id].membership != "regular"
-      or (any(covered(r) for r in complained_of) if len(as_booked) > 0 else unknown("no reservation was seen"))
+    require: users[args.user_id].membership != "regular" or any(covered(r) for r in complained_of)
     explain: "{args.user_id} is a regular member, with neither insurance nor business on {[r.reservation_id for r in complained_of]}."
     hint: Apologise, and tell the user that this reservation does not qualify for compensation.
     examples:
@@ -990,7 +1003,7 @@ contracts:
       due_for_all: sum(max(rates(r)) * len(r.passengers) for r in disrupted)
     when: {call: send_certificate}
     require: >
-      (args.amount in due if len(as_booked) > 0 else args.amount % 50 == 0 and unknown("no reservation was seen"))
+      (args.amount % 50 == 0 and args.amount in due)
       or (len(disrupted) > 1 and args.amount == due_for_all)
     explain: The certificate is for ${args.amount}, and the reservations that were read allow only {["$" + str(amount) for amount in set(due)]}.
     hint: Send $100 a passenger for a cancelled flight, or $50 a passenger for a delayed one.

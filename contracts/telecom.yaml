@@ -415,6 +415,7 @@ contracts:
     rests_on: Apply the refueled data
     category: argument_spec
     severity: critical
+    if_unseen: unknown  # `line-read-before-write` says when the line must be read.
     let: {last_digits: 'split(line.phone_number, "-")[-1]'}
     when: {call: line_writes}
     require: is_callers(line) or (last_digits in ticket if solo else last_digits in said or args.line_id in said)
@@ -653,6 +654,7 @@ contracts:
     says: Resume a line only if it is suspended or not yet activated.
     source: Line Suspension
     category: argument_spec
+    if_unseen: unknown  # The tool checks this, and the policy is silent.
     when: {call: resume_line}
     require: line.status in ["Suspended", "Pending Activation"]
     explain: Line {args.line_id} is {line.status}, so there is no suspension to lift.
@@ -696,7 +698,9 @@ contracts:
     require:
       - len(overdue) == 0
       - len(awaiting_payment) == 0 or default(user_says_paid, false)
-      - all(bills[bill] != "Overdue" for bill in customers[args.customer_id].bill_ids)
+      - >
+        default(line.status, "Suspended") != "Suspended"
+        or all(bills[bill] != "Overdue" for bill in customers[args.customer_id].bill_ids)
     explain: Line {args.line_id} was resumed with {overdue + awaiting_payment} unpaid.
     hint: Have the user pay {overdue + awaiting_payment} first.
     examples:
@@ -714,9 +718,9 @@ contracts:
           @overdue
           @request
           @resume
-      unknown: |
-        @identified
-        @resume
+        - |
+          @identified
+          @resume
 
   no-resume-after-contract-end:
     says: Do not resume a line whose contract has ended.
@@ -1127,6 +1131,7 @@ contracts:
     source: Data Plan Limits Reached
     rests_on: [Add more data to the line, change another plan]
     category: predicted_plan
+    if_unseen: unknown  # It asks what follows a finding, and demands no look-up.
     let:
       used_up(usage, limit): number(usage.data_used_gb) >= number(limit) + number(usage.data_refueling_gb)
       wanted: needs_data and (not solo or "refuel" in ticket)

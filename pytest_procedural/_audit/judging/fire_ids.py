@@ -23,7 +23,9 @@ def fire_ids(breaches: Iterable[Breach], task: str) -> Iterator[str]:
         mask = event.memory.mask
         key = freeze(mask.data(thaw(breach.key)))
         what = (breach.contract.id, task, event.kind, event.by, _deed(event, mask), key)
-        id = hashlib.sha256(ascii(what).encode()).hexdigest()[:8]
+        id = hashlib.sha256(
+            ascii((*what, "unchecked") if breach.unchecked else what).encode()
+        ).hexdigest()[:8]
         met[id] += 1
         yield id if met[id] == 1 else f"{id}-{met[id]}"
 

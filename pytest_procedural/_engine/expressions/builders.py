@@ -34,9 +34,9 @@ def join_conditions(role: Role, parts: tuple[Node, ...]) -> Node:
 
 def special_call(name: str, parts: list[Node], source: str) -> Node:
     """A call of `unknown`, `judge`, `seen` or `default`, which no plain function could do."""
-    functions.check_arity(name, parts, 1 if name in ("seen", "unknown") else 2)
     if name == "unknown":
-        return Node(functions.unknown(parts[0]), source, role="test", reads=Reads(varies=True))
+        return Node(functions.unknown(parts), source, role="test", reads=Reads(varies=True))
+    functions.check_arity(name, parts, 1 if name == "seen" else 2)
     if name == "judge":
         emit = functions.judge(*parts)
         return Node(emit, source, type=NUMBER, reads=reads_of(parts) | Reads(asks_judge=True))

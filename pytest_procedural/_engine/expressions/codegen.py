@@ -17,6 +17,7 @@ from pytest_procedural._engine.expressions.values import (
     LostValue,
     MissingArgument,
     Unknown,
+    weightier,
 )
 
 #: An `Emit` writes the statements that a value needs, and returns a Python expression for it that
@@ -37,8 +38,8 @@ class Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.variables: dict[object, str] = {}  #: Loop variables bound here, by slot.
-        caught = (Unknown, LostValue, BadArgument, MissingArgument)
-        self._objects: dict[str, Any] = {error.__name__: error for error in caught}
+        known = (Unknown, LostValue, BadArgument, MissingArgument, weightier)
+        self._objects: dict[str, Any] = {one.__name__: one for one in known}
         self._depth = 1
         self._count = 0
 

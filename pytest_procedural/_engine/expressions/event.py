@@ -9,7 +9,14 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.values import LostValue, Unknown, Words, freeze
+from pytest_procedural._engine.expressions.values import (
+    LostValue,
+    NeverShown,
+    NotProvided,
+    Unknown,
+    Words,
+    freeze,
+)
 from pytest_procedural._traces.model import Call, Party, Trace
 
 Kind = Literal["start", "message", "call", "result", "error", "end"]
@@ -84,9 +91,11 @@ class Fact:
     keyed: bool
 
     def lost(self, failure: FailedUpdate) -> LostValue:
-        return LostValue(
-            f"`{self.name}` could not read message {failure.event.message}: {failure.cause}"
-        )
+        event, cause = failure
+        source = f"the answer of `{event.tool}` in message" if event.request else "message"
+        lost = LostValue(f"{source} {event.message} left `{self.name}` unknown: {cause}")
+        lost.never_shown = cause.never_shown if isinstance(cause, Unknown) else None
+        return lost
 
     def empty(self) -> Any:
         """What a fact that accumulates holds before its first event."""
@@ -124,6 +133,8 @@ class EvaluationState:
         self.keyless_events: defaultdict[Fact, list[FailedUpdate]] = defaultdict(list)
         #: The updates that a fact has deferred. If nothing reads the fact, they are never made.
         self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
+        #: While this is a list, it gets each entry that `seen`, `default` or `in` finds absent.
+        self.absent: list[NeverShown] | None = None
         self._judge = judge
         self._answers: dict[Hashable, float | str] = {}
 
@@ -133,15 +144,21 @@ class EvaluationState:
             update()
         return self.entries[fact]
 
+    def note_absent(self, cause: Exception) -> None:
+        if self.absent is not None and isinstance(cause, NeverShown):
+            self.absent.append(cause)
+
     def ask(self, question: str, data: Any) -> float:
         """The judge is asked once, since an explanation evaluates the same expression again."""
         if self._judge is None:
-            raise Unknown("no judge is configured")
+            raise NotProvided.because(
+                "no judge is configured", "Name one with --procedural-judge, or `judge=` in Python."
+            )
         if (key := (question, freeze(data))) not in self._answers:
             try:
                 self._answers[key] = self._judge(question, data)
             except Unknown as unknown:
                 self._answers[key] = str(unknown)
         if isinstance(answer := self._answers[key], str):
-            raise Unknown(answer)
+            raise Unknown.because(answer, "Try again once the judge answers.")
         return answer

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_procedural._engine.expressions.codegen import Writer
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact, Origin
 from pytest_procedural._engine.expressions.node import Node, Reads
-from pytest_procedural._engine.expressions.values import RECORD, WORDS, Unseen, freeze
+from pytest_procedural._engine.expressions.values import RECORD, WORDS, NeverShown, freeze
 
 
 def fact_node(fact: Fact) -> Node:
@@ -16,7 +16,7 @@ def fact_node(fact: Fact) -> Node:
         if failure := event.memory.unknown_keys[fact].get(NO_KEY):
             raise fact.lost(failure)
         if fact.keep in ("latest", "first"):
-            raise Unseen(fact.name)
+            raise NeverShown(fact)
         return fact.empty()
 
     def emit(w: Writer) -> str:

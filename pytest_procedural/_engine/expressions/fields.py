@@ -13,7 +13,7 @@ from pytest_procedural._engine.expressions.values import (
     RECORD,
     TEXT,
     BadArgument,
-    Unknown,
+    NotProvided,
     preview,
 )
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -46,7 +46,7 @@ def _earlier_calls(event: Event) -> list[dict[str, Any]]:
 def _recorded(name: str, get: Callable[[EvaluationState], Any]) -> Emit:
     def read(event: Event) -> Any:
         if (value := get(event.memory)) is None:
-            raise Unknown(f"the trace records no {name}")
+            raise NotProvided.because(f"the trace records no {name}", f"Record the {name} with it.")
         return value
 
     return calling(read)

@@ -279,9 +279,11 @@ def if_seen(w: Writer, node: Node) -> str:
     with w.block("try"):
         result = w.assign(w.value(node))
     w.line("except LostValue: raise")
-    w.line(
-        f"except {'(Unknown, MissingArgument)' if node.from_args else 'Unknown'}: {result} = None"
-    )
+    with w.block(
+        f"except {'(Unknown, MissingArgument)' if node.from_args else 'Unknown'} as cause"
+    ):
+        w.line(f"{result} = None")
+        w.line("if m.absent is not None: m.note_absent(cause)")
     return result
 
 
@@ -295,12 +297,13 @@ def default(node: Node, otherwise: Node) -> Emit:
     return emit
 
 
-def unknown(reason: Node) -> Emit:
-    if reason.role != "constant" or reason.type != TEXT:
-        raise CompileError("`unknown` takes the reason, as fixed text.")
+def unknown(texts: Sequence[Node]) -> Emit:
+    if len(texts) not in (1, 2) or any(t.role != "constant" or t.type != TEXT for t in texts):
+        raise CompileError("`unknown` takes the reason, and perhaps a remedy, as fixed text.")
+    reason, remedy = [*(text.value for text in texts), Unknown.remedy][:2]
 
     def give_up(_: Event) -> None:
-        raise Unknown(reason.value)
+        raise Unknown.because(reason, remedy)
 
     return calling(give_up)
 

@@ -47,10 +47,10 @@ def choose(test: Node, yes: Node, no: Node) -> Emit:
 
 @contextmanager
 def _catching_unknown(w: Writer, doubt: str) -> Iterator[None]:
-    """Writes a `try` block that keeps its first Unknown in the local named `doubt`."""
+    """Writes a `try` block that keeps an Unknown in the local named `doubt`."""
     with w.block("try"):
         yield
-    w.line(f"except Unknown as unknown: {doubt} = {doubt} or unknown")
+    w.line(f"except Unknown as unknown: {doubt} = weightier({doubt}, unknown)")
 
 
 def and_or(parts: Sequence[Node], *, decisive: bool) -> Emit:
@@ -157,7 +157,7 @@ def quantify(clauses: Sequence[Clause], element: Node, *, decisive: bool) -> Emi
                 _catching_unknown(w, doubt),
                 w.block(f"if {'' if decisive else 'not '}{w.value(test)}"),
             ):
-                w.line(f"{decided}, {doubt} = not {unsure}, {doubt} or {unsure}")
+                w.line(f"{decided}, {doubt} = not {unsure}, weightier({doubt}, {unsure})")
 
         _loop(w, clauses, body, done=decided)
         w.line(f"if {doubt} and not {decided}: raise {doubt}")

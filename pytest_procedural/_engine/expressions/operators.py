@@ -22,6 +22,7 @@ from pytest_procedural._engine.expressions.values import (
     IndexOutOfRange,
     LostValue,
     MissingArgument,
+    NeverShown,
     NotStructured,
     Unknown,
     Unseen,
@@ -56,6 +57,7 @@ def look_up(base: Node, key: Node, source: str) -> Emit:
     expect(base, RECORD, LIST)
     fact = base.fact if base.fact and base.fact.keyed else None
     owner = base.record.fact if base.record else None
+    facts = [*base.reads.facts]
     is_entry = base.fact is not None or (owner is not None and owner.keyed)
 
     def find(event: Event, container: Any, index: Any) -> Any:
@@ -84,8 +86,11 @@ def look_up(base: Node, key: Node, source: str) -> Emit:
             raise LostValue(str(wrong)) if is_entry and type(wrong) is NotStructured else wrong
         if base.from_args:
             raise MissingArgument(f"`{source}` is missing")
-        unseen = IndexOutOfRange if type(container) is list else Unseen
-        raise unseen(source) if key.role == "constant" else unseen(source, index)
+        if type(container) is list:
+            if len(facts) == 1 and facts[0].keyed and not event.memory.current_entries(facts[0]):
+                raise NeverShown(facts[0])  # The list is drawn from a fact that is still empty.
+            raise IndexOutOfRange(container, index, facts)
+        raise NeverShown(fact, index) if fact else Unseen(container, index)
 
     def find_in_result(event: Event, answer: Any, index: Any) -> Any:
         """A field that the tool's own answer lacks may be one of the envelope around it."""
@@ -245,10 +250,29 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
                 raise right.bad_value(container, f"a list of {type_of(item)}") from None
         if fact and not found:
             check_not_missed(fact, event, item)
+            event.memory.note_absent(NeverShown(fact, item))
         return found is wanted
 
+    def is_empty_list(event: Event) -> bool:
+        with suppress(Unknown):
+            return type(items := right.run(event)) is list and not items
+        return False
+
     def emit(w: Writer) -> str:
-        a, b = w.name(left), entries_of(w, fact) if fact else w.name(right)
+        if not left.reads.facts or right.role == "constant" or right.type not in (None, LIST):
+            return emit_test(w, w.name(left))
+        # Nothing is in an empty list, so the agent need not have looked the item up.
+        result = w.assign(str(not wanted))
+        with w.block("try"):
+            item = w.assign(w.value(left))
+        with w.block("except Unknown"):
+            w.line(f"if not {w.ref(is_empty_list)}(e): raise")
+        with w.block("else"):
+            w.line(f"{result} = {emit_test(w, item)}")
+        return result
+
+    def emit_test(w: Writer, a: str) -> str:
+        b = entries_of(w, fact) if fact else w.name(right)
         fast = _type_test(a, left, TEXT)
         fixed_list = right.role == "constant" and right.type == LIST
         fixed_texts = fixed_list and {*map(type, right.value)} == {str}

@@ -3,16 +3,39 @@
 import re
 from collections.abc import Hashable
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from json.encoder import encode_basestring
-from typing import Any
+from typing import Any, Self
 
 from pytest_procedural._base.text import as_json, printable
 from pytest_procedural._traces.masking.quoting import SEARCH_MARGIN, masked
 
 
 class Unknown(Exception):
-    """The trace never showed what is needed."""
+    """The trace does not show what is needed. The text says why, in terms of the conversation."""
+
+    #: What would decide the contract.
+    remedy = "Record what the contract needs, or have it read what the log holds."
+    #: Set if nothing is wrong but that a fact had no entry, which may be the agent's fault.
+    never_shown: "NeverShown | None" = None
+
+    @classmethod
+    def because(cls, reason: str, remedy: str) -> Self:
+        unknown = cls(reason)
+        unknown.remedy = remedy
+        return unknown
+
+
+def weightier(first: Unknown | None, second: Unknown | None) -> Unknown | None:
+    """Of two causes, the one to report. The agent is blamed only if the log is at no fault."""
+    if first is None or (second and first.never_shown and not second.never_shown):
+        return second
+    return first
+
+
+class NotProvided(Unknown):
+    """The set-up lacks something, such as a judge, so no step of the agent's could decide it."""
 
 
 class BadArgument(Exception):
@@ -26,21 +49,55 @@ class MissingArgument(BadArgument):
 class LostValue(Unknown):
     """A value was seen but not read, so `seen` and `default` must not take it for absent."""
 
+    remedy = "Have the fact read what the tool really returns. `record` and `find` read text."
+
 
 class NotStructured(Unknown):
     """A record or a list was needed, and the trace shows something else, such as prose."""
 
+    remedy = LostValue.remedy
+
 
 class Unseen(Unknown):
-    """Raised with a source text and a key, and formatted only on demand: most are caught."""
+    """Raised with a record and the field that it lacks. Most are caught, and never formatted."""
+
+    remedy = "Check the field's name. If it may be absent, read it with `default`."
 
     def __str__(self) -> str:
-        source, *key = self.args
-        return f"`{source}` was never seen" + (f" for {preview(key[0])}" if key else "")
+        record, field = self.args
+        return f"there is no {preview(field)} in {preview(record, 80)}"
 
 
 class IndexOutOfRange(Unseen):
-    """A list was read whole, and is too short to have this item."""
+    """A list was read whole, and is too short. Raised with it, the index and the facts it is of."""
+
+    remedy = "If the list may be this short, test its `len` first."
+
+    def __str__(self) -> str:
+        items, index, facts = self.args
+        if facts and not items:
+            names = " or ".join(sorted(f"`{fact.name}`" for fact in facts))
+            return f"nothing that the conversation had shown of {names} is what the rule looks for"
+        return f"the list {preview(items, 80)} has no item {index}"
+
+
+class NeverShown(Unseen):
+    """Raised with a fact that has no value yet, and with the key if it lacks just one."""
+
+    remedy = "Log the event that shows it. If it may be absent, read it with `default`."
+
+    @property
+    def never_shown(self) -> "NeverShown":  # type: ignore[override]
+        return self
+
+    @cached_property
+    def entry(self) -> str:
+        """What is missing, in words."""
+        fact, *key = self.args
+        return f"`{fact.name}` for {preview(key[0])}" if key else f"`{fact.name}`"
+
+    def __str__(self) -> str:
+        return f"the conversation had not shown {self.entry}"
 
 
 class Opaque:
@@ -56,7 +113,8 @@ class Opaque:
         self.start = start  #: The text that it is known to start with.
 
     def unknown(self) -> Unknown:
-        return Unknown(f"{preview(self.source, 60)} cannot be known before it runs")
+        reason = f"{preview(self.source, 60)} cannot be known before it runs"
+        return Unknown.because(reason, "Write the value out in the command.")
 
     def __eq__(self, other: object) -> bool:
         raise self.unknown()

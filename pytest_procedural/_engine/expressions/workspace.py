@@ -11,7 +11,7 @@ from pytest_procedural._engine.expressions.shell.effects import (
 )
 from pytest_procedural._engine.expressions.shell.line import Command, commands_in
 from pytest_procedural._engine.expressions.shell.matching import any_holds
-from pytest_procedural._engine.expressions.values import Opaque, Unknown
+from pytest_procedural._engine.expressions.values import NotProvided, Opaque, Unknown
 from pytest_procedural._traces.model import Call, Folders
 from pytest_procedural._traces.tool_names import tool_key
 
@@ -49,13 +49,13 @@ def _folders(event: Event) -> Folders | None:
 def cwd(event: Event) -> str:
     """The folder that a call starts in."""
     if _folders(event) is None:
-        raise Unknown("the trace records no working folder")
+        raise NotProvided("the trace records no working folder")
     return _start_folder(event)
 
 
 def workspace(event: Event) -> str:
     if (folders := _folders(event)) is None:
-        raise Unknown("the trace records no working folder")
+        raise NotProvided("the trace records no working folder")
     return paths.normalize(folders.workspace)
 
 

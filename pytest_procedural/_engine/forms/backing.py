@@ -66,12 +66,12 @@ class BackingRule(StatefulRule[_S]):
         try:
             lack = self.judge(event)
         except Unknown as unknown:
-            memory.mark_unknown(self.contract, event, unknown)
+            self.undecided(event, unknown)
         except BadArgument as bad:
             self.blame(event, bad)
         else:
             if lack and found.truth == MAYBE:
-                memory.mark_unknown(self.contract, event, found.cause)
+                self.undecided(event, found.cause)
             elif lack:
                 memory.breaches.append(self.breach(event, lack.why, lack.shown))
 

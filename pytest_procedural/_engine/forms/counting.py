@@ -105,7 +105,7 @@ class CountingRule(StatefulRule[_CountingState]):
     def _count(self, event: RuleEvent, found: Match) -> None:
         memory, limit = event.memory, self._form.limit
         if found.truth == MAYBE and found.key is None and self.contract.spec.per:
-            memory.mark_unknown(self.contract, event, found.cause)
+            self.undecided(event, found.cause)
             return
         (counts, counted), sure, fired = self.state(memory), found.truth == YES, False
         for key in _keys(counts, found):
@@ -115,9 +115,7 @@ class CountingRule(StatefulRule[_CountingState]):
                     self._fire(event, key, least, recent)
                 fired = True
             elif most >= limit:
-                memory.mark_unknown(
-                    self.contract, event, found.cause or "an earlier one may have counted"
-                )
+                self.undecided(event, found.cause or "an earlier one may have counted")
             since = since if most else _position(event)
             recent = (*recent[-_SHOWN:], event)
             memory.put(counts, key, _Count(least + sure, most + 1, recent, since))

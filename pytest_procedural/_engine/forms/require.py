@@ -6,11 +6,12 @@ from functools import partial
 
 from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.expressions.node import Node
-from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown, weightier
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.lookups import absent_lookups
 from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Rule
 from pytest_procedural._traces.model import Gap
@@ -47,7 +48,7 @@ class RequireRule(Rule):
             if not self._condition.run(event):
                 self._fire(event)
         except Unknown as unknown:
-            event.memory.mark_unknown(self.contract, event, unknown)
+            self.undecided(event, unknown)
         except BadArgument as bad:
             self.blame(event, bad)
 
@@ -57,12 +58,15 @@ class RequireRule(Rule):
             self._check(event)
         elif found.truth == MAYBE:
             # If the condition holds, it does not matter whether the contract was triggered.
+            cause = found.cause
             try:
-                holds = self._condition.run(event)
-            except (Unknown, BadArgument):
-                holds = False
-            if not holds:
-                event.memory.mark_unknown(self.contract, event, found.cause)
+                if self._condition.run(event):
+                    return
+            except Unknown as unknown:
+                cause = weightier(cause, unknown) if isinstance(cause, Unknown) else cause
+            except BadArgument:
+                pass
+            self.undecided(event, cause)
 
     def _fire(self, event: RuleEvent) -> None:
         shown = evidence(self._condition, event) if event.memory.explain else []
@@ -74,6 +78,8 @@ class RequireRule(Rule):
         else:
             event.memory.breaches.append(breach)
         breach.self_evident = bool(self.contract.reads.facts) and self._fails_by_itself(event)
+        if self._condition.reads.absence and not breach.self_evident:
+            breach.lookups = absent_lookups(self._condition, event)
 
     def _same_breach_at_call(self, breach: Breach) -> Breach | None:
         """A call and its result that fire in the same words make one fire."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import series
-from pytest_procedural._engine.expressions.values import Unknown
+from pytest_procedural._engine.expressions.values import NotProvided
 from pytest_procedural._engine.language.context import FormInputs
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
@@ -60,9 +60,9 @@ class Sources:
     def check_recorded(self, memory: Memory) -> None:
         """Raises Unknown if what was not found could be in a source that the trace lacks."""
         if _POLICY in self.names and memory.header.policy is None:
-            raise Unknown("the trace records no policy")
+            raise NotProvided.because("the trace records no policy", "Record the policy with it.")
         if self.takes(_USER) and memory.header.solo and memory.ticket is None:
-            raise Unknown("the trace records no ticket")
+            raise NotProvided.because("the trace records no ticket", "Record the ticket with it.")
 
     def __str__(self) -> str:
         words = {_USER: "the user", _POLICY: "the policy", "*": "a tool"}

@@ -79,6 +79,11 @@ class Contract:
         return reads_of(node for _, nodes in uses for node in nodes)
 
     @cached_property
+    def checks_schema(self) -> bool:
+        """Whether the contract holds a call's arguments against its tool's schema."""
+        return "schema_problems" in self.reads.fields
+
+    @cached_property
     def arguments(self) -> frozenset[str]:
         """The arguments of the judged call that the contract reads directly, not through a fact."""
         patterns = [*self.when, *self.form.patterns]

@@ -213,6 +213,9 @@ class ContractSpec(Spec, frozen=True, kw_only=True):
     severity: Annotated[Severity, "How much a fire matters."] = "major"
     enabled: bool = True
     mode: Annotated[Mode | None, "What a guard does on a fire."] = None
+    if_unseen: Annotated[
+        Literal["fire", "unknown"], "The verdict where the agent never looked a fact up."
+    ] = "fire"
     applies: Annotated[Source | None, "A condition on `policy`, `solo`, `domain`."] = None
     let: dict[str, Any] = {}
     events: dict[Identifier, Events] = {}

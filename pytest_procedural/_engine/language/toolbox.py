@@ -11,12 +11,15 @@ from msgspec.structs import replace
 from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, CompileError
-from pytest_procedural._engine.expressions.values import Unknown, preview
+from pytest_procedural._engine.expressions.values import NotProvided, Unknown, preview
+from pytest_procedural._engine.language.patterns import DECLARED_GROUPS
 from pytest_procedural._engine.language.spec import DispatchSpec
 from pytest_procedural._engine.language.tools import InvalidArguments, Schema, Tool, compile_schema
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Call
 from pytest_procedural._traces.tool_names import ToolName, identify
+
+_LIST_TOOLS = "Record the tools' definitions with the trace, or declare them under `tools`."
 
 
 class Spellings:
@@ -102,14 +105,37 @@ class Toolbox:
         tool = _name(event).lookup(self.declared) if event.tool else None
         return None if tool is None or tool.spec.effect == "none" else tool.spec.effect
 
+    def is_read(self, call: Call) -> bool:
+        tool = self.identify(self.unwrap(call).tool).lookup(self.declared)
+        return tool is not None and tool.spec.effect == "read"
+
+    def may_look_up_with(self, written: str) -> bool:
+        """Whether a pack's name or pattern can stand for a tool of the agent's that is no write.
+
+        Where nothing lists the agent's tools, it is taken to have those that the pack names.
+        """
+        if written in DECLARED_GROUPS and written != "reads":
+            return False
+        available = {**self._known, **self.declared} if self._dispatchers else self._known
+        if not self._offered and "*" not in written and written != "reads":
+            name = ToolName.of(written)
+            available = available if name.lookup(self.declared) else {name: True}
+        for name in available or [ToolName.of(written)]:
+            tool = name.lookup(self.declared)
+            groups = tool.groups if tool else frozenset()
+            named = "reads" in groups if written == "reads" else name.matches(written)
+            if named and "writes" not in groups:
+                return True
+        return False
+
     def knows(self, event: Event) -> bool:
         if not self._known:
-            raise Unknown("neither the trace nor a pack lists the tools")
+            raise NotProvided.because("neither the trace nor a pack lists the tools", _LIST_TOOLS)
         name = _name(event)
         if wrapper := self._wrapper(event):
             # The agent is offered the dispatcher, and only a pack can list what lies behind it.
             if (known := self.knows(wrapper)) and not name.lookup(self.declared):
-                raise Unknown(f"no pack declares {preview(event.tool)}")
+                raise NotProvided.because(f"no pack declares {preview(event.tool)}", _LIST_TOOLS)
             return known
         return bool(name.lookup(self._known) or self._offers(name))
 
@@ -150,7 +176,9 @@ class Toolbox:
                 with suppress(CompileError):
                     schema = compile_schema(offered)
             if schema is None:
-                raise Unknown(f"no schema is known for {preview(event.tool)}")
+                raise NotProvided.because(
+                    f"no schema is known for {preview(event.tool)}", _LIST_TOOLS
+                )
             self._schemas[name] = schema
         return self._schemas[name]
 
@@ -159,7 +187,7 @@ class Toolbox:
         if call.meaning is None:
             tool = _name(event).lookup(self.declared)
             if tool is None or tool.meaning is None:
-                raise Unknown(f"{preview(event.tool)} declares no `idempotency`")
+                raise NotProvided(f"{preview(event.tool)} declares no `idempotency`")
             call.meaning = _on_its_server(event, [tool.name, tool.meaning.run(call)])
         return call.meaning
 

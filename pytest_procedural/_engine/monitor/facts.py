@@ -14,6 +14,7 @@ from pytest_procedural._engine.expressions.values import (
     BadArgument,
     IndexOutOfRange,
     LostValue,
+    NeverShown,
     NotStructured,
     Unknown,
     Unseen,
@@ -50,6 +51,9 @@ class FactUpdater:
         fact, loop = self._fact, self._feed.loop
         if fact.keep == "first" and not fact.keyed and event.memory.entries[fact]:
             return
+        if event.kind == "result" and event.memory.toolbox.effect(event) != "write":
+            for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
+                event.memory.put(event.memory.answers[fact], value, event)
         why_unknown: Exception | None = event.why_unknown
         try:
             if self._condition is not None and not self._condition.run(event):
@@ -104,7 +108,7 @@ class FactUpdater:
             # What was known of the records that the call named may be out of date.
             for key in [key for key in field_values(event.args) if key in memory.entries[fact]]:
                 self._invalidate(key, event, cause)
-        elif type(cause) is Unseen and event.kind == "result":
+        elif type(cause) in (Unseen, NeverShown) and event.kind == "result":
             # One tool may return several kinds of record, so only the keys in it become unknown.
             memory.append(memory.keyless_events[fact], failure)
 

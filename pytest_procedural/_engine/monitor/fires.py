@@ -29,5 +29,6 @@ def to_fire(breach: Breach, *, task: str = "0", trial: int = 0) -> Fire:
         and contract.spec.mode in (None, "block")
         and not offline_only,
         judged=contract.reads.asks_judge,
+        unchecked=breach.unchecked is not None,
         severity=contract.spec.severity,
     )

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.event import EvaluationState, Event, Header, Judge
+from pytest_procedural._engine.expressions.event import (
+    ANY_KEY,
+    EvaluationState,
+    Event,
+    Fact,
+    Header,
+    Judge,
+)
+from pytest_procedural._engine.expressions.values import NeverShown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.toolbox import Toolbox
 from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.model import Call
+from pytest_procedural._traces.tool_names import ToolName
 
 MISSING: Any = object()
 
@@ -27,6 +39,20 @@ class RuleEvent(Event):
 Handler = Callable[[RuleEvent], None]
 
 
+class Lookup(NamedTuple):
+    """A call by which the agent could have learnt something."""
+
+    tools: tuple[str, ...]  #: Names or patterns. Any of these tools would do.
+    fact: Fact | None = None
+    key: Hashable = ANY_KEY
+
+    def is_same_as(self, other: Lookup) -> bool:
+        if self.fact and self.fact is other.fact:
+            return self.key == other.key or ANY_KEY in (self.key, other.key)
+        pairs = [*product(self.tools, other.tools), *product(other.tools, self.tools)]
+        return any(ToolName.of(name).matches(pattern) for name, pattern in pairs)
+
+
 class Breach(Struct):
     """A fire, as the monitor holds it. Whether the call was refused is known only later."""
 
@@ -39,16 +65,39 @@ class Breach(Struct):
     key: Hashable = None  #: The value of the contract's `per`.
     for_bad_argument: bool = False  #: The contract could not read an argument that it needs.
     self_evident: bool = False  #: The event shows it, whatever happened before.
+    #: The entry for want of which the contract could not be decided, since the agent never looked.
+    unchecked: NeverShown | None = None
+    lookups: Sequence[Lookup] = ()  #: The skipped look-ups that it fires for.
 
 
 class UnknownReason(NamedTuple):
     """Why a contract is unknown."""
 
     reason: str
+    remedy: str  #: What would decide it.
     message: int | None = None  #: None if the reason holds for the whole trace.
+    echoes: Contract | None = None  #: The contract that fires for the same cause.
+    #: The calls that it leaves undecided, reads aside. A guard holds those back.
+    writes: tuple[Call, ...] = ()
+
+    @classmethod
+    def at(cls, event: RuleEvent, reason: str, remedy: str) -> UnknownReason:
+        calls = () if event.kind != "call" or event.call is None else (event.calls[event.call],)
+        writes = tuple(call for call in calls if not event.memory.toolbox.is_read(call))
+        return cls(reason, remedy, event.message, writes=writes)
 
     def __str__(self) -> str:
         return self.reason if self.message is None else f"message {self.message}: {self.reason}"
+
+
+class Unknowns(dict[Contract, UnknownReason]):
+    def add(self, contract: Contract, reason: UnknownReason) -> None:
+        """Keeps the first reason, but prefers any to an echo, and one at a write to any other."""
+        old = self.get(contract)
+        if old is None or (old.echoes and not reason.echoes) or (reason.writes and not old.writes):
+            self[contract] = reason
+        elif reason.writes and reason.message == old.message:
+            self[contract] = old._replace(writes=(*old.writes, *reason.writes))
 
 
 class Memory(EvaluationState):
@@ -65,7 +114,9 @@ class Memory(EvaluationState):
         self.undo: list[Callable[[], object]] | None = None  #: The undo log of a trial under way.
         self.copied: set[int] = set()  #: The ids of the mappings that `undo` holds whole.
         self.triggered: set[Contract] = set()
-        self.unknown: dict[Contract, UnknownReason] = {}
+        self.unknown = Unknowns()
+        #: By fact, the latest result of a call with each value among its arguments.
+        self.answers: defaultdict[Fact, dict[Hashable, Event]] = defaultdict(dict)
         self.breaches: list[Breach] = []
         self.explain = True  #: False where fires are only counted.
 
@@ -92,8 +143,3 @@ class Memory(EvaluationState):
         if self.undo is not None:
             self.undo.append(items.pop)
         items.append(item)
-
-    def mark_unknown(self, contract: Contract, event: Event, reason: object) -> None:
-        """Make the contract unknown. The first reason is the one that is kept."""
-        if contract not in self.unknown:
-            self.unknown[contract] = UnknownReason(str(reason), event.message)

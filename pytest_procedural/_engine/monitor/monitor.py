@@ -9,8 +9,14 @@ from msgspec.structs import replace
 from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.schema_fires import repeats_of_schema_fires
-from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent, UnknownReason
+from pytest_procedural._engine.monitor.causes import StandsIn, charge_once
+from pytest_procedural._engine.monitor.memory import (
+    Breach,
+    Memory,
+    RuleEvent,
+    UnknownReason,
+    Unknowns,
+)
 from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
 from pytest_procedural._engine.monitor.unread import UnreadParts
@@ -24,7 +30,7 @@ Verdict = Literal["violated", "unknown", "passed", "not_triggered"]
 
 class Outcome(NamedTuple):
     breaches: list[Breach]
-    unknown: dict[Contract, UnknownReason]
+    unknown: Unknowns
     triggered: set[Contract]
 
     def verdict(self, contract: Contract) -> Verdict:
@@ -43,13 +49,16 @@ class Monitor:
         judge: Judge | None = None,
         unread: Sequence[Unread] = (),
         record: Trace | None = None,
+        stands_in: StandsIn = lambda _first, _second: True,
     ) -> None:
+        self._stands_in = stands_in
         self.plan = plan
         self.unread = UnreadParts(plan, unread)
         self.mask = Mask(plan.secret_names, [plan.header.policy, ticket])
         self.memory = Memory(plan.header, plan.toolbox, ticket, judge, self.mask)
         self.memory.record = record
         self._pairing = Pairing()
+        self._tried: list[Call] = []  #: The calls that were fed in the present trial.
         self._last = 0  #: The index of the latest message.
         with MaskScope(self.mask):
             _notify(plan.router.start, RuleEvent(self.memory, "start", "agent", message=0))
@@ -73,6 +82,8 @@ class Monitor:
             _notify(handlers, RuleEvent(memory, "message", by, index, text, calls))
         if not calls:
             return
+        if memory.undo is not None:
+            self._tried += calls
         asked = []
         for position, call in enumerate(map(memory.toolbox.unwrap, calls)):
             route = router.route(by, call.tool)
@@ -92,7 +103,7 @@ class Monitor:
             for contract, why in (
                 self.plan.suspended_for(call.tool).items() if self.plan.suspended_for_tools else ()
             ):
-                memory.unknown.setdefault(contract, UnknownReason(why, index))
+                memory.unknown.add(contract, why._replace(message=index))
             asked.append((call.id, (event, route)))
         self._pairing.asked(asked)
 
@@ -129,14 +140,14 @@ class Monitor:
 
         The outcome is complete once the block has ended. A trial needs a live plan.
         """
-        memory, outcome = self.memory, Outcome(breaches=[], unknown={}, triggered=set())
+        memory, outcome = self.memory, Outcome(breaches=[], unknown=Unknowns(), triggered=set())
         saved = memory.breaches, memory.unknown, memory.triggered, self._pairing, self._last
         memory.breaches, memory.unknown, memory.triggered = outcome
         self._pairing = Pairing()
-        memory.undo = []
+        memory.undo, self._tried = [], []
         try:
             yield outcome
-            self._apply_suspensions(outcome)
+            self.conclude(outcome, self._tried)
         finally:
             undo, memory.undo = memory.undo, None
             for step in reversed(undo):
@@ -159,48 +170,46 @@ class Monitor:
         if complete:
             self.end(at=self._last)
         else:
-            reason = UnknownReason(
-                f"it is checked at the end, and {unfinished(complete)}", self._last
-            )
+            why = unfinished("it is checked at the end", complete)
             for contract in router.awaiting_end:
-                memory.unknown.setdefault(contract, reason)
+                memory.unknown.add(contract, UnknownReason(str(why), why.remedy, self._last))
         with MaskScope(self.mask):
             for rule in router.closing:
                 if rule in memory.state:
                     rule.close(memory, complete)
         outcome = Outcome(memory.breaches, memory.unknown, memory.triggered)
-        self._apply_suspensions(outcome)
-        for duplicate, why in [*repeats_of_schema_fires(outcome.breaches, memory.toolbox)]:
-            outcome.breaches.remove(duplicate)
-            memory.mark_unknown(duplicate.contract, duplicate.event, why)
-        outcome.unknown.update(
-            {c: UnknownReason(why) for c, why in self.plan.always_unknown.items()}
-        )
+        self.conclude(outcome)
+        outcome.unknown.update(self.plan.always_unknown)
         self.unread.mark_possible_triggers(outcome.unknown)
         # Events point back at the memory. Letting go of them here spares the cycle collector.
         memory.backlog.clear()
         memory.keyless_events.clear()
         memory.unknown_keys.clear()
+        memory.answers.clear()
         memory.state.clear()
         memory.breaches = []
         return outcome
 
-    def drop_unproven(self, outcome: Outcome) -> None:
-        """Drop the breaches that an unread part, or an edit of the policy, could excuse."""
-        self.unread.drop_unproven(*outcome)
-        if self.plan.suspended_for_tools:
-            breaches, suspended_for = outcome.breaches, self.plan.suspended_for
-            breaches[:] = [b for b in breaches if b.contract not in suspended_for(b.event.tool)]
+    def conclude(self, outcome: Outcome, calls: Sequence[Call] = ()) -> None:
+        """Turns into unknowns what the rules found and cannot stand, and charges each cause once.
 
-    def _apply_suspensions(self, outcome: Outcome) -> None:
-        """A suspended contract is unknown, whatever it seemed to find."""
-        self.drop_unproven(outcome)
-        if suspended := self.plan.suspended:
-            involved = outcome.triggered | {breach.contract for breach in outcome.breaches}
-            outcome.unknown.update(
-                {c: UnknownReason(why) for c, why in suspended.items() if c in involved}
-            )
-            outcome.breaches[:] = [b for b in outcome.breaches if b.contract not in suspended]
+        An unread part, a gap of the format or an edit of the policy could excuse a breach.
+        """
+        breaches, unknown, triggered = outcome
+        plan, toolbox = self.plan, self.memory.toolbox
+        if self.unread.parts:
+            writes = [call for call in calls if not toolbox.is_read(call)]
+            self.unread.drop_unproven(breaches, unknown, triggered, writes)
+        if plan.suspended_for_tools:
+            breaches[:] = [
+                b for b in breaches if b.contract not in plan.suspended_for(b.event.tool)
+            ]
+        if plan.suspended:
+            involved = triggered | {breach.contract for breach in breaches}
+            unknown.update({c: why for c, why in plan.suspended.items() if c in involved})
+            breaches[:] = [b for b in breaches if b.contract not in plan.suspended]
+        if breaches:
+            charge_once(breaches, unknown, toolbox, self._stands_in)
 
 
 def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent:
@@ -227,7 +236,10 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             # A tool that raised gives no record to test, and then the usual signs must do.
             if not event.failed:
                 reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
-                event.failed, event.why_unknown = None, Unknown(reason)
+                event.failed, event.why_unknown = (
+                    None,
+                    Unknown.because(reason, "Have `failed_if` cover this answer."),
+                )
     return event
 
 

@@ -12,7 +12,7 @@ from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
 from pytest_procedural._engine.monitor.facts import FactUpdater
-from pytest_procedural._engine.monitor.memory import Handler
+from pytest_procedural._engine.monitor.memory import Handler, UnknownReason
 from pytest_procedural._engine.monitor.rule import Rule
 from pytest_procedural._traces.tool_names import ToolName
 
@@ -119,17 +119,17 @@ class Plan:
     toolbox: Toolbox
     router: Router
     #: Contracts that need what the format does not record, with the reason. They never fire.
-    suspended: dict[Contract, str]
+    suspended: dict[Contract, UnknownReason]
     #: The suspended contracts for which it is not even known whether they were triggered.
-    always_unknown: dict[Contract, str]
+    always_unknown: dict[Contract, UnknownReason]
     #: Contracts that are unknown for some tools, because their policy text was edited.
-    suspended_for_tools: list[tuple[Contract, Pattern, str]]
+    suspended_for_tools: list[tuple[Contract, Pattern, UnknownReason]]
 
     @cached_property
     def secret_names(self) -> list[str]:
         return secret_names(self.packs)
 
-    def suspended_for(self, name: str) -> dict[Contract, str]:
+    def suspended_for(self, name: str) -> dict[Contract, UnknownReason]:
         """The contracts that are suspended for the tool with this name, with the reason."""
         tool = self.toolbox.identify(name)
         groups = self.router.groups(tool)

@@ -6,12 +6,19 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.expressions.values import BadArgument, NotProvided, Unknown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
+from pytest_procedural._engine.monitor.lookups import any_of, who_is_at_fault
+from pytest_procedural._engine.monitor.memory import (
+    Breach,
+    Handler,
+    Memory,
+    RuleEvent,
+    UnknownReason,
+)
 
 #: Kleene's three truth values, ordered so that `and` is min and `or` is max.
 NO, MAYBE, YES = 0, 1, 2
@@ -93,7 +100,34 @@ class Rule(ABC):
             breach = Breach(self.contract, event, f"In this call, {bad}.", for_bad_argument=True)
             event.memory.breaches.append(breach)
         else:
-            event.memory.mark_unknown(self.contract, event, bad)
+            self.undecided(event, bad)
+
+    def undecided(self, event: RuleEvent, cause: object) -> None:
+        """The contract cannot be decided here. It fires if the agent could have looked, and didn't.
+
+        `causes.py` has the last word, since one skipped look-up may concern many contracts.
+        """
+        why = cause if isinstance(cause, Unknown) else Unknown(str(cause))
+        found = who_is_at_fault(why, event)
+        if isinstance(found, Unknown):
+            reason = UnknownReason.at(event, str(found), found.remedy)
+            is_hopeless = isinstance(found, NotProvided)
+            event.memory.unknown.add(
+                self.contract, reason._replace(writes=()) if is_hopeless else reason
+            )
+            return
+        assert why.never_shown
+        entry, tools = why.never_shown.entry, any_of(found.tools)
+        breach = Breach(
+            self.contract,
+            event,
+            f"The agent never looked up {entry}, which a call of {tools} would have shown.",
+            evidence=[Evidence(entry.replace("`", ""), value=None, message=None)],
+            hint=f"Call {tools} first, and act on what it shows.",
+            unchecked=why.never_shown,
+            lookups=[found],
+        )
+        event.memory.breaches.append(breach)
 
     def breach(
         self, event: RuleEvent, detail: str, shown: Sequence[Evidence] = (), key: Hashable = None
@@ -126,6 +160,9 @@ class StatefulRule(Rule, Generic[_S]):
         return state
 
 
-def unfinished(complete: bool | None) -> str:
+def unfinished(what: str, complete: bool | None) -> Unknown:
     """Why the end of a trace that is not `complete` decides nothing."""
-    return "the trace was cut off" if complete is False else "the trace records no ending"
+    if complete is False:
+        return Unknown.because(f"{what}, and the trace was cut off", "Let it run to its end.")
+    remedy = 'Record how the conversation ended, as with "ending": "completed".'
+    return Unknown.because(f"{what}, and the trace records no ending", remedy)

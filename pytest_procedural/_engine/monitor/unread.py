@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
+from pytest_procedural._engine.monitor.memory import Breach, UnknownReason, Unknowns
 from pytest_procedural._engine.monitor.plan import Plan
-from pytest_procedural._traces.model import ANYWHERE, BEFORE, MissingKind, Unread
+from pytest_procedural._traces.model import ANYWHERE, BEFORE, Call, MissingKind, Unread
+
+_REMEDY = "Export the whole conversation, or add a reader for the part that was not read."
 
 
 class UnreadParts:
@@ -19,16 +21,21 @@ class UnreadParts:
     def drop_unproven(
         self,
         breaches: list[Breach],
-        unknown: dict[Contract, UnknownReason],
+        unknown: Unknowns,
         triggered: Collection[Contract],
+        writes: Sequence[Call],
     ) -> None:
-        """Make unknown the breaches and the passes that an unread part could overturn."""
+        """Make unknown the breaches and the passes that an unread part could overturn.
+
+        `writes` are the calls that a guard is deciding on, reads aside.
+        """
         if not self.parts:
             return
         kept = []
         for breach in breaches:
             if part := self.excuse_for(breach):
-                unknown.setdefault(breach.contract, UnknownReason(part.reason))
+                at_event = UnknownReason.at(breach.event, part.reason, _REMEDY)
+                unknown.add(breach.contract, at_event._replace(message=None))
             else:
                 kept.append(breach)
         breaches[:] = kept
@@ -36,15 +43,26 @@ class UnreadParts:
             if part := next(
                 (p for p in self.parts if self._overturns(p, contract, fired=False)), None
             ):
-                unknown.setdefault(contract, UnknownReason(part.reason))
+                unknown.add(
+                    contract, UnknownReason(part.reason, _REMEDY, writes=self._of(contract, writes))
+                )
 
-    def mark_possible_triggers(self, unknown: dict[Contract, UnknownReason]) -> None:
+    def _of(self, contract: Contract, calls: Sequence[Call]) -> tuple[Call, ...]:
+        """Those of the calls that the contract is about."""
+        toolbox, groups = self._plan.toolbox, self._plan.router.groups
+        names = ((call, toolbox.identify(toolbox.unwrap(call).tool)) for call in calls)
+        when = [pattern for pattern in contract.when if pattern.kind == "call"]
+        return tuple(
+            c for c, name in names if any(p.covers("agent", name, groups(name)) for p in when)
+        )
+
+    def mark_possible_triggers(self, unknown: Unknowns) -> None:
         """Make unknown each contract that an unread part could have triggered."""
         for contract in self._plan.router.rules if self.parts else ():
             if part := next(
                 (p for p in self.parts if self._could_contain(p, contract, contract.when)), None
             ):
-                unknown.setdefault(contract, UnknownReason(part.reason))
+                unknown.add(contract, UnknownReason(part.reason, _REMEDY))
 
     def excuse_for(self, breach: Breach) -> Unread | None:
         """An unread part that could disprove the breach, if there is one."""
@@ -56,6 +74,10 @@ class UnreadParts:
         if in_part and self._could_contain(part, contract, contract.when):
             return True  # The event itself was read in part.
         earlier = breach.at_end or breach.event.kind == "end" or part.message <= at
+        if breach.unchecked:  # The look-up may be in the part, even if that came before the trace.
+            return earlier and self._could_contain(
+                part, contract, [*contract.sources, *contract.form.patterns]
+            )
         return earlier and not breach.self_evident and self._overturns(part, contract, fired=True)
 
     def _overturns(self, part: Unread, contract: Contract, *, fired: bool) -> bool:

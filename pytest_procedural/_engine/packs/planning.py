@@ -11,9 +11,11 @@ from pytest_procedural._engine.forms.table import rule_for
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
+from pytest_procedural._engine.monitor.memory import UnknownReason
 from pytest_procedural._engine.monitor.plan import Plan, Router
 from pytest_procedural._traces.model import GAP_NAMES, Gap
 
+_REVIEW = "Read the contract against the new policy, then replace it or switch it off."
 _router = lru_cache(maxsize=64)(Router)
 
 
@@ -49,20 +51,24 @@ def make_plan(
             if not holds_in(header, contract.applies):
                 continue
         except Unknown as unknown:
-            suspended[contract] = f"it is not known whether the contract applies: {unknown}"
+            suspended[contract] = UnknownReason(
+                f"it is not known whether the contract applies: {unknown}", unknown.remedy
+            )
         active.append(contract)
         if missing := sorted(contract.needs & gaps):
-            suspended[contract] = f"{lacking} {GAP_NAMES[missing[0]]}"
+            what = GAP_NAMES[missing[0]]
+            suspended[contract] = UnknownReason(f"{lacking} {what}", f"Use a log that has {what}.")
             if contract.trigger_needs & gaps:
                 always_unknown[contract] = suspended[contract]
     suspended_for_tools = []
     for contract, changed in (
         found for pack in packs for found in pack.changed_passages(header.policy)
     ):
+        reason = UnknownReason(changed.reason, _REVIEW)
         if contract in active and changed.passage.calls:
-            suspended_for_tools.append((contract, changed.passage.calls, changed.reason))
+            suspended_for_tools.append((contract, changed.passage.calls, reason))
         elif contract in active:
-            suspended.setdefault(contract, changed.reason)
+            suspended.setdefault(contract, reason)
     router = _router(tuple(packs), tuple(active), rule_for, live)
     toolbox = Toolbox(
         declared=router.tools, spellings=router.spellings, offered=tools, solo=header.solo

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypedDict, TypeVar, Unpack, get_args, overload
+from typing import Any, NoReturn, TypedDict, TypeVar, Unpack, get_args, overload
 
 import msgspec
 
@@ -23,7 +23,7 @@ from pytest_procedural._live.guard.decision import Decision
 from pytest_procedural._live.guard.following import follow
 from pytest_procedural._live.guard.ledger import WriteState
 from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, read_history
-from pytest_procedural._live.guard.modes import LEDGER, Modes, one_of
+from pytest_procedural._live.guard.modes import LEDGER, Modes, OnUnknown, one_of
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._live.guard.state import ConversationState, logger
 from pytest_procedural._live.guard.tracker import CallTracker
@@ -36,6 +36,8 @@ from pytest_procedural._traces.readers.coercion import number
 from pytest_procedural._traces.readers.definitions import read_tools
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+
+_NO_JUDGE = "the guard was given no `judge`, so it checks only what needs none"
 
 
 class _WrapOptions(TypedDict, total=False):
@@ -66,7 +68,7 @@ class Guard:
         ticket: str | None = None,
         mode: Mode = "block",
         modes: Mapping[str, Mode] | None = None,
-        unknown: Literal["allow", "block"] = "allow",
+        unknown: OnUnknown = "block_writes",
         user_calls: bool = False,
         gaps: Collection[Gap] = (),
         judge: Judge | None = None,
@@ -128,8 +130,10 @@ class Guard:
     @property
     def offline_only(self) -> dict[str, str]:
         """The contracts that need what this guard cannot see, with the reason. They never fire."""
-        suspended = self._modes.plan.suspended
-        return {c.id: why for c, why in suspended.items()}
+        plan = self._modes.plan
+        unasked = () if self._options["judge"] else plan.router.rules
+        reasons = {c.id: _NO_JUDGE for c in unasked if c.reads.asks_judge}
+        return reasons | {c.id: why.reason for c, why in plan.suspended.items()}
 
     def review(self, message: Any) -> Decision:
         """Judge a message that the agent proposes, with all its calls. This changes nothing."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import Literal, get_args
 
 from msgspec import structs
 
@@ -14,7 +15,7 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._engine.expressions.fields import OF_RECORD
 from pytest_procedural._engine.fire import Mode
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.schema_fires import is_schema_rule
+from pytest_procedural._engine.monitor.memory import UnknownReason
 from pytest_procedural._engine.packs.domains import domains_of
 from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._engine.packs.selection import (
@@ -30,9 +31,13 @@ from pytest_procedural._traces.model import Trace
 #: The guard's own checks. They are named like contracts, so that modes and logs can name them.
 SCHEMA, LEDGER, TOKEN, ERROR = "guard.schema", "guard.ledger", "guard.token", "guard.error"
 
+#: What a guard does where it cannot decide. `block_writes` spares words and declared reads.
+OnUnknown = Literal["block_writes", "block", "allow"]
 _STRICTEST_FIRST: tuple[Mode, ...] = ("block", "warn", "observe")
-_NOT_LIVE = "it reads what only a recorded trace has, such as its task or its cost"
-_NO_TICKET = "the guard was given no `ticket`"
+_NOT_LIVE = UnknownReason(
+    "it reads what only a recorded trace has, such as its task or its cost", "Check the log."
+)
+_NO_TICKET = UnknownReason("the guard was given no `ticket`", "Pass `ticket=`.")
 
 
 class Modes:
@@ -55,8 +60,8 @@ class Modes:
         if not in_force:
             raise InputError("Guard", self._nothing_in_force(selection))
         #: A built-in schema contract covers every call, so checking again would only cost time.
-        self.checks_schema = not any(c.builtin and is_schema_rule(c) for c in in_force)
-        self.blocks_unknown = one_of("unknown", unknown, ("allow", "block")) == "block"
+        self.checks_schema = not any(c.builtin and c.checks_schema for c in in_force)
+        self.unknown = one_of("unknown", unknown, get_args(OnUnknown))
 
         one_of("mode", mode, _STRICTEST_FIRST)
         self._modes: dict[str, Mode] = {SCHEMA: mode, LEDGER: mode}

@@ -9,7 +9,6 @@ from pytest_procedural._base.json_data import detached
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.fire import Fire, Mode
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.schema_fires import is_schema_rule
 from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._live.guard.ledger import WriteState
@@ -76,7 +75,7 @@ class Review:
         self.breaches = breaches
         self.unknown = unknown or {}
         self.duplicates = duplicates or {}  #: By the position of the call.
-        found = checks or breaches or duplicates or (unknown and modes.blocks_unknown)
+        found = checks or breaches or duplicates or unknown
         self.vetoes = self._vetoes() if found else []
 
     @property
@@ -125,11 +124,19 @@ class Review:
         return self.duplicates if self.modes[LEDGER] == "block" else {}
 
     @property
-    def _undecided(self) -> list[Contract]:
-        """The contracts whose being unknown counts as a fire."""
-        if not self.modes.blocks_unknown or self.draft is None:
+    def _undecided(self) -> list[Veto]:
+        """The unknowns that count as fires."""
+        if self.modes.unknown == "allow" or self.draft is None:
             return []
-        return sorted(self.unknown, key=lambda contract: contract.id)
+        found = []
+        for contract, why in sorted(self.unknown.items(), key=lambda entry: entry[0].id):
+            calls = [
+                at for at, call in enumerate(self.draft.calls) if any(call is w for w in why.writes)
+            ]
+            found += [Veto(contract.id, call) for call in calls]
+            if self.modes.unknown == "block" and not calls and not why.echoes:
+                found.append(Veto(contract.id, call=None))
+        return found
 
     def _vetoes(self) -> list[Veto]:
         found = [Veto(fire.contract, fire.call) for fire in self.checks]
@@ -138,7 +145,7 @@ class Review:
             for breach in self.breaches
             if breach.event.by == "agent" and breach.event.kind in ("message", "call")
         ]
-        found += [Veto(contract.id, call=None) for contract in self._undecided]
+        found += self._undecided
         found = [
             v for v in found if self.modes[v.contract] == "block" and v.call not in self.suppressed
         ]
@@ -155,10 +162,11 @@ class Review:
                 place = f"Call {call + 1}, " if several and call is not None else ""
                 place += f"`{fire.tool}`: " if fire.tool else ""
                 lines.append(f"{place}{fire.explanation} {fire.hint or ''}".rstrip())
-        for contract in self._undecided:
-            if self.modes[contract.id] == mode:
-                reason = self.unknown[contract].reason
-                lines.append(printable(f"{contract.says} This could not be checked: {reason}."))
+        undecided = {veto.contract for veto in self._undecided if veto.call not in self.suppressed}
+        for contract, why in sorted(self.unknown.items(), key=lambda entry: entry[0].id):
+            if contract.id in undecided and self.modes[contract.id] == mode:
+                text = f"{contract.says} This could not be checked: {why.reason}. {why.remedy}"
+                lines.append(printable(text))
         return lines
 
 
@@ -198,4 +206,4 @@ def check_fire(check: str, explanation: str, draft: Message, call: int | None = 
 
 def _schema_first(breach: Breach) -> tuple[bool, int, str]:
     contract, call = breach.contract, breach.event.call
-    return not is_schema_rule(contract), -1 if call is None else call, contract.id
+    return not contract.checks_schema, -1 if call is None else call, contract.id

@@ -15,8 +15,7 @@ from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.schema_fires import is_schema_rule, repeats_of_schema_fires
-from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
+from pytest_procedural._engine.monitor.memory import Breach, UnknownReason, Unknowns
 from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
 from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
 from pytest_procedural._live.guard.log import LedgerEntry
@@ -37,7 +36,9 @@ class ConversationState:
     def __init__(self, modes: Modes, judge: Judge | None) -> None:
         self.lock = RLock()
         self.modes = modes
-        self.monitor = Monitor(modes.plan, modes.header.ticket, judge, modes.header.unread)
+        self.monitor = Monitor(
+            modes.plan, modes.header.ticket, judge, modes.header.unread, stands_in=modes.as_strict
+        )
         self.mask = self.monitor.mask
         self.ledger = Ledger(self.monitor)
         self.items: list[Item] = []
@@ -79,12 +80,12 @@ class ConversationState:
         self.items += items
         self.length += count
         draft, memory = _draft(items), self.monitor.memory
-        memory.breaches, memory.unknown = [], {}
+        memory.breaches, memory.unknown = [], Unknowns()
         try:
             duplicates = self._duplicates(draft)
             known = [item for item in items if self._update_ledger(item)]
             self.monitor.feed(known)
-            self.monitor.drop_unproven(Outcome(memory.breaches, memory.unknown, triggered=set()))
+            self.monitor.conclude(Outcome(memory.breaches, memory.unknown, triggered=set()))
             review = self._decide(draft, memory.breaches, memory.unknown, duplicates)
         except Exception as error:
             self.mask.add([*items])
@@ -187,17 +188,7 @@ class ConversationState:
         duplicates: Mapping[int, Duplicate],
     ) -> Review:
         modes = self.modes
-        if (breaches or unknown) and (suspended := modes.plan.suspended):
-            breaches = [breach for breach in breaches if breach.contract not in suspended]
-            unknown = {
-                contract: why for contract, why in unknown.items() if contract not in suspended
-            }
-        # A schema rule in a laxer mode must not let through what another contract would stop.
-        for duplicate, why in [
-            *repeats_of_schema_fires(breaches, modes.plan.toolbox, replaces=modes.as_strict)
-        ]:
-            breaches = [breach for breach in breaches if breach is not duplicate]
-            unknown = {duplicate.contract: UnknownReason(why, duplicate.event.message), **unknown}
+        unknown = {c: why for c, why in unknown.items() if c not in modes.plan.suspended}
         schema_fires = (
             [*self._schema_fires(draft, breaches)] if draft and modes.checks_schema else ()
         )
@@ -212,9 +203,7 @@ class ConversationState:
         )
 
     def _schema_fires(self, draft: Message, breaches: Sequence[Breach]) -> Iterator[Fire]:
-        reported = {
-            call_in(draft, breach) for breach in breaches if is_schema_rule(breach.contract)
-        }
+        reported = {call_in(draft, breach) for breach in breaches if breach.contract.checks_schema}
         for position, call in enumerate(draft.calls):
             try:
                 with MaskScope(self.mask):

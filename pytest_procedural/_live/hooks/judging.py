@@ -27,7 +27,7 @@ def judge_step(
     plan = selection.plan_for(session, domain=None)
     if not plan.router.rules.keys() - plan.suspended.keys():
         raise InputError("--contracts", "no contract is in force, so all would be allowed.")
-    monitor = Monitor(_replay_plan(plan), unread=session.unread)
+    monitor = Monitor(_replay_plan(plan), unread=session.unread, stands_in=_as_strict)
     # Only a rule with state explains anything in the past. Not explaining spares a search of the
     # whole log for credentials, and what the step itself holds is still masked.
     monitor.memory.explain = not all(map(_is_stateless, plan.router.rules))
@@ -40,6 +40,10 @@ def judge_step(
             monitor.end(at=step[-1].index)
             outcome.breaches.extend(monitor.owed())
     return outcome
+
+
+def _as_strict(contract: Contract, other: Contract) -> bool:
+    return contract.spec.mode in (None, "block", other.spec.mode)
 
 
 def _is_stateless(contract: Contract) -> bool:

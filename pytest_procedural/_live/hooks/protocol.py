@@ -155,7 +155,7 @@ def _judge(
     fires = [(breach.contract, to_fire(breach)) for breach in outcome.breaches if concerns(breach)]
     lines = [(c, f"{fire.explanation} {fire.hint or ''}".rstrip()) for c, fire in fires]
     for contract, why in outcome.unknown.items() if options.blocks_unknown else ():
-        if not isinstance(step[-1], Result):
+        if not isinstance(step[-1], Result) and not why.echoes:
             lines.append((contract, f"{contract.says} This could not be checked: {why.reason}."))
     found = _Findings([], [])
     for contract, line in lines:

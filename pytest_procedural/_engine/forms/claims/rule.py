@@ -58,7 +58,7 @@ class ClaimRule(BackingRule[_ClaimState]):
         for claim, finding in ClaimChecker(self._form, event, state.index).findings(report):
             event.memory.triggered.add(self.contract)
             if finding and finding.unknown:
-                event.memory.mark_unknown(self.contract, event, finding.why)
+                self.undecided(event, finding.why)
             elif finding:
                 calls = [finding.call] if finding.call else []
                 shown = [

@@ -129,9 +129,9 @@ class ConsentRule(StatefulRule[_ConsentState]):
                 memory.put(calls, key, event)
         if fault is None:
             if doubts := unnamed + doubts:
-                memory.mark_unknown(self.contract, event, doubts[0])
+                self.undecided(event, doubts[0])
         elif doubt := trigger_doubt or (fault.of_subject and unnamed and unnamed[0]):
-            memory.mark_unknown(self.contract, event, doubt)
+            self.undecided(event, doubt)
         else:
             shown = [
                 Evidence(f"the {said.by} said", as_json(_excerpt(said)), said.message)

@@ -26,7 +26,7 @@ from pytest_procedural._engine.forms.temporal.states import (
 )
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
+from pytest_procedural._engine.monitor.memory import Breach, Handler, Lookup, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import (
     MAYBE,
     NO,
@@ -136,7 +136,7 @@ class TemporalRule(StatefulRule[KeyStates]):
             unknowns = (m for m in (trigger, *found) if m.truth == MAYBE and m.key is None)
             matched = (number for number, truth in enumerate(truths) if truth == YES)
             groups.record_shared_event(
-                event, matched, why_unknown=next((str(m.cause) for m in unknowns), None)
+                event, matched, why_unknown=next((m.cause for m in unknowns), None)
             )
             groups.regroup()
         # Keys that fire in the same words make one fire.
@@ -167,7 +167,7 @@ class TemporalRule(StatefulRule[KeyStates]):
         now = self._automaton.step(state.past, truths)
         why_unknown = state.why_unknown
         if MAYBE in truths:
-            why_unknown = str(found[truths.index(MAYBE)].cause)
+            why_unknown = found[truths.index(MAYBE)].cause
         obligations: dict[tuple[Residue, bool], Obligation] = {}
         broken = False
         for obligation in state.obligations:
@@ -177,7 +177,7 @@ class TemporalRule(StatefulRule[KeyStates]):
                     event.memory.breaches.append(self._broken(obligation.breach, event))
                 broken = True
             elif residue in (BROKEN, UNDECIDED):
-                event.memory.mark_unknown(self.contract, event, why_unknown)
+                self.undecided(event, why_unknown)
             elif residue != MET:
                 obligations.setdefault(
                     (residue, obligation.sure),
@@ -187,12 +187,12 @@ class TemporalRule(StatefulRule[KeyStates]):
         if trigger.truth and (trigger.key is None or trigger.key == key):
             residue = self._automaton.advance(self._automaton.opening, now)
             sure = trigger.truth == YES
-            why_unknown = why_unknown if sure else str(trigger.cause)
+            why_unknown = why_unknown if sure else trigger.cause
             if residue == BROKEN and sure:
                 if not broken:
                     event.memory.breaches.append(self._describe(state, key, event))
             elif residue in (BROKEN, UNDECIDED):
-                event.memory.mark_unknown(self.contract, event, why_unknown)
+                self.undecided(event, why_unknown)
             elif residue != MET and (residue, sure) not in obligations:
                 # What is asked for again while it is still owed is the same obligation.
                 obligations[residue, sure] = Obligation(
@@ -224,14 +224,18 @@ class TemporalRule(StatefulRule[KeyStates]):
         else:
             soon = " next" if form == "next" else f" within {spec.within}" if spec.within else ""
             detail = f"The agent owed {wanted}{of_key}{soon}."
-        return self.breach(event, detail, shown, key)
+        breach = self.breach(event, detail, shown, key)
+        if form == "preceded_by":
+            calls = (p for p in self._form.events[0] if p.kind in ("call", "result"))
+            breach.lookups = [Lookup(tuple(name for pattern in calls for name in pattern.tools))]
+        return breach
 
     def _broken(self, opened: Breach, event: RuleEvent) -> Breach:
         opener = opened.event
         since = Evidence("owed since", opener.tool or f"{opener.by} {opener.kind}", *opener.origin)
         return replace(opened, event=event, evidence=[since, *opened.evidence])
 
-    def _open_obligations(self, memory: Memory) -> Iterator[tuple[Obligation, str]]:
+    def _open_obligations(self, memory: Memory) -> Iterator[tuple[Obligation, Exception | None]]:
         """An obligation opened for every key is in the state of each, and counts once."""
         groups = self.state(memory)
         keys = groups.in_order(groups.by_key) if self.contract.spec.per else groups.by_key
@@ -257,12 +261,8 @@ class TemporalRule(StatefulRule[KeyStates]):
                 detail = f"{obligation.breach.detail} The conversation ended with this still open."
                 memory.breaches.append(replace(obligation.breach, detail=detail, at_end=True))
             elif truth != YES or (self._awaits_end and not complete):
-                reason = (
-                    why_unknown
-                    if complete
-                    else f"a step was still owed, and {unfinished(complete)}"
-                )
-                memory.mark_unknown(self.contract, obligation.breach.event, reason)
+                reason = why_unknown if complete else unfinished("a step was still owed", complete)
+                self.undecided(obligation.breach.event, reason)
 
 
 def _truths(found: list[Match], key: Hashable) -> Truths:

@@ -32,7 +32,7 @@ class KeyState(Struct, frozen=True):
     past: Truths
     latest: tuple[RuleEvent | None, ...]  #: The last match of each named event, for evidence.
     obligations: tuple[Obligation, ...] = ()
-    why_unknown: str = ""  #: Why the latest unknown match was unknown.
+    why_unknown: Exception | None = None  #: Why the latest unknown match was unknown.
 
 
 States = dict[Hashable, KeyState]
@@ -54,7 +54,7 @@ class KeyStates:
         self._signatures: dict[_Group, KeySignature] = {}
         # What grouped keys missed, with its time: each named event's last match, and an unknown.
         self._matches: dict[int, tuple[int, RuleEvent]] = {}
-        self._why_unknown: dict[None, tuple[int, str]] = {}
+        self._why_unknown: dict[None, tuple[int, Exception]] = {}
 
     def in_order(self, keys: Iterable[Hashable]) -> list[Hashable]:
         return sorted(keys, key=self._first_seen.__getitem__)
@@ -106,7 +106,7 @@ class KeyStates:
         return self.in_order(key for key in self._detached if key in self.by_key)
 
     def record_shared_event(
-        self, event: RuleEvent, matched: Iterable[int], why_unknown: str | None
+        self, event: RuleEvent, matched: Iterable[int], why_unknown: Exception | None
     ) -> None:
         """Keep, for the keys in groups, what an event for every key showed."""
         for number in matched:

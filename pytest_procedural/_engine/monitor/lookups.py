@@ -1,0 +1,80 @@
+"""Tells a look-up that the agent skipped from a value that the log fails to show."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from pytest_procedural._base.text import first_few
+from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
+from pytest_procedural._engine.expressions.facts import field_values
+from pytest_procedural._engine.expressions.node import Node
+from pytest_procedural._engine.expressions.values import NeverShown, Unknown, freeze
+from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.monitor.memory import Lookup, RuleEvent
+from pytest_procedural._traces.tool_names import ToolName
+
+
+def _lookup_for(fact: Fact, key: Hashable, event: RuleEvent) -> Lookup:
+    """The look-up that would have shown this entry before the event. It may have no tool."""
+    assert isinstance(fact, DeclaredFact)
+    return Lookup(tuple(dict.fromkeys(_tools_that_show(fact, event))), fact, key)
+
+
+def _tools_that_show(fact: DeclaredFact, event: RuleEvent) -> Iterator[str]:
+    """A total is not looked up. Nor can an agent be asked to write, or to do first what it does."""
+    toolbox, judged = event.memory.toolbox, ToolName.of(event.tool)
+    parties = ("agent", "anyone", "user") if event.memory.header.solo else ("agent", "anyone")
+    for feed in () if fact.keep in ("sum", "count") else fact.feeds:
+        for pattern in feed.patterns:
+            if pattern.kind in ("call", "result") and pattern.by in parties:
+                for name in pattern.tools:
+                    if ToolName.of(name) != judged and toolbox.may_look_up_with(name):
+                        yield name
+
+
+def who_is_at_fault(cause: Unknown, event: RuleEvent) -> Lookup | Unknown:
+    """The look-up that the agent skipped, if that is the cause. Else the best reason to give."""
+    if not (missing := cause.never_shown) or event.by != "agent":
+        return cause
+    fact, *key = missing.args
+    if answer := _answer_about(fact, key, event):
+        return Unknown.because(
+            f"`{answer.tool}` was called, but its answer in message {answer.message} did not "
+            f"show {missing.entry}",
+            f"Check that the fact `{fact.name}` fits what `{answer.tool}` returns.",
+        )
+    lookup = _lookup_for(*_fact_and_key(missing), event)
+    return lookup if lookup.tools else cause
+
+
+def _answer_about(fact: Fact, key: list[Any], event: RuleEvent) -> Event | None:
+    """The result of a call that asked for this very entry. With no `key`, any will do."""
+    answers = event.memory.answers[fact]
+    if not key:
+        return answers.get(NO_KEY)
+    parts = {*map(str, key[0] if type(key[0]) is list else key)}
+    found = (answers[part] for part in sorted(parts) if part in answers)
+    return next((one for one in found if parts <= {*map(str, field_values(one.args))}), None)
+
+
+def absent_lookups(condition: Node, event: RuleEvent) -> list[Lookup]:
+    """The look-ups whose absence a false condition noticed, as `seen` and `in` do."""
+    memory = event.memory
+    absent: list[NeverShown] = []
+    memory.absent = absent
+    try:
+        condition.run(event)
+    finally:
+        memory.absent = None
+    empty = (fact for fact in condition.reads.facts if not memory.current_entries(fact))
+    keys = [*map(_fact_and_key, absent)] or [(fact, ANY_KEY) for fact in empty]
+    return [_lookup_for(fact, key, event) for fact, key in keys]
+
+
+def _fact_and_key(missing: NeverShown) -> tuple[Fact, Hashable]:
+    fact, *key = missing.args
+    return fact, freeze(key[0]) if key else ANY_KEY
+
+
+def any_of(tools: Iterable[str]) -> str:
+    names = [{"reads": "a read", "*": "some tool"}.get(name, f"`{name}`") for name in tools]
+    return " or ".join(names) if len(names) < 4 else f"one of {first_few(names, 3)}"
