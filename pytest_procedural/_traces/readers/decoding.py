@@ -1,11 +1,9 @@
-"""From a file to JSON values: gzip, any Unicode encoding, JSON Lines, and the limits."""
+"""From a file to JSON values: any Unicode encoding, JSON Lines, and the limits."""
 
 import codecs
-import gzip
 import json
 import re
 import stat
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,15 +13,15 @@ import msgspec
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import decode_text
+from pytest_procedural._traces.readers.unpacking import open_unpacked, unpacked_size
 
 MAX_BYTES = 1 << 30
-#: Real traces pack about 10 to 1. Small files may exceed the ratio, since they cost nothing.
-MAX_RATIO = 200
-ANY_RATIO_BYTES = 64 << 20
 MAX_BAD_LINES = 100
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 TOO_DEEP = "the JSON is nested beyond the limit."
 
+#: A file that unpacks to more than this is measured before it is held in memory.
+_UNMEASURED_BYTES = 8 << 20
 _CONTENT = re.compile(r"[^ \t\r\n\ufeff]")
 #: A byte-order mark and NULs are allowed for, so that this matches in any Unicode encoding.
 _JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe|\0*\xfe\xff)?[\s\0\[]*\{[\s\0]*"')
@@ -63,33 +61,25 @@ def read_bytes(path: Path) -> bytes:
         if status.st_size > MAX_BYTES:
             cause = f"the file is over the limit of {MAX_BYTES >> 20} MiB."
             raise InputError(path, f"{cause} docs/scale.md says which files may be larger.")
-        data = path.read_bytes()
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}.") from None
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpack(path, unpacked_limit(len(data)))
+    with open_unpacked(path) as file:
+        data = file.read(_UNMEASURED_BYTES)
+        if file.read(1):
+            file.seek(0)
+            data = file.read(unpacked_size(path, MAX_BYTES))
     data = data.removeprefix(codecs.BOM_UTF8)
     if data.startswith(b"version https://git-lfs"):
         raise InputError(path, "a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     return data
 
 
-def unpacked_limit(packed: int) -> int:
-    return min(MAX_BYTES, max(ANY_RATIO_BYTES, MAX_RATIO * packed))
-
-
-def _unpack(path: Path, limit: int) -> bytes:
-    chunks, size = [], 0
+def is_present(path: Path) -> bool:
+    """Whether there is a file, a folder or even a dangling link. `path` may be in an archive."""
     try:
-        with gzip.open(path) as file:
-            while size <= limit and (chunk := file.read(1 << 22)):
-                chunks.append(chunk)
-                size += len(chunk)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(path, f"the gzip data is cut short or damaged ({error}).") from None
-    if size > limit:
-        raise InputError(path, f"unpacks to more than its limit of {limit >> 20} MiB.")
-    return b"".join(chunks)
+        return path.exists() or path.is_symlink()
+    except OSError:
+        return False
 
 
 def starts_like_json(path: Path) -> bool:
@@ -97,9 +87,9 @@ def starts_like_json(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with open_unpacked(path) as file:
             return bool(_JSON_START.match(file.read(4096)))
-    except (OSError, EOFError, zlib.error):
+    except (OSError, InputError):
         return True  # Reading the file in full will say what is wrong.
 
 

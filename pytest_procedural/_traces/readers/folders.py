@@ -1,6 +1,7 @@
 """Listing what lies at and below a path, without reading the traces."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,10 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.coercion import NO_TRIAL
 from pytest_procedural._traces.readers.formats import FORMATS, FolderFormat
+
+_ARCHIVE = re.compile(
+    r"(?<=.)\.(zip|tar(\.(gz|gzip|zstd?|bz2|xz))?|tgz|tzst|tbz2?|txz)$", re.IGNORECASE
+)
 
 
 class Skipped(NamedTuple):
@@ -67,12 +72,29 @@ def list_path(path: Path) -> list[Listed]:
         return [Folder(path.parent, name=_name(path.parent), prefix="", files=[path], named=True)]
     if case := _case(path):
         return [CaseRun(path, _name(path), [case])]
-    return _join_repetitions(list(_walk(path)))
+    return _join_repetitions(list(_walk(path, _name(path))))
 
 
-def _walk(root: Path) -> Iterator[Listed]:
+def is_archive(file: Path) -> bool:
+    return bool(_ARCHIVE.search(file.name)) and file.is_file()
+
+
+def archive_prefix(folder: Folder, archive: Path) -> str:
+    """An archive stands for a folder of its name without the extension, in the same place."""
+    return "" if folder.named else f"{folder.prefix}{_ARCHIVE.sub('', archive.name)}/"
+
+
+def list_archive(root: Path, prefix: str) -> list[Listed]:
+    """What lies in an archive that has been opened as the folder `root`."""
+    name = prefix[:-1] or _ARCHIVE.sub("", root.name)
+    if case := _case(root):
+        return [CaseRun(root, name, [case])]
+    return _join_repetitions(list(_walk(root, name, prefix)))
+
+
+def _walk(root: Path, root_name: str, root_prefix: str = "") -> Iterator[Listed]:
     visited = set()
-    pending = [(root, "")]
+    pending = [(root, root_prefix)]
     while pending:
         folder, prefix = pending.pop()
         if (real := os.path.realpath(folder)) in visited:
@@ -84,7 +106,7 @@ def _walk(root: Path) -> Iterator[Listed]:
         except OSError as error:
             yield InputError(folder, f"cannot be read: {error.strerror}.")
             continue
-        name = prefix[:-1] or _name(folder)
+        name = prefix[:-1] or root_name
         files = [path for path in paths if path.name not in inner]
         yield Folder(folder, name=name, prefix=prefix, files=files)
         if cases := list(filter(None, inner.values())):

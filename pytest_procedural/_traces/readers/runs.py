@@ -5,20 +5,35 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.model import Run, Trace
+from pytest_procedural._traces.readers import unpacking
 from pytest_procedural._traces.readers.coding import claude_files, codex_files
 from pytest_procedural._traces.readers.contents import Contents
-from pytest_procedural._traces.readers.folders import CaseRun, Folder, Listed, Skipped, list_path
+from pytest_procedural._traces.readers.folders import (
+    CaseRun,
+    Folder,
+    Listed,
+    Skipped,
+    archive_prefix,
+    is_archive,
+    list_archive,
+    list_path,
+)
 from pytest_procedural._traces.readers.formats import Reader
 from pytest_procedural._traces.readers.stubs import full_trace
 from pytest_procedural._traces.readers.trace_file import read_file, read_together
+from pytest_procedural._traces.readers.user_readers import try_readers
 
-_EXTENSIONS = re.compile(r"(?<=.)(\.(json|jsonl|ndjson|txt|log|eval))?(\.gz)?$", re.IGNORECASE)
+if TYPE_CHECKING:
+    from pytest_procedural._traces.readers.archives import Budget
+
+_EXTENSIONS = re.compile(r"(?<=.)\.(json|jsonl|ndjson|txt|log|eval)$", re.IGNORECASE)
 
 RunOrProblem = Run | InputError | Skipped
 
@@ -68,32 +83,48 @@ class _RunSearch(Struct, kw_only=True):
     _idle: set[Path] = set()  # The skipped files that are logs of idle sessions.
     _done: int = 0  # Bytes read, out of `_total`.
     _total: int = 0
+    _budget: "Budget | None" = None  # That of the archive which is being read.
 
     def read(self, paths: Sequence[Path]) -> Iterator[RunOrProblem]:
         listings = [(path, list_path(path)) for path in sorted(paths, key=_is_sub_agents)]
         for _, listing in listings:
-            self._sizes |= {os.path.realpath(file): _size(file) for file in _files(listing)}
-        self._total = sum(self._sizes.values())
+            self._expect(listing)
         for path, listing in listings:
-            for entry in listing:
-                if isinstance(entry, Folder):
-                    yield from self._read_folder(entry)
-                elif isinstance(entry, CaseRun):
-                    yield from self._read_cases(entry)
-                else:
-                    yield entry
+            yield from self._read_listing(listing)
             explained = any(isinstance(entry, InputError) for entry in listing)
             # A shell's `*.jsonl` names idle logs too, which is no mistake unless all are such.
             explained |= path in self._idle and not self._idle.issuperset(paths)
-            if not explained and self._others.issuperset(map(os.path.realpath, _files(listing))):
+            if not explained and self._has_no_trace(listing):
                 yield InputError(path, "no trace found. See the formats in docs/formats.md.")
+
+    def _expect(self, listing: list[Listed]) -> None:
+        for file in _files(listing):
+            if (real := os.path.realpath(file)) not in self._sizes:
+                self._sizes[real] = _size(file)
+                self._total += self._sizes[real]
+
+    def _has_no_trace(self, listing: list[Listed]) -> bool:
+        return self._others.issuperset(map(os.path.realpath, _files(listing)))
+
+    def _read_listing(self, listing: list[Listed]) -> Iterator[RunOrProblem]:
+        for entry in listing:
+            if isinstance(entry, Folder):
+                yield from self._read_folder(entry)
+            elif isinstance(entry, CaseRun):
+                yield from self._read_cases(entry)
+            else:
+                yield entry
 
     def _read_folder(self, folder: Folder) -> Iterator[RunOrProblem]:
         singles: list[Trace] = []
         of_spans: dict[Path, Contents] = {}  # Files of spans wait, as later files may add to them.
         # A link yields to its target, and a sub-agent's log to the session that takes it in.
         for file in sorted(folder.files, key=lambda f: (f.is_symlink(), _is_sub_agents(f))):
-            if os.path.realpath(file) in self._sizes:
+            if os.path.realpath(file) not in self._sizes:
+                continue
+            if is_archive(file):
+                yield from self._read_archive(folder, file, singles)
+            else:
                 yield from self._read_file(folder, file, singles, of_spans)
         for first, *others in _linked(of_spans):
             if not others:
@@ -106,6 +137,31 @@ class _RunSearch(Struct, kw_only=True):
             singles += contents.traces
         if singles:
             yield from self._run(folder.name, folder.path, singles)
+
+    def _read_archive(
+        self, folder: Folder, file: Path, singles: list[Trace]
+    ) -> Iterator[RunOrProblem]:
+        # zipfile and tarfile take a while to import, and most runs need neither.
+        from pytest_procedural._traces.readers.archives import Budget, open_archive
+
+        prefix, outer = archive_prefix(folder, file), self._budget
+        self._mark_read(file)
+        try:
+            if claimed := try_readers(file, self.readers, None):
+                yield from self._found(folder, file, claimed, singles)
+            elif self.only is None or any(f"{name}/".startswith(prefix) for name in self.only):
+                self._budget = budget = outer or Budget.of(file)
+                with open_archive(file, budget) as root:
+                    listing = list_archive(root, prefix)
+                    budget.spend_on_packed(_files(listing))
+                    self._expect(listing)
+                    yield from self._read_listing(listing)
+                if self._has_no_trace(listing):
+                    self._others.add(os.path.realpath(file))
+        except InputError as error:
+            yield from _with_path(file, [error])
+        finally:
+            self._budget = outer
 
     def _read_cases(self, run: CaseRun) -> Iterator[RunOrProblem]:
         contents = Contents()
@@ -177,7 +233,7 @@ def _is_sub_agents(file: Path) -> bool:
 
 
 def _stem(file: Path) -> str:
-    return _EXTENSIONS.sub("", file.name, count=1)
+    return _EXTENSIONS.sub("", unpacking.SUFFIX.sub("", file.name))
 
 
 def _run_name(folder: Folder, file: Path) -> str:
@@ -204,7 +260,7 @@ def _linked(files: dict[Path, Contents]) -> list[list[Path]]:
 def _with_path(path: Path, errors: list[InputError]) -> list[InputError]:
     """An error may point at a line, or at another file that was read as a part of this path."""
     for error in errors:
-        error.path = path
+        error.path = Path(path)  # A path in an archive would keep its index alive.
     return errors
 
 

@@ -5,8 +5,6 @@ requests, are then read again together. What cannot be read so is left to be rea
 """
 
 import codecs
-import gzip
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -17,13 +15,14 @@ from typing import NamedTuple
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Job, Workers, batches
-from pytest_procedural._traces.readers import decoding, formats
+from pytest_procedural._traces.readers import decoding, formats, unpacking
 from pytest_procedural._traces.readers.contents import Contents, as_input_error
 from pytest_procedural._traces.readers.join_keys import JoinKeys, group_lines
 from pytest_procedural._traces.readers.stubs import TraceStore, TraceStub, make_stub
 
 LARGE = 8 << 20  #: A file that is smaller than this, unpacked, is read as a whole.
-_USUAL_RATIO = 10  # About how many times smaller gzip makes traces.
+_USUAL_RATIO = 10  # About how many times smaller packing makes traces.
+_LONGEST_LINE = 32 << 20
 
 
 class _Line(NamedTuple):
@@ -54,17 +53,18 @@ class _ReadWhole(Exception):
 
 
 def is_large(path: Path) -> bool:
-    packing = _USUAL_RATIO if _is_packed(path) else 1
+    packing = _USUAL_RATIO if unpacking.SUFFIX.search(path.name) else 1
     return path.is_file() and path.stat().st_size * packing >= LARGE
 
 
 def read_streamed(path: Path, workers: Workers) -> Contents | None:
     """The stubs of a file's traces, or None if the file must be read as a whole."""
+    unpacking.unpacked_size(path)  # A bomb is refused before any of its lines is kept.
     try:
         found = _read(path, workers)
     except _ReadWhole:
         return None
-    except OSError as error:  # It is the store's, since `_lines` catches those of the file.
+    except OSError as error:  # It is the store's, since the file's own are `InputError`s.
         cause = f"its traces cannot wait in a temporary file: {error.strerror}."
         raise InputError(path, f"{cause} Set TMPDIR to another folder.") from None
     if len(found) < 2:  # One conversation is no run, and is named otherwise.
@@ -118,25 +118,18 @@ def _entries(jobs: Iterator[Job[_ReadPiece | None]], workers: Workers) -> Iterat
         raise _ReadWhole
 
 
-def _is_packed(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
 def _lines(path: Path) -> Iterator[_Line]:
-    try:
-        with gzip.open(path) if _is_packed(path) else path.open("rb") as file:
-            allowance, position = decoding.MAX_RATIO * path.stat().st_size, 0
-            for number, data in enumerate(iter(partial(file.readline, decoding.MAX_BYTES), b""), 1):
-                if file.tell() > max(allowance, decoding.ANY_RATIO_BYTES):
-                    raise _ReadWhole
-                if data.isspace():
-                    continue
-                if not data.removeprefix(codecs.BOM_UTF8).startswith((b"{", b"[")):
-                    raise _ReadWhole
-                yield _Line(number, position, data)
-                position += 1
-    except (OSError, EOFError, zlib.error):
-        raise _ReadWhole from None
+    with unpacking.open_unpacked(path) as file:
+        position = 0
+        for number, data in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1):
+            if len(data) == _LONGEST_LINE:
+                raise _ReadWhole
+            if data.isspace():
+                continue
+            if not data.removeprefix(codecs.BOM_UTF8).startswith((b"{", b"[")):
+                raise _ReadWhole
+            yield _Line(number, position, data)
+            position += 1
 
 
 def _grouped_lines(path: Path, groups: dict[int, int]) -> Iterator[list[_Line]]:

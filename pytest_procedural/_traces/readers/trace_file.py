@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Workers
-from pytest_procedural._traces.readers import decoding, formats, streaming
+from pytest_procedural._traces.readers import decoding, formats, streaming, unpacking
 from pytest_procedural._traces.readers.benchmarks import inspect_ai
 from pytest_procedural._traces.readers.coding.claude_files import is_unused_log
 from pytest_procedural._traces.readers.contents import Contents, as_input_error
 from pytest_procedural._traces.readers.formats import Reader
+from pytest_procedural._traces.readers.not_json import refuse_conversations
 from pytest_procedural._traces.readers.unrecognised import trace_key
 from pytest_procedural._traces.readers.user_readers import try_readers
 
@@ -42,9 +43,12 @@ def read_together(paths: Sequence[Path]) -> Contents:
 
 
 def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named: bool) -> Contents:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.is_symlink() and not path.exists():
+        cause = f"cannot be read: it is a link to `{path.readlink()}`, which leads to nothing."
+        raise InputError(path, f"{cause} Restore or mount that, or remove the link.")
+    suffix = unpacking.unpacked_name(path).suffix
     if suffix == ".eval":
-        return try_readers(path, readers, None) or _read_archive(path)
+        return try_readers(path, readers, None) or _read_inspect_log(path)
     expected = named or suffix in _JSON_SUFFIXES
     if not (expected or (suffix in _LOOSE_SUFFIXES and decoding.starts_like_json(path))):
         return _read_other(path, readers, suffix)
@@ -62,18 +66,23 @@ def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named
     except InputError:
         if contents := try_readers(path, readers, None):
             return contents
+        if suffix not in _JSON_SUFFIXES:
+            refuse_conversations(path)
         raise
     del data
     is_one_line = suffix in decoding.LINE_SUFFIXES and file.places is None
     document = [file.document] if is_one_line else file.document
-    contents = try_readers(path, readers, document) or formats.read_json(file)
+    claimed = try_readers(path, readers, document)
+    contents = claimed or formats.read_json(file)
     if file.errors and (expected or not contents.skipped):
         contents.errors[:0] = file.errors
         contents.skipped = None
+    elif file.errors and not claimed:
+        refuse_conversations(path)
     return contents
 
 
-def _read_archive(path: Path) -> Contents:
+def _read_inspect_log(path: Path) -> Contents:
     from pytest_procedural._traces.readers.benchmarks import inspect_archive
 
     contents = inspect_ai.read_log(file := inspect_archive.unpack(path))
@@ -88,12 +97,11 @@ def _read_other(path: Path, readers: Sequence[Reader], suffix: str) -> Contents:
         with suppress(InputError):
             file = decoding.decode(decoding.read_bytes(path), path)
             document = file.document
-    if document is None:
-        return try_readers(path, readers, None) or Contents(skipped="not a JSON file")
     if contents := try_readers(path, readers, document):
-        contents.errors[:0] = file.errors
+        contents.errors[:0] = [] if document is None else file.errors
         return contents
     if trace_key(document):
         cause = f"looks like a trace, but `{suffix}` files are read only if given directly."
         return Contents(errors=[InputError(path, f"{cause} Rename it, or move it away.")])
+    refuse_conversations(path)
     return Contents(skipped="not a JSON file")

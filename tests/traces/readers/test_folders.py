@@ -26,3 +26,13 @@ def test_links_and_pipes(tmp_path):
     assert (list(runs), skipped) == (["run-7"], ["socket"])
     assert "pipe.json: not a regular file" in pipe
     assert "loop.json: cannot be read" in loop
+
+
+@posix
+@pytest.mark.parametrize("name", ["more", "more.json", "more.zip", "notes.md"])
+def test_a_dangling_link_is_an_error(tmp_path, name):
+    save(tmp_path / "results.json", results())
+    (tmp_path / name).symlink_to("unmounted/runs")
+    runs, [error], skipped = outcome(tmp_path)
+    assert (len(runs), skipped) == (1, [])
+    assert f"{name}: cannot be read: it is a link to `unmounted/runs`" in error

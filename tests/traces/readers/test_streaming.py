@@ -13,7 +13,7 @@ from reader_samples import FORMATS, MESSAGES, as_chat, lines, outcome, said, sav
 
 from pytest_procedural._base import workers
 from pytest_procedural._traces.model import Call, Message, Trace
-from pytest_procedural._traces.readers import decoding, streaming
+from pytest_procedural._traces.readers import decoding, streaming, unpacking
 from pytest_procedural._traces.readers.stubs import TraceStub, fingerprint, full_trace
 
 SAMPLES = FORMATS | FRAMEWORKS | STORES
@@ -80,8 +80,8 @@ def test_a_packed_file_is_streamed_unless_it_is_cut_or_a_bomb(tmp_path, monkeypa
     path, packed = tmp_path / "log.jsonl.gz", gzip.compress(GOOD.encode() * 400)
     assert both_ways(save(path, gzip.compress(GOOD.encode())))
     assert not both_ways(save(path, packed[:-20]))
-    monkeypatch.setattr(decoding, "ANY_RATIO_BYTES", 0)
-    monkeypatch.setattr(decoding, "MAX_RATIO", 5)
+    monkeypatch.setattr(unpacking, "ANY_RATIO_BYTES", 0)
+    monkeypatch.setattr(unpacking, "MAX_RATIO", 5)
     assert not both_ways(save(path, packed))
 
 

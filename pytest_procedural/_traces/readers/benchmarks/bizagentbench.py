@@ -1,6 +1,5 @@
 """BizAgentBench's run folders: one folder for each repetition, and in it one for each case."""
 
-import os
 import re
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.benchmarks import tau2
 from pytest_procedural._traces.readers.chat import conversation
 from pytest_procedural._traces.readers.coercion import identifier, string
-from pytest_procedural._traces.readers.decoding import read_document, read_object
+from pytest_procedural._traces.readers.decoding import is_present, read_document, read_object
 
 _CASE = re.compile(r"(case_\d+)__trial\d+")
 #: The files that a case may be read from, best first.
@@ -29,7 +28,7 @@ def record_of(folder: Path) -> Path | None:
     """The file that a case is read from, if the folder is that of a case."""
     if not _CASE.fullmatch(folder.name):
         return None
-    return next((folder / name for name in _RECORDS if os.path.lexists(folder / name)), None)
+    return next((folder / name for name in _RECORDS if is_present(folder / name)), None)
 
 
 def models(cases: list[Path]) -> tuple[str, str] | None:
@@ -45,7 +44,7 @@ def models(cases: list[Path]) -> tuple[str, str] | None:
 
 
 def read(folder: Path, record: Path) -> Trace:
-    finished = os.path.lexists(folder / "result.json")
+    finished = is_present(folder / "result.json")
     result = read_object(folder / "result.json") if finished else {}
     document = [] if record.name == "result.json" else read_document(record)
     model = string(result.get("agent_model"))

@@ -1,6 +1,5 @@
 """Harbor's job folders, which hold one folder for each trial."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,15 +8,15 @@ from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.benchmarks import atif
 from pytest_procedural._traces.readers.coercion import Malformed, dig, identifier, string
-from pytest_procedural._traces.readers.decoding import read_object
+from pytest_procedural._traces.readers.decoding import is_present, read_object
 
 
 def record_of(folder: Path) -> Path | None:
     """The file that a trial is read from, if the folder is that of a trial."""
-    if "__" not in folder.name or not (os.path.lexists(folder / "agent") or _never_began(folder)):
+    if "__" not in folder.name or not (is_present(folder / "agent") or _never_began(folder)):
         return None
     records = ("agent/trajectory.json", "result.json", "config.json")
-    return next(filter(os.path.lexists, (folder / name for name in records)), None)
+    return next(filter(is_present, (folder / name for name in records)), None)
 
 
 def _never_began(folder: Path) -> bool:
@@ -30,7 +29,7 @@ def _never_began(folder: Path) -> bool:
 
 
 def read(folder: Path, record: Path) -> Trace:
-    finished = os.path.lexists(folder / "result.json")
+    finished = is_present(folder / "result.json")
     result = read_object(folder / "result.json") if finished else {}
     failure = string(dig(result, "exception_info", "exception_type"))
     if atif.fits(document := read_object(record)):

@@ -2,20 +2,17 @@
 
 import io
 import sys
-import zlib
 from pathlib import Path
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._traces.readers import decoding
+from pytest_procedural._traces.readers import decoding, unpacking
 from pytest_procedural._traces.readers.coercion import mapping
 from pytest_procedural._traces.readers.decoding import JsonFile
 
 if sys.version_info >= (3, 14):
     import zipfile
-
-    from compression.zstd import ZstdError
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import zipfile
 
 #: A log whose evaluation is still running, or was killed, has only the journal's header.
 _HEADERS = ("header.json", "_journal/start.json")
@@ -51,9 +48,10 @@ def _members(path: Path) -> dict[str, bytes]:
                 if member.filename in _HEADERS or member.filename.startswith("samples/")
                 if not member.is_dir()
             }
-            limit = decoding.unpacked_limit(len(data))
+            limit = min(decoding.MAX_BYTES, unpacking.unpacked_limit(len(data)))
             if sum(member.file_size for member in wanted.values()) > limit:
-                raise InputError(path, f"unpacks to more than its limit of {limit >> 20} MiB.")
-            return {name: archive.read(member) for name, member in wanted.items()}
-    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, NotImplementedError) as error:
+                raise unpacking.over_limit(path, limit)
+            # Reading to the end would unpack all of a member whose stated size is too small.
+            return {name: archive.open(m).read(m.file_size + 1) for name, m in wanted.items()}
+    except (zipfile.BadZipFile, NotImplementedError, *unpacking.DAMAGE) as error:
         raise InputError(path, f"the archive is cut short or damaged ({error}).") from None

@@ -31,9 +31,9 @@ def sub_agents(path: Path, records: list[Any]) -> list[Path]:
     if is_sub_agents(path):
         return []
     sessions = {identifier(dig(record, "sessionId")) for record in records} - {""}
-    info = _by_session(path.parent, path.parent.stat().st_mtime_ns) if sessions else {}
+    beside = _by_session(path.parent, path.parent.stat().st_mtime_ns) if sessions else {}
     below = sorted((path.parent / path.stem / "subagents").rglob(_SUB_AGENTS))
-    return [*(file for session in sorted(sessions) for file in info.get(session, ())), *below]
+    return [*(file for session in sorted(sessions) for file in beside.get(session, ())), *below]
 
 
 @lru_cache(maxsize=8)

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from reader_samples import STORY, as_inspect, keys, outcome, save, story
 
-from pytest_procedural._traces.readers import decoding
+from pytest_procedural._traces.readers import unpacking
 
 LOG = as_inspect()
 SAMPLE = LOG.pop("samples")[0]
@@ -35,7 +35,7 @@ def test_a_log_that_was_cut_off_is_read_and_a_bad_sample_costs_only_itself(tmp_p
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, monkeypatch, members, cause):
-    monkeypatch.setattr(decoding, "ANY_RATIO_BYTES", 0)
+    monkeypatch.setattr(unpacking, "ANY_RATIO_BYTES", 0)
     assert cause in outcome(archive(tmp_path, members))[1][0]
 
 
