@@ -24,7 +24,7 @@ FILES = {
     "logs/b.json.gz": gzip.compress(ONE),
     "logs/cut.json": ONE[:-9],
     "monday/results.json": json.dumps(results() | {"simulations": []}).encode(),
-    "monday/simulations/1.json": json.dumps(simulation()).encode(),
+    "monday/simulations/1.json.zst": unpacking.zstd.compress(json.dumps(simulation()).encode()),
     "job/shop__Ab/agent/trajectory.json": json.dumps(as_atif()).encode(),
     "job/shop__Ab/result.json": b'{"verifier_result": {"rewards": {"reward": 1}}}',
 }

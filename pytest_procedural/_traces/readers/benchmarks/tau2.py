@@ -41,6 +41,7 @@ from pytest_procedural._traces.readers.completeness.text_calls import count_tags
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile, read_document
 from pytest_procedural._traces.readers.definitions import recorded_tools
+from pytest_procedural._traces.readers.unpacking import unpacked_name
 from pytest_procedural._traces.readers.usage import read_tokens, total_tokens
 
 NOTE_VERSION = 1
@@ -200,7 +201,7 @@ def read_results(file: JsonFile) -> Contents:
     contents.parts = sorted(
         part
         for part in (path.parent / "simulations").glob("[!.]*")
-        if part.name.lower().removesuffix(".gz").endswith(".json")
+        if unpacked_name(part).suffix == ".json"
     )
     if not contents.parts:
         raise InputError(path, "holds no simulation, and no `simulations` folder beside it does.")
