@@ -236,10 +236,15 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             # A tool that raised gives no record to test, and then the usual signs must do.
             if not event.failed:
                 reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
-                event.failed, event.why_unknown = (
-                    None,
-                    Unknown.because(reason, "Have `failed_if` cover this answer."),
-                )
+                event.failed, event.why_unknown = None, Unknown(reason)
+    elif answer.ambiguity and not event.failed:
+        effect = request.memory.toolbox.effect(request)
+        event.failed = answer.ambiguity.failed(request.tool, request.args, effect)
+        if event.failed is None:
+            event.why_unknown = Unknown(
+                f"`{request.tool}` answered `{answer.ambiguity}`, which may or may not mean that "
+                "the call failed; `failed_if` can say which"
+            )
     return event
 
 

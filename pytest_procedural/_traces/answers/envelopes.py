@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.json_data import as_json_text
+from pytest_procedural._traces.answers.ambiguity import Ambiguity, find_ambiguity
 from pytest_procedural._traces.answers.failure import (
     is_flagged,
     is_harness_error,
@@ -37,6 +38,7 @@ class Answer(NamedTuple):
     looks_failed: bool  #: The answer itself has a usual shape of failure.
     #: The data beside the words, as in MCP's `structuredContent`, else the record or list in them.
     data: Any = None
+    ambiguity: Ambiguity | None = None  #: What else in the answer may mean failure.
 
     @property
     def value(self) -> Any:
@@ -62,8 +64,9 @@ def read_answer(text: str) -> Answer:
         value = _parsed(text)
     flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
     looks_failed = looks_like_error(value) or looks_like_error(data)
+    ambiguity = find_ambiguity(value) or find_ambiguity("false" if data is False else data)
     data = value if data is None and not isinstance(value, str) else data
-    return Answer(text, flagged, looks_failed, data)
+    return Answer(text, flagged, looks_failed, data, ambiguity)
 
 
 def without_wrapper(response: Any) -> Any:

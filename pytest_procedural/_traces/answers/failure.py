@@ -50,7 +50,7 @@ _HTTP_KEYS = frozenset({"statuscode", "httpstatus", "httpstatuscode"})
 _KIND_KEYS = frozenset({"type", "object", "result"})
 _CAUSE_KEYS = frozenset({"message", "msg", "detail", "details", "title"})
 #: A record with no keys but these describes no payment or job, so its status is the call's own.
-_OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
+OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
 _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a")
 
 
@@ -93,7 +93,7 @@ def looks_like_error(answer: Any) -> bool:
     if fields.keys() == {"result"}:
         return looks_like_error(fields["result"])
     # GraphQL, JSON:API and many a REST service answer with `errors` in place of any data.
-    is_bare = fields.keys() <= _OUTCOME_KEYS | {"errors", "extensions", "meta"}
+    is_bare = fields.keys() <= OUTCOME_KEYS | {"errors", "extensions", "meta"}
     if is_bare and fields.get("data") is None and _holds_something(fields.get("errors")):
         return True
     return (
@@ -109,7 +109,7 @@ def looks_like_error(answer: Any) -> bool:
 def _list_shows_error(entries: list[Any]) -> bool:
     """A shell may answer with an entry for each command, and a search with one for its error."""
     records = [entry for entry in entries if type(entry) is dict]
-    if len(entries) == len(records) == 1 and records[0].keys() <= _OUTCOME_KEYS:
+    if len(entries) == len(records) == 1 and records[0].keys() <= OUTCOME_KEYS:
         # The status of a list's only entry is that of something that was found.
         return not records[0].keys().isdisjoint({"error", "type"}) and looks_like_error(records[0])
     return any(_exits_badly(record.get("outcome")) for record in records)
@@ -122,7 +122,7 @@ def _status_shows_error(fields: dict[str, Any]) -> bool:
         return True
     if "id" not in fields and "error" in map(fields.get, _KIND_KEYS):
         return True
-    if not fields.keys() <= _OUTCOME_KEYS:
+    if not fields.keys() <= OUTCOME_KEYS:
         return False
     has_cause = not _CAUSE_KEYS.isdisjoint(fields)
     return (status == "fail" and "data" in fields) or (  # The former is JSend's shape.
