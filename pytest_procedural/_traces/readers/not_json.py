@@ -23,8 +23,9 @@ _BLOCK = 1 << 18
 _OPENING = re.compile(r"""\{\s*("|\\"|')""")
 _MOST_TITLE_ROWS = 10
 #: In the Thrift of a Parquet footer, a field's name follows 0x18 and its length. Before that, a
-#: column's type is given, which is 0x0c for text. A list or a record has none.
-_FIELD = re.compile(rb"(\x15[^\x0c]\x25.)?\x18([\x01-\x7f])(?=([ -~]+))", re.DOTALL)
+#: column's type is given, which is 0x0c for text. A list or a record has none. After 0x19, the
+#: name is only repeated, in the metadata of the column's data.
+_FIELD = re.compile(rb"(\x15[^\x0c]\x25.)?(?<!\x19)\x18([\x01-\x7f])(?=([ -~]+))", re.DOTALL)
 _OTHER_FIXES = "add a reader with the hook, or move the file away."
 _scan = json.JSONDecoder().raw_decode
 

@@ -23,6 +23,7 @@ def parquet(**columns):
         bytes([0x15, 2 * kind, 0x25, 2, 0x18, len(name)]) + name.encode() + b"\0"
         for name, kind in columns.items()
     )
+    footer += b"".join(bytes([0x19, 0x18, len(name)]) + name.encode() + b"\0" for name in columns)
     return b"PAR1" + footer + len(footer).to_bytes(4, "little") + b"PAR1"
 
 
