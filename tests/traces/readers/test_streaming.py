@@ -82,6 +82,7 @@ def test_a_packed_file_is_streamed_unless_it_is_cut_or_a_bomb(tmp_path, monkeypa
     assert not both_ways(save(path, packed[:-20]))
     monkeypatch.setattr(unpacking, "ANY_RATIO_BYTES", 0)
     monkeypatch.setattr(unpacking, "MAX_RATIO", 5)
+    monkeypatch.setattr(decoding, "_UNMEASURED_BYTES", 0)
     assert not both_ways(save(path, packed))
 
 
