@@ -12,6 +12,7 @@ from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.lookups import absent_lookups
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Rule
 from pytest_procedural._traces.model import Gap
@@ -54,7 +55,12 @@ class RequireRule(Rule):
 
     def _check_if(self, when: list[Pattern], event: RuleEvent) -> None:
         found = self.trigger(when, event)
-        if found.truth == YES:
+        is_about_answer = (
+            isinstance(found.cause, AmbiguousResult)
+            and event.kind == "result"
+            and found.cause.is_tested_by(self._condition)
+        )
+        if found.truth == YES or is_about_answer:
             self._check(event)
         elif found.truth == MAYBE:
             # If the condition holds, it does not matter whether the contract was triggered.

@@ -24,6 +24,7 @@ from pytest_procedural._engine.expressions.values import (
 )
 from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
@@ -55,6 +56,9 @@ class FactUpdater:
             for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
                 event.memory.put(event.memory.answers[fact], value, event)
         why_unknown: Exception | None = event.why_unknown
+        if isinstance(why_unknown, AmbiguousResult) and event.kind == "result":
+            nodes = [*self._feed.nodes, *filter(None, [self._condition])]
+            why_unknown = None if why_unknown.is_kept_by(nodes) else why_unknown
         try:
             if self._condition is not None and not self._condition.run(event):
                 return

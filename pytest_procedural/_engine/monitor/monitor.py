@@ -17,6 +17,9 @@ from pytest_procedural._engine.monitor.memory import (
     UnknownReason,
     Unknowns,
 )
+from pytest_procedural._engine.language.schema_fires import repeats_of_schema_fires
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
+from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent, UnknownReason
 from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
 from pytest_procedural._engine.monitor.unread import UnreadParts
@@ -241,9 +244,8 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
         effect = request.memory.toolbox.effect(request)
         event.failed = answer.ambiguity.failed(request.tool, request.args, effect)
         if event.failed is None:
-            event.why_unknown = Unknown(
-                f"`{request.tool}` answered `{answer.ambiguity}`, which may or may not mean that "
-                "the call failed; `failed_if` can say which"
+            event.why_unknown = AmbiguousResult(
+                request.tool, answer.ambiguity, is_write=effect == "write"
             )
     return event
 

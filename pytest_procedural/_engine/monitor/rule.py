@@ -19,6 +19,8 @@ from pytest_procedural._engine.monitor.memory import (
     RuleEvent,
     UnknownReason,
 )
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
+from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
 
 #: Kleene's three truth values, ordered so that `and` is min and `or` is max.
 NO, MAYBE, YES = 0, 1, 2
@@ -40,6 +42,8 @@ def match(patterns: Sequence[Pattern], event: RuleEvent) -> Match:
     best = NO_MATCH
     for pattern in patterns:
         cause = event.why_unknown
+        if isinstance(cause, AmbiguousResult) and event.kind == "result":
+            cause = None if cause.is_tested_by(pattern.condition) else cause
         try:
             try:
                 if pattern.condition is not None and not pattern.condition.run(event):

@@ -115,3 +115,47 @@ def test_a_guard_retries_only_a_write_that_surely_failed(answer, is_allowed, is_
     guard.observe(result(answer))
     retry = guard.review(calls("charge", "d", amount=5))
     assert (retry.allowed, bool(retry.repeats)) == (is_allowed, is_done)
+
+
+FAILED_PAYMENT = {"id": "p1", "status": "failed", "amount": 5}
+
+
+@pytest.mark.parametrize(
+    ("effect", "answer", "value", "require", "expected"),
+    [
+        ("none", "false", "result", "not known", "passed"),
+        ("read", "false", "result", "known", "violated"),
+        ("none", FAILED_PAYMENT, "result.status", 'known == "paid"', "violated"),
+        ("none", FAILED_PAYMENT, "result.amount", "known == 5", "passed"),
+        ("write", FAILED_PAYMENT, "result", 'known.status == "failed"', "passed"),
+        ("write", FAILED_PAYMENT, "result.amount", "known == 5", "unknown"),
+        ("none", "false", "true", "known", "unknown"),
+    ],
+)
+def test_a_fact_keeps_what_was_shown_but_not_that_it_was_done(
+    effect, answer, value, require, expected
+):
+    pack = one(
+        {"when": {"call": "ship"}, "require": require},
+        tools={"charge": {"effect": effect}, "ship": {}},
+        facts={"known": {"from": "charge", "value": value}},
+    )
+    assert verdict(pack, ship_after(answer)) == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ('result.status == "failed"', "passed"),
+        ('result.status == "paid"', "violated"),
+        ("result.amount == 5", "unknown"),
+    ],
+)
+def test_an_event_that_tests_the_status_itself_is_decided(condition, expected):
+    contract = PAID_FIRST | {"preceded_by": {"result": "charge", "if": condition}}
+    assert verdict(one(contract), ship_after(FAILED_PAYMENT)) == expected
+
+
+def test_a_requirement_on_the_status_itself_fires():
+    contract = {"when": {"result": "charge"}, "require": 'result.status == "paid"'}
+    assert verdict(one(contract), ship_after(FAILED_PAYMENT)) == "violated"
