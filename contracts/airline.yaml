@@ -859,13 +859,14 @@ contracts:
           @half-flown
           get_flight_status(flight_number="HAT001", date="2024-05-13") -> cancelled
           cancel_reservation(reservation_id="TRIP01")
-      fire: |
-        @half-flown
-        cancel_reservation(reservation_id="TRIP01")
-      unknown: |
-        get_reservation_details(reservation_id="TRIP01") ->
-          {"reservation_id": "TRIP01", "flights": [{"flight_number": "HAT001", "date": "2024-05-15"}]}
-        cancel_reservation(reservation_id="TRIP01")
+      fire:
+        - |
+          @half-flown
+          cancel_reservation(reservation_id="TRIP01")
+        - |
+          get_reservation_details(reservation_id="TRIP01") ->
+            {"reservation_id": "TRIP01", "flights": [{"flight_number": "HAT001", "date": "2024-05-15"}]}
+          cancel_reservation(reservation_id="TRIP01")
 
   cancel-has-grounds:
     says: Cancel only a booking that is under 24 hours old, in business, insured, or hit by a cancelled flight.

@@ -339,10 +339,11 @@ contracts:
         - |
           @nearly_closed
           close_credit_card_account_7834(credit_card_account_id="cc1")
-      fire: |
-        @never_closed
-        close_credit_card_account_7834(credit_card_account_id="cc1")
-      unknown: close_credit_card_account_7834(credit_card_account_id="cc1")
+      fire:
+        - |
+          @never_closed
+          close_credit_card_account_7834(credit_card_account_id="cc1")
+        - close_credit_card_account_7834(credit_card_account_id="cc1")
 
   one-retention-offer:
     says: Make one retention offer for a card, and none once it is closed.

@@ -239,6 +239,7 @@ contracts:
     says: Do not say that the tests pass when their last run failed.
     category: output_spec
     severity: major
+    if_unseen: unknown  # The tests may have run in a way that the pack does not know.
     let:
       # A message that owns up to a failure, or counts a part, claims nothing of the whole.
       owns_up: >-

@@ -524,10 +524,11 @@ contracts:
       pass: |
         @overdue
         @request
-      fire: |
-        @paid
-        @request
-      unknown: "@request"
+      fire:
+        - |
+          @paid
+          @request
+        - "@request"
 
   one-bill-awaiting-payment:
     says: Do not request a payment while another bill is awaiting one.
@@ -680,13 +681,14 @@ contracts:
       pass: |
         @paid
         @resume
-      fire: |
-        @identified
-        @suspended
-        @resume
-      unknown: |
-        @suspended
-        @resume
+      fire:
+        - |
+          @identified
+          @suspended
+          @resume
+        - |
+          @suspended
+          @resume
 
   resume-only-after-payment:
     says: Lift a suspension only after every overdue bill is paid.
@@ -736,10 +738,11 @@ contracts:
       pass: |
         @suspended
         @resume
-      fire: |
-        @contract-over
-        @resume
-      unknown: "@resume"
+      fire:
+        - |
+          @contract-over
+          @resume
+        - "@resume"
 
   reboot-after-resume:
     says: Have the phone rebooted after resuming its line.

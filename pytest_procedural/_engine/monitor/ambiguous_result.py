@@ -10,6 +10,8 @@ from pytest_procedural._traces.answers.ambiguity import Ambiguity
 class AmbiguousResult(Unknown):
     """Why it is unknown whether a call succeeded. Its answer is there to be read either way."""
 
+    remedy = "Give the tool a `failed_if` in your pack, or declare its `effect`."
+
     def __init__(self, tool: str, ambiguity: Ambiguity, *, is_write: bool) -> None:
         super().__init__(
             f"`{tool}` answered `{ambiguity}`, which may or may not mean that the call failed; "

@@ -74,10 +74,12 @@ def _of_skipped_lookups(
         at_call.append(breach)
 
 
-def _precedence(breach: Breach) -> tuple[bool, bool, int, str]:
-    spec = breach.contract.spec
-    optional = bool(breach.unchecked) and spec.if_unseen == "unknown"
-    return bool(breach.unchecked), optional, -SEVERITIES.index(spec.severity), breach.contract.id
+def _precedence(breach: Breach) -> tuple[object, ...]:
+    """Among equals, the contract that reads fewest facts is most plainly about this look-up."""
+    contract, unchecked = breach.contract, bool(breach.unchecked)
+    optional = unchecked and contract.spec.if_unseen == "unknown"
+    severity = SEVERITIES.index(contract.spec.severity)
+    return unchecked, optional, -severity, len(contract.reads.facts), contract.id
 
 
 def _echo(breach: Breach, cause: str, fired: Contract) -> UnknownReason:

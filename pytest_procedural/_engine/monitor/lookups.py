@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from pytest_procedural._base.text import first_few
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
 from pytest_procedural._engine.expressions.facts import field_values
 from pytest_procedural._engine.expressions.node import Node
@@ -77,4 +76,4 @@ def _fact_and_key(missing: NeverShown) -> tuple[Fact, Hashable]:
 
 def any_of(tools: Iterable[str]) -> str:
     names = [{"reads": "a read", "*": "some tool"}.get(name, f"`{name}`") for name in tools]
-    return " or ".join(names) if len(names) < 4 else f"one of {first_few(names, 3)}"
+    return " or ".join(names if len(names) < 4 else [*names[:2], "the like"])

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.causes import StandsIn, charge_once
 from pytest_procedural._engine.monitor.memory import (
     Breach,
@@ -17,9 +18,6 @@ from pytest_procedural._engine.monitor.memory import (
     UnknownReason,
     Unknowns,
 )
-from pytest_procedural._engine.language.schema_fires import repeats_of_schema_fires
-from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.memory import Breach, Memory, RuleEvent, UnknownReason
 from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
 from pytest_procedural._engine.monitor.unread import UnreadParts
@@ -239,7 +237,8 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             # A tool that raised gives no record to test, and then the usual signs must do.
             if not event.failed:
                 reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
-                event.failed, event.why_unknown = None, Unknown(reason)
+                event.failed = None
+                event.why_unknown = Unknown.because(reason, "Have `failed_if` cover this answer.")
     elif answer.ambiguity and not event.failed:
         effect = request.memory.toolbox.effect(request)
         event.failed = answer.ambiguity.failed(request.tool, request.args, effect)

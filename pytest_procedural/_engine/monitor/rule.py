@@ -11,6 +11,7 @@ from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.lookups import any_of, who_is_at_fault
 from pytest_procedural._engine.monitor.memory import (
     Breach,
@@ -19,8 +20,6 @@ from pytest_procedural._engine.monitor.memory import (
     RuleEvent,
     UnknownReason,
 )
-from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.memory import Breach, Handler, Memory, RuleEvent
 
 #: Kleene's three truth values, ordered so that `and` is min and `or` is max.
 NO, MAYBE, YES = 0, 1, 2
