@@ -4,14 +4,18 @@ TRACES ?= ../shared/traces/tau2
 # Without cached bytecode, every pytest that the tests start takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-oldest test-live test-frameworks lint bench
+.PHONY: demo test test-quick test-oldest test-live test-frameworks lint bench
 
 demo: .venv-demo/ready
-	.venv-demo/bin/procedural show examples/runs retail-hasty::cancel/1 || [ $$? = 1 ]
+	.venv-demo/bin/procedural show examples/runs retail-hasty::cancel/1
 	.venv-demo/bin/pytest --traces=examples/runs
 
 test: .venv/ready
 	.venv/bin/pytest -n auto
+
+# For use while editing.
+test-quick: .venv/ready
+	.venv/bin/pytest -n auto -m "not slow"
 
 # The tests that run pytest, on the oldest pytest and syrupy that pyproject.toml allows.
 test-oldest: .venv-oldest/ready

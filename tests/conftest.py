@@ -25,9 +25,13 @@ with suppress(ImportError):
 
 
 def pytest_itemcollected(item):
-    """Mark what `make test-oldest` runs."""
+    """Mark what `make test-oldest` runs, and what `make test-quick` leaves out."""
     if "pytester" in item.fixturenames or item.nodeid.startswith(("tests/plugin", "tests/docs")):
         item.add_marker(pytest.mark.runs_pytest)
+    starts_workers = "anywhere" in item.fixturenames and item.callspec.params["anywhere"]
+    needs_more = item.nodeid.startswith(("tests/docs", "tests/reports/html"))
+    if "shared" in item.fixturenames or starts_workers or needs_more:
+        item.add_marker(pytest.mark.slow)
 
 
 def pytest_configure(config):

@@ -5,19 +5,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 import msgspec
 import pytest
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._base.files import write_text
+from pytest_procedural._base.files import read_text, write_text
 from pytest_procedural._base.json_data import Json, dumps
 from pytest_procedural._live.guard.log import as_messages
+from pytest_procedural._plugin.settings import usage_errors
 from pytest_procedural._plugin.trials import Repeat, repeat_of
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.chat.conversation import RECORDING, RECORDING_VERSION
+from pytest_procedural._traces.readers.folders import UNFINISHED
 
 NAME = "procedural-recorder"
 
@@ -40,8 +45,41 @@ class Recorder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._session = uuid4().hex
+        self._lost_a_worker = False
         self._runs: Counter[str] = Counter()
         self._attempt: _TestAttempt | None = None
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if worker := getattr(session.config, "workerinput", None):
+            self._session = worker["procedural_session"]
+        elif not session.config.option.collectonly:
+            self._mark_unfinished("session")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["procedural_session"] = self._session
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        self._lost_a_worker |= bool(error)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Clears this session's marks. Those of a killed one stay until their tests run again."""
+        stopped = session.shouldfail or session.shouldstop or self._lost_a_worker
+        if hasattr(session.config, "workerinput"):
+            return
+        marks = [p for p in (self._folder / UNFINISHED).glob("*") if read_text(p) == self._session]
+        if stopped or session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            marks = [mark for mark in marks if mark.name == "session"]
+        for mark in marks:
+            mark.unlink()
+        with suppress(OSError):
+            (self._folder / UNFINISHED).rmdir()
+
+    def _mark_unfinished(self, name: str) -> None:
+        with usage_errors():
+            write_text(self._folder / UNFINISHED / name, self._session)
 
     def saw(self, trace: Trace) -> None:
         """Notes a checked conversation. It counts once, even if it grows and is checked again."""
@@ -70,6 +108,8 @@ class Recorder:
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._attempt = _TestAttempt(repeat_of(item), reruns=self._runs[item.nodeid])
         self._runs[item.nodeid] += 1
+        if "procedural" in getattr(item, "fixturenames", ()):
+            self._mark_unfinished(_stem(self._attempt.repeat.task))
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -93,13 +133,14 @@ class Recorder:
             raise
         finally:
             attempt.in_body = False
-            self._save(attempt)
+            if attempt.traces or "procedural" in getattr(item, "fixturenames", ()):
+                self._save(attempt)
         if attempt.held:
             pytest.fail("\n\n".join(dict.fromkeys(map(str, attempt.held))), pytrace=False)
 
     def _save(self, attempt: _TestAttempt) -> None:
-        if attempt.reward is None or not attempt.traces:
-            return
+        """A trial that was skipped saves nothing, and its older recording goes all the same."""
+        traces = [] if attempt.reward is None else attempt.traces
         task, trial, trials = attempt.repeat
         stem = _stem(task)
         # Each trial deletes only its share of an earlier session's files, so workers never race.
@@ -111,7 +152,7 @@ class Recorder:
         }
         trial += attempt.reruns * trials
         try:
-            for number, trace in enumerate(attempt.traces, 1):
+            for number, trace in enumerate(traces, 1):
                 later = number > 1
                 path = self._folder / f"{stem}.{trial}{f'.{number}' * later}.json"
                 header = {"task_id": task + f"#{number}" * later, "trial": trial}

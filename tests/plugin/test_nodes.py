@@ -152,7 +152,8 @@ def test_without_traces_pytest_loads_one_small_module(tmp_path):
         "import sys\n"
         "def test_it():\n"
         "    ours = {name for name in sys.modules if name.startswith('pytest_procedural.')}\n"
-        "    assert ours == {'pytest_procedural._entry', 'pytest_procedural._base.options'}\n"
+        "    names = '_entry', '_base', '_base.options'\n"
+        "    assert ours == {f'pytest_procedural.{name}' for name in names}\n"
     )
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout

@@ -16,6 +16,9 @@ _ARCHIVE = re.compile(
     r"(?<=.)\.(zip|tar(\.(gz|gzip|zstd?|bz2|xz))?|tgz|tzst|tbz2?|txz)$", re.IGNORECASE
 )
 
+#: A recording keeps a folder of this name among its traces until it has ended.
+UNFINISHED = "unfinished-recording"
+
 
 class Skipped(NamedTuple):
     """A file that is plainly not a trace."""
@@ -105,6 +108,13 @@ def _walk(root: Path, root_name: str, root_prefix: str = "") -> Iterator[Listed]
             inner = {path.name: _case(path) for path in paths if path.is_dir()}
         except OSError as error:
             yield InputError(folder, f"cannot be read: {error.strerror}.")
+            continue
+        if UNFINISHED in inner:
+            cause = (
+                "a recording into this folder is under way or was stopped, so its trials may be "
+                f"mixed with older ones. Record again, or empty the folder if `{UNFINISHED}` stays."
+            )
+            yield InputError(folder, cause)
             continue
         name = prefix[:-1] or root_name
         files = [path for path in paths if path.name not in inner]

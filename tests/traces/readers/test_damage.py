@@ -174,6 +174,7 @@ def contracts(tmp_path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow
 def test_no_damage_turns_a_violation_into_a_pass(tmp_path, contracts, name):
     sample, path = json.dumps(SAMPLES[name]()), tmp_path / "runs/log.json"
     # Beside a clean log, a file that is skipped leaves the run green.
@@ -213,6 +214,7 @@ def changed_tau2_files():
             yield document
 
 
+@pytest.mark.slow
 def test_the_quick_tau2_reader_gives_what_the_general_one_would_or_hands_over(tmp_path):
     compared = 0
     for document in changed_tau2_files():
