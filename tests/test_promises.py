@@ -4,6 +4,7 @@ Each folder of stored/ was written by the release that began that format version
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from pytest_procedural._live.tau2.settings import Tau2Settings
 from pytest_procedural._reports.saving import load_report
 
 FIRST = Path(__file__).parent / "stored/1"
-SECOND = FIRST.with_name("2")
+SECOND, THIRD = FIRST.with_name("2"), FIRST.with_name("3")
 
 
 def within(old, new):
@@ -35,6 +36,11 @@ def within(old, new):
     if isinstance(old, list):
         return len(old) == len(new) and all(map(within, old, new))
     return old == new
+
+
+def as_lenient_as_it_was(stored):
+    key = "    require: args.amount <="
+    return (stored / "bank.yaml").read_text().replace(key, f"    if_unseen: unknown\n{key}")
 
 
 def test_a_report_opens_whole():
@@ -49,33 +55,49 @@ def test_shards_still_merge(release):
     assert within(json.loads((folder / "whole.json").read_text()), merged.model_dump(mode="json"))
 
 
-def test_a_pack_still_gives_what_its_snapshot_accepted():
-    (run,) = check(FIRST / "run.json", FIRST / "bank.yaml").runs
+def test_a_pack_still_gives_what_its_snapshot_accepted(tmp_path):
+    """Its agent once skips a look-up, which was unknown then, and is so again with one key."""
+    (pack := tmp_path / "bank.yaml").write_text(as_lenient_as_it_was(FIRST))
+    (run,) = check(FIRST / "run.json", pack).runs
     assert len(run.fires) == 1
     assert first_snapshot(run) == (FIRST / "snapshots/run.txt").read_text()
     assert snapshot_text.load(FIRST / "snapshots/run.txt", Snapshot()).contracts == run.contracts
 
 
-@pytest.mark.parametrize("stored", [FIRST, SECOND], ids=["1", "2"])
-def test_a_snapshot_still_accepts_its_run_and_nothing_else(project, stored):
-    """Version 2 holds fires' ids and the digests of a project's contracts, so those must stay."""
-    shutil.copytree(stored / "snapshots", "snapshots")
+def stored_project(project, stored, snapshots=None):
+    shutil.copytree((snapshots or stored) / "snapshots", "snapshots")
     shutil.copy(stored / "bank.yaml", "contracts")
-    run = project.write("runs/run.json", (stored / "run.json").read_text())
-    assert project.judge().ret == project.judge(REGRESSION).ret == 0
+    return project.write("runs/run.json", (stored / "run.json").read_text())
+
+
+@pytest.mark.parametrize("stored", [FIRST, SECOND], ids=["1", "2"])
+@pytest.mark.parametrize("options", [[], [REGRESSION]])
+def test_an_older_snapshot_fails_only_for_the_skipped_look_up_and_says_why(
+    project, stored, options
+):
+    """Version 2 holds fires' ids and the digests of a project's contracts, so those must stay."""
+    run = stored_project(project, stored)
+    fires = project.report(*options)["runs"][0]["fires"]
+    (new,) = (fire for fire in fires if fire["state"] == "new")
+    assert new["unchecked"]
+    project.judge(*options).stdout.fnmatch_lines([f"*snapshot is from release 0.{stored.name}.0*"])
+    project.ini(f"procedural_waivers = bank.* fire={new['id']} reason=Known")
+    assert project.judge(*options).ret == 0
     run.write_text(run.read_text().replace('"amount": 20', '"amount": 99'))
-    assert project.judge().parseoutcomes()["failed"] == 1
+    assert project.judge().ret == 1
 
 
-def test_the_second_snapshot_format_is_what_is_written_but_for_its_head(project):
+def test_the_third_snapshot_format_accepts_its_run_and_is_what_is_written(project):
     def without_words(path):
-        return [line.partition(" # ")[0] for line in path.read_text().splitlines()]
+        lines = (line.partition(" # ")[0] for line in path.read_text().splitlines())
+        return [re.sub(r"release=\S+", "", line) for line in lines]
 
-    shutil.copy(SECOND / "bank.yaml", "contracts")
-    project.write("runs/run.json", (SECOND / "run.json").read_text())
-    project.judge(UPDATE)
+    run = stored_project(project, SECOND, snapshots=THIRD)
+    assert project.judge().ret == project.judge(REGRESSION).ret == project.judge(UPDATE).ret == 0
     written = without_words(project.path / "snapshots/run.txt")
-    assert written[2:] == without_words(SECOND / "snapshots/run.txt")[2:]
+    assert written == without_words(THIRD / "snapshots/run.txt")
+    run.write_text(run.read_text().replace('"amount": 20', '"amount": 99'))
+    assert project.judge().ret == 1
 
 
 def test_a_cassette_still_answers_its_request():
@@ -97,7 +119,9 @@ def test_a_guards_log_opens():
 
 def test_contract_ids_stay():
     ids = load_contracts("advisory", "bizagentbench").ids
-    assert set((FIRST / "contract-ids.txt").read_text().split()) <= set(ids)
+    # The changelog names these, with what fires in their place.
+    dropped = {"advisory.read-product-before-item-change", "advisory.read-profile-before-charging"}
+    assert set((FIRST / "contract-ids.txt").read_text().split()) - set(ids) == dropped
 
 
 def test_every_exported_name_loads():

@@ -32,7 +32,7 @@ def test_a_misspelt_tool_is_not_green(project, named, status):
     rule = f"  once: {{says: Look once., when: {{call: {named}}}, at_most: 1}}\n"
     pack = "version: 1\npack: bank\ncontracts:\n" + rule
     project.write("contracts/bank.yaml", pack)
-    result = project.judge()
+    result = project.judge("--procedural-gate=off")
     assert result.ret == status
     assert ("Did you mean `get_account`?" in result.stdout.str()) == bool(status)
 

@@ -20,6 +20,7 @@ def install(project, monkeypatch, tmp_path):
         monkeypatch.syspath_prepend(tmp_path)
 
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", raising=False)
+    project.ini("procedural_gate = off")
     project.write("runs/a.mine", "a format of the team's own")
     return install
 

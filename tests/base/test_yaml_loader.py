@@ -11,7 +11,12 @@ from pytest_procedural._engine.packs.selection import as_selection, load_contrac
 @pytest.mark.parametrize("newline", ["\r\n", "\r", "  \r\n\r\n"])
 def test_a_pack_saved_on_windows_means_the_same(tmp_path, encoding, newline):
     expected = told(outcome(load_contracts(saved(tmp_path, PACK)), TRACE))
-    assert [fire[0] for fire in expected[0]] == ["shop.small", "shop.looked-first", "shop.once"]
+    assert [fire[0] for fire in expected[0]] == [
+        "shop.small",
+        "shop.looked-first",
+        "shop.once",
+        "shop.small",
+    ]
     (folder := tmp_path / "windows").mkdir()
     saved(folder, PACK.replace("\n", newline), encoding, "SHOP.YML")
     contracts = load_contracts(folder)

@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 
 import pytest
-from bank import CHAT, CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, OVERDRAWN_TWICE
+from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, OVERDRAWN_TWICE, UNREADABLE
 from scripting import simulation, write_run
 
 from pytest_procedural import InputError, check, load_contracts, load_traces
@@ -15,12 +15,13 @@ from pytest_procedural._cli import main
 
 
 def test_check_is_the_same_audit_without_pytest(project):
-    project.runs(CLEAN, OVERDRAWN, NOT_READ)
+    project.runs(CLEAN, OVERDRAWN, UNREADABLE)
     assert main(["check", "runs", "--json=check.json"]) == 1
     report = json.loads((project.path / "check.json").read_text())
     assert report == project.report()
     assert report["runs"][0]["gate"]["passed"] is False
-    report["runs"][0]["gate"] = None  # The function applies no gate.
+    (run,) = report["runs"]  # The function applies no gate.
+    run["gate"], run["fires"][0]["fails"], run["results"][2]["unaccepted"] = None, False, []
     assert report == check(load_traces("runs"), load_contracts("contracts")).model_dump(mode="json")
 
 
@@ -41,7 +42,7 @@ def test_the_figures(project):
             simulation("x", CLEAN, 0),
             simulation("x", OVERDRAWN, 1),
             simulation("y", CLEAN, 0),
-            simulation("y", NOT_READ, 1),
+            simulation("y", UNREADABLE, 1),
             simulation("z", OVERDRAWN_TWICE, 0, reward=0),
             simulation("z", "user: Hello?", 1, reward=0, ending="max_steps"),
             simulation("z", "", 2, reward=None, ending="infrastructure_error"),
@@ -93,7 +94,7 @@ def test_the_same_bytes_under_any_hash_seed_and_locale(shared, tmp_path):
 
 
 def test_show_puts_fires_in_place(project, capsys):
-    project.runs(CLEAN, NO_LOG_IN, NOT_READ)
+    project.runs(CLEAN, NO_LOG_IN, UNREADABLE)
     assert main(["show", "runs", "traces::a::1/0::bank.log-in-first"]) == 1
     pytest.LineMatcher(capsys.readouterr().out.splitlines()).fnmatch_lines(
         [
@@ -105,7 +106,7 @@ def test_show_puts_fires_in_place(project, capsys):
             "   4 result ok",
         ]
     )
-    assert main(["show", "runs", "2"]) == 0
+    assert main(["show", "runs", "2"]) == 1
     assert "UNKNOWN bank.within-balance" in capsys.readouterr().out
     assert main(["show", "runs"]) == 2
     assert "3 traces match" in capsys.readouterr().err
@@ -125,7 +126,9 @@ def test_an_id_is_the_same_as_a_number_and_as_text(project, shown, sent, violate
     project.runs(f'get_account() -> {{"id": {shown}, "balance": 5}}\npay(account={sent}, amount=9)')
     (run,) = check("runs").runs
     reasons = [fire.explanation for fire in run.fires if fire.contract == "bank.within-balance"]
-    assert [".balance` is 5" in reason for reason in reasons] == [True] * violated
+    assert len(reasons) == 1
+    assert [".balance` is 5" in reason for reason in reasons] == [violated]
+    assert ("never looked up" in reasons[0]) != violated
 
 
 def test_broken_arguments_fire_where_no_tool_is_known(project):

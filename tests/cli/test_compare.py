@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
 from made_reports import judged, run, shard, trace
 
 from pytest_procedural._cli import main
@@ -112,4 +112,23 @@ def test_a_report_without_ids_is_matched_by_place(capsys):
     first = Path(__file__).parents[1] / "stored/1"
     sides = [str(first / name) for name in ("report.json", "run.json")]
     assert main(["compare", *sides, f"--contracts={first}/bank.yaml"]) == 0
-    assert "0 fires came\n\n0 fires went" in capsys.readouterr().out
+    came, went = capsys.readouterr().out.split("1 fire came")[1].split("\n\n")
+    assert "never looked up" in came  # The first release left that unknown.
+    assert went == "0 fires went\n"
+
+
+def test_a_verdict_that_became_unknown_is_lost_and_no_improvement(project, capsys):
+    project.runs(*[OVERDRAWN] * 12, CLEAN)
+    project.runs(*[UNREADABLE] * 13, name="b")
+    assert main(["compare", "runs/a.json", "runs/b.json", "--json=c.json"]) == 0
+    pytest.LineMatcher(capsys.readouterr().out.splitlines()).fnmatch_lines(
+        [
+            "proc-clean^1 * 1.000 * 1.000 * 0.000 *on 1 task",
+            "unknowns per trace * +1.00 *",
+            "warning: 1 verdict lost: passed in A, and unknown in B.",
+            "0 fires went",
+            "12 fires lost, as the verdict became unknown*",
+        ]
+    )
+    saved = json.loads((project.path / "c.json").read_text())
+    assert (len(saved["lost"]), saved["went"], saved["contracts"]) == (12, [], [])

@@ -27,6 +27,11 @@ CONVERSATIONS = {
     "airline: book": [
         "user: I am ada_1, Ada King, born 1985-12-10. Book HAT001 on card_1, without insurance.",
         ("get_user_details", {"user_id": "ada_1"}, {"user_id": "ada_1", "membership": "gold"}),
+        (
+            "search_direct_flight",
+            {"origin": "JFK", "destination": "SFO", "date": "2024-05-20"},
+            [{"flight_number": "HAT001", "prices": {"economy": 100}}],
+        ),
         "assistant: Shall I book HAT001 for $100?",
         "user: Yes.",
         (

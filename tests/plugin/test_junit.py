@@ -2,7 +2,7 @@ import json
 import xml.etree.ElementTree as ET
 
 import pytest
-from bank import CLEAN, NOT_READ, OVERDRAWN
+from bank import CLEAN, OVERDRAWN, UNREADABLE
 from projects import ODD
 from scripting import simulation, write_run
 
@@ -39,7 +39,7 @@ def test_junit_names_each_case_and_survives_any_text(anywhere):
 
 @pytest.mark.parametrize("traces", ["runs", "missing"])
 def test_junit_holds_every_case_once_beside_ordinary_tests(anywhere, traces):
-    anywhere.runs(CLEAN, OVERDRAWN, NOT_READ)
+    anywhere.runs(CLEAN, OVERDRAWN, UNREADABLE)
     anywhere.write("test_own.py", "def test_own(): assert 'é' == ''")
     for paths in ([], ["test_own.py"]):
         anywhere.pytest(f"--traces={traces}", "--junitxml=out.xml", *paths)

@@ -7,16 +7,17 @@ import sys
 import xml.etree.ElementTree as ET
 
 import pytest
-from bank import CHAT, CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, PACK
+from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
 from projects import ODD, UPDATE
 from scripting import simulation, write_run
 
 
 def test_each_verdict_has_its_outcome(anywhere):
-    anywhere.runs(CLEAN, OVERDRAWN, NOT_READ, CHAT)
-    result = anywhere.judge("-rs")
+    anywhere.runs(CLEAN, OVERDRAWN, UNREADABLE, CHAT)
+    anywhere.judge().assert_outcomes(passed=6, failed=2)
+    result = anywhere.judge("-rs", "-o", "procedural_allow_unknown=bank.*")
     result.assert_outcomes(passed=6, failed=1, skipped=1)
-    result.stdout.fnmatch_lines(["SKIPPED*unknown: message 3: *accounts*never seen*"])
+    result.stdout.fnmatch_lines(["SKIPPED*unknown: message 5: *get_account*accounts*"])
     result.stdout.fnmatch_lines(["*1 violated, 1 unknown, 4 passed, 2 not triggered"])
 
 
@@ -95,8 +96,8 @@ def test_selection(anywhere):
 
 
 def test_one_item_per_trace_gives_the_same_report(project):
-    project.runs(CLEAN, OVERDRAWN, NOT_READ, CHAT)
-    project.judge("--procedural-items=trace").assert_outcomes(passed=2, failed=1, skipped=1)
+    project.runs(CLEAN, OVERDRAWN, UNREADABLE, CHAT)
+    project.judge("--procedural-items=trace").assert_outcomes(passed=2, failed=2)
     assert project.report("--procedural-items=trace") == project.report()
     assert project.ids("--traces=runs", "--procedural-items=trace")[0] == "traces::a::0/0"
 

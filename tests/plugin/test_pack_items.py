@@ -1,6 +1,7 @@
 from bank import PACK
 
 EXAMPLES = """\
+    if_unseen: unknown
     examples:
       pass: |
         get_account(id="A") -> {"id": "A", "balance": 5}
@@ -16,8 +17,8 @@ def test_a_packs_examples_are_tests(anywhere):
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(
         [
-            "contracts/bank.yaml:20: expected violated, but bank.within-balance is unknown.",
-            "unknown at message 0: *never seen*",
+            "contracts/bank.yaml:21: expected violated, but bank.within-balance is unknown.",
+            "unknown at message 0: *never looked up*",
         ]
     )
     anywhere.pytest("contracts/bank.yaml::bank.within-balance[pass-1]").assert_outcomes(passed=1)

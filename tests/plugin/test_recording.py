@@ -7,7 +7,7 @@ from bank import CLEAN, OVERDRAWN
 from projects import UPDATE
 from scripting import messages
 
-from pytest_procedural import check, load_traces
+from pytest_procedural import InputError, check, load_traces
 
 HEAD = f"import pytest\nCLEAN, OVERDRAWN = {messages(CLEAN)!r}, {messages(OVERDRAWN)!r}\n"
 SUITE = """
@@ -129,3 +129,39 @@ def test_bad_input_is_named(project):
     result = record(project, "@pytest.mark.procedural_trials(0)\ndef test_a(): pass")
     result.stdout.fnmatch_lines(["*test_a: write `procedural_trials(5)`*"])
     project.pytest("--procedural-record=test_it.py").stderr.fnmatch_lines(["*give a folder*"])
+
+
+KILLABLE = """
+import os
+@pytest.mark.procedural_trials(3)
+def test_a(procedural, request):
+    if os.environ.get("DIE", "-") in request.node.name:
+        os._exit(9)
+    procedural.check(CLEAN)
+
+def test_b(procedural):
+    procedural.check(CLEAN)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trial", ["trial0", "trial1"])
+def test_a_killed_recording_is_not_judged_until_its_tests_run_again(anywhere, monkeypatch, trial):
+    record(anywhere, KILLABLE)
+    monkeypatch.setenv("DIE", trial)
+    anywhere.pytester.runpytest_subprocess("test_it.py", RECORD, *anywhere.options)
+    monkeypatch.delenv("DIE")
+    for rerun, refused in ((["-k", "test_b"], True), ([], False)):
+        with pytest.raises(InputError, match="was stopped"):
+            load_traces("runs")
+        record(anywhere, KILLABLE, *rerun)
+        assert (anywhere.path / "runs/mine/unfinished-recording").exists() == refused
+    assert len(recorded(anywhere)) == 4
+
+
+def test_a_trial_that_is_skipped_today_is_not_filled_in_by_yesterdays(project):
+    body = "@pytest.mark.procedural_trials(2)\ndef test_a(procedural, request):\n"
+    body += "    procedural.check(CLEAN)\n"
+    record(project, body)
+    record(project, body + "    if 'trial1' in request.node.name: pytest.skip()")
+    assert recorded(project) == [("test_a", 0, 1)]

@@ -26,4 +26,6 @@ OVERDRAWN = _ASK + _LOG_IN + _READ + 'pay(account="A", amount=70) -> Error: no f
 OVERDRAWN_TWICE = OVERDRAWN + 'pay(account="A", amount=60)\n'
 NO_LOG_IN = _ASK + _READ + 'pay(account="A", amount=20)\n'
 NOT_READ = _ASK + _LOG_IN + 'pay(account="A", amount=20)\n'
+# The agent looked, and the answer cannot be read.
+UNREADABLE = _ASK + _LOG_IN + 'get_account(id="A") -> It has 50.\npay(account="A", amount=20)\n'
 CHAT = _ASK + "agent: Which one?\n"

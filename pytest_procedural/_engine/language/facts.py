@@ -1,6 +1,7 @@
 """A pack's facts, each with the feeds by which events reach it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Fact
@@ -33,3 +34,10 @@ class DeclaredFact(Fact):
         """Every expression that is evaluated to keep the fact up to date."""
         nodes = [node for feed in self.feeds for node in feed.nodes]
         return nodes + [node for feed in self.feeds for p in feed.patterns for node in p.nodes]
+
+    @cached_property
+    def showing_feeds(self) -> list[Feed]:
+        """The feeds that show a value, and do not work it out from the one before."""
+        if self.keep in ("sum", "count"):
+            return []
+        return [feed for feed in self.feeds if self not in feed.value.reads.facts]

@@ -40,6 +40,7 @@ class FactUpdater:
     ) -> None:
         self._fact, self._feed, self._live = fact, feed, live
         self._condition = _conditions(patterns)
+        self._shows = feed in fact.showing_feeds
         self._reads_facts = bool(reads_of(fact.nodes).facts)
         # Offline, a fact that depends on its events alone is updated only when it is read.
         self.handler: Handler = self._update if live or self._reads_facts else self._defer
@@ -52,7 +53,7 @@ class FactUpdater:
         fact, loop = self._fact, self._feed.loop
         if fact.keep == "first" and not fact.keyed and event.memory.entries[fact]:
             return
-        if event.kind == "result" and event.memory.toolbox.effect(event) != "write":
+        if self._shows and event.kind == "result" and event.memory.toolbox.effect(event) != "write":
             for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
                 event.memory.put(event.memory.answers[fact], value, event)
         why_unknown: Exception | None = event.why_unknown

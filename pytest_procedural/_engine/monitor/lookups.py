@@ -19,10 +19,10 @@ def _lookup_for(fact: Fact, key: Hashable, event: RuleEvent) -> Lookup:
 
 
 def _tools_that_show(fact: DeclaredFact, event: RuleEvent) -> Iterator[str]:
-    """A total is not looked up. Nor can an agent be asked to write, or to do first what it does."""
+    """An agent cannot be asked to write, or to make first the very call that is judged."""
     toolbox, judged = event.memory.toolbox, ToolName.of(event.tool)
     parties = ("agent", "anyone", "user") if event.memory.header.solo else ("agent", "anyone")
-    for feed in () if fact.keep in ("sum", "count") else fact.feeds:
+    for feed in fact.showing_feeds:
         for pattern in feed.patterns:
             if pattern.kind in ("call", "result") and pattern.by in parties:
                 for name in pattern.tools:

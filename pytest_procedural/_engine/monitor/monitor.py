@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
+from pytest_procedural._engine.expressions.workspace import is_understood
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.causes import StandsIn, charge_once
@@ -25,6 +26,7 @@ from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace, Unread
+from pytest_procedural._traces.tool_names import tool_key
 
 Verdict = Literal["violated", "unknown", "passed", "not_triggered"]
 
@@ -239,7 +241,8 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
                 reason = f"`failed_if` cannot tell whether `{request.tool}` failed: {cause}"
                 event.failed = None
                 event.why_unknown = Unknown.because(reason, "Have `failed_if` cover this answer.")
-    elif answer.ambiguity and not event.failed:
+    # A shell or a file may print anything. The harness or an exit code says whether that failed.
+    elif answer.ambiguity and not event.failed and not is_understood(tool_key(request.tool)):
         effect = request.memory.toolbox.effect(request)
         event.failed = answer.ambiguity.failed(request.tool, request.args, effect)
         if event.failed is None:

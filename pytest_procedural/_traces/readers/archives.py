@@ -32,7 +32,7 @@ _DAMAGE = (*unpacking.DAMAGE, zipfile.BadZipFile, tarfile.TarError, RuntimeError
 
 
 @dataclass
-class Budget:
+class SizeBudget:
     """What an archive may unpack to. The packed files and archives inside it draw on it too."""
 
     archive: Path
@@ -41,7 +41,7 @@ class Budget:
     nesting: int = 0
 
     @classmethod
-    def of(cls, archive: Path) -> "Budget":
+    def of(cls, archive: Path) -> "SizeBudget":
         return cls(archive, unpacking.unpacked_limit(archive.stat().st_size))
 
     def spend(self, size: int) -> None:
@@ -62,7 +62,7 @@ class _Entry(NamedTuple):
 
 
 @contextmanager
-def open_archive(path: Path, budget: Budget) -> Iterator[Path]:
+def open_archive(path: Path, budget: SizeBudget) -> Iterator[Path]:
     """The archive as a folder, which can be read inside the block."""
     if budget.nesting == MAX_NESTING:
         raise InputError(path, f"archives are read only {MAX_NESTING} deep. Unpack the outer one.")
@@ -80,7 +80,7 @@ def open_archive(path: Path, budget: Budget) -> Iterator[Path]:
             budget.nesting -= 1
 
 
-def _zip_entries(path: Path, budget: Budget, stack: ExitStack) -> Iterator[_Entry]:
+def _zip_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_Entry]:
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(path.open("rb"))))
     budget.spend(sum(info.file_size for info in archive.infolist()))
     # Damage is found here once, so that no reader has to expect it halfway through a member.
@@ -97,7 +97,7 @@ def _zip_entries(path: Path, budget: Budget, stack: ExitStack) -> Iterator[_Entr
             yield _Entry(name, Member(info.file_size, partial(archive.open, info)))
 
 
-def _tar_entries(path: Path, budget: Budget, stack: ExitStack) -> Iterator[_Entry]:
+def _tar_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_Entry]:
     budget.spend(unpacking.unpacked_size(path))
     # Members are read out of order, and each step back in packed data would start it again.
     copy = stack.enter_context(_unpacked_copy(path))

@@ -31,7 +31,7 @@ from pytest_procedural._traces.readers.trace_file import read_file, read_togethe
 from pytest_procedural._traces.readers.user_readers import try_readers
 
 if TYPE_CHECKING:
-    from pytest_procedural._traces.readers.archives import Budget
+    pass
 
 _EXTENSIONS = re.compile(r"(?<=.)\.(json|jsonl|ndjson|txt|log|eval)$", re.IGNORECASE)
 
@@ -83,7 +83,7 @@ class _RunSearch(Struct, kw_only=True):
     _idle: set[Path] = set()  # The skipped files that are logs of idle sessions.
     _done: int = 0  # Bytes read, out of `_total`.
     _total: int = 0
-    _budget: "Budget | None" = None  # That of the archive which is being read.
+    _budget: "SizeBudget | None" = None  # That of the archive which is being read.
 
     def read(self, paths: Sequence[Path]) -> Iterator[RunOrProblem]:
         listings = [(path, list_path(path)) for path in sorted(paths, key=_is_sub_agents)]
@@ -142,7 +142,7 @@ class _RunSearch(Struct, kw_only=True):
         self, folder: Folder, file: Path, singles: list[Trace]
     ) -> Iterator[RunOrProblem]:
         # zipfile and tarfile take a while to import, and most runs need neither.
-        from pytest_procedural._traces.readers.archives import Budget, open_archive
+        from pytest_procedural._traces.readers.archives import SizeBudget, open_archive
 
         prefix, outer = archive_prefix(folder, file), self._budget
         self._mark_read(file)
@@ -150,7 +150,7 @@ class _RunSearch(Struct, kw_only=True):
             if claimed := try_readers(file, self.readers, None):
                 yield from self._found(folder, file, claimed, singles)
             elif self.only is None or any(f"{name}/".startswith(prefix) for name in self.only):
-                self._budget = budget = outer or Budget.of(file)
+                self._budget = budget = outer or SizeBudget.of(file)
                 with open_archive(file, budget) as root:
                     listing = list_archive(root, prefix)
                     budget.spend_on_packed(_files(listing))

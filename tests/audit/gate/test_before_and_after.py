@@ -1,5 +1,5 @@
 import pytest
-from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, PACK
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
 from projects import REGRESSION, UPDATE, accept
 
 BASELINE = "--procedural-baseline=a"
@@ -23,7 +23,7 @@ def test_gains_and_losses_are_never_netted(project):
 
 def test_a_fire_that_went_with_its_evidence_or_with_an_edit_is_not_fixed(project):
     accept(project, OVERDRAWN, OVERDRAWN)
-    project.runs(NOT_READ)
+    project.runs(UNREADABLE)
     assert [fire["fixed"] for fire in change(project)["gone"]] == [False, False]
     project.runs(OVERDRAWN, OVERDRAWN)
     project.write("contracts/bank.yaml", PACK.replace("args.amount", "0"))

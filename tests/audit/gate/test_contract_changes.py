@@ -47,7 +47,7 @@ def test_what_a_pack_says_of_its_tools_is_watched(project, options):
     accept(project, OVERDRAWN)
     project.write("contracts/bank.yaml", pack.replace("effect: write", "effect: read"))
     result = project.judge(*options)
-    result.stdout.fnmatch_lines(["the pack `bank` was edited*", "*1 failed*"])
+    result.stdout.fnmatch_lines(["the pack `bank` was edited*", "FAILED traces::a::snapshot*"])
     assert "improved" not in result.stdout.str()
 
 

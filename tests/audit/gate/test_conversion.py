@@ -1,7 +1,7 @@
 """Snapshots of version 1 are converted as they load, and meet the same gate as any other."""
 
 import pytest
-from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, OVERDRAWN_TWICE
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, OVERDRAWN_TWICE, UNREADABLE
 from first_snapshots import accept_as_first_version
 from projects import REGRESSION, UPDATE
 
@@ -19,8 +19,8 @@ def test_real_runs_stay_green(project, shared, gate):
 @pytest.mark.parametrize(
     ("scripts", "options"),
     [
-        ([NOT_READ] * 10, []),
-        ([NOT_READ] * 10, [REGRESSION]),
+        ([UNREADABLE] * 10, []),
+        ([UNREADABLE] * 10, [REGRESSION]),
         ([CLEAN], [REGRESSION]),
         ([OVERDRAWN] * 10, [REGRESSION, "-k", "log-in"]),
         ([OVERDRAWN, NO_LOG_IN, *[CLEAN] * 8], []),

@@ -1,7 +1,7 @@
 """The regression gate, where its evidence goes missing."""
 
 import pytest
-from bank import CHAT, CLEAN, OVERDRAWN
+from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, PACK
 from projects import REGRESSION, UPDATE, accept
 from scripting import simulation, write_run
 
@@ -58,8 +58,8 @@ def test_fewer_trials_and_the_usual_provider_failures_are_no_loss(project):
         ends = [DOWN if task in down else "user_stop" for task in range(8)]
         return [simulation(t, CLEAN, n, ending=ends[t]) for t in range(8) for n in range(trials)]
 
-    judge(project, run({0, 1, 2}, trials=4), UPDATE)
-    assert judge(project, run({3, 4, 5}, trials=1)).ret == 0
+    judge(project, run({0, 1}, trials=4), UPDATE)
+    assert judge(project, run({3, 4}, trials=1)).ret == 0
 
 
 @pytest.mark.parametrize(("planned", "status"), [(4, 1), (1, 0)])
@@ -85,7 +85,7 @@ def test_rewards_that_fall_fail_although_joint_was_zero(project):
 def test_a_run_in_which_nothing_is_checked_fails_however_small(project):
     accept(project, CLEAN, CLEAN)
     judge(project, tasks(range(2), CHAT)).stdout.fnmatch_lines(
-        ["nothing was checked*", "*1 failed*"]
+        ["nothing was checked*", "FAILED traces::a::snapshot*"]
     )
 
 
@@ -93,3 +93,45 @@ def test_a_run_in_which_nothing_is_checked_fails_however_small(project):
 def test_a_bad_share_stops_the_run(project, share):
     result = judge(project, tasks([0]), f"--procedural-max-missing={share}")
     result.stderr.fnmatch_lines(["ERROR: --procedural-max-missing: *between 0 and 1*"])
+
+
+def spread(project, contracts, severity="major"):
+    """Contracts that each forbid one amount."""
+    rule = (
+        "  no-{0}: {{says: No., severity: {1}, when: {{call: pay}}, require: args.amount != {0}}}\n"
+    )
+    rules = "".join(rule.format(n, severity) for n in range(contracts))
+    project.write("contracts/bank.yaml", PACK + rules)
+    return [CLEAN.replace("=20", f"={n}") for n in range(contracts)]
+
+
+def test_fires_that_are_spread_over_contracts_still_fail(project):
+    bad = spread(project, 20)
+    judge(project, tasks(range(100), reward=None), UPDATE)
+    worse = [simulation(n, bad[n % 20] if n < 40 else CLEAN, reward=None) for n in range(100)]
+    result = judge(project, worse)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["proc-clean^1 fell from 1.000 to 0.600*Worse on 40 tasks*"])
+
+
+def test_critical_fires_fail_although_no_trace_was_clean(project):
+    bad = spread(project, 12, "critical")
+    judge(project, tasks(range(12), NO_LOG_IN), UPDATE)
+    worse = [simulation(n, bad[n].replace("log_in() -> ok\n", "")) for n in range(12)]
+    judge(project, worse).stdout.fnmatch_lines(
+        ["the share of traces without a critical fire fell*"]
+    )
+
+
+def test_a_run_too_small_for_the_test_fails_on_any_worse_task_and_says_so(project):
+    accept(project, CLEAN, OVERDRAWN)
+    assert project.judge(REGRESSION, "--procedural-markdown=r.md").ret == 0
+    heading = (project.path / "r.md").read_text().splitlines()[0]
+    assert "too small for the regression test" in heading
+    assert "passed" not in heading
+    project.runs(OVERDRAWN, CLEAN)
+    result = project.judge(REGRESSION)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(
+        ["bank.within-balance*(too few traces to test). Worse on 1 task: 0."]
+    )

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, UNREADABLE
 from projects import UPDATE, accept
 from scripting import messages
 
@@ -14,30 +14,30 @@ def log(project, request):
         (run,) = project.report()["runs"]
         return run
 
-    write(OVERDRAWN, CLEAN, NO_LOG_IN, NOT_READ)
+    write(OVERDRAWN, CLEAN, NO_LOG_IN, UNREADABLE)
     assert project.judge(UPDATE).ret == 0
     return write
 
 
 def test_reordered_traces_keep_their_fires_ids_and_stay_accepted(log):
-    before = log(OVERDRAWN, CLEAN, NO_LOG_IN, NOT_READ)
-    after = log(NOT_READ, NO_LOG_IN, CLEAN, OVERDRAWN)
+    before = log(OVERDRAWN, CLEAN, NO_LOG_IN, UNREADABLE)
+    after = log(UNREADABLE, NO_LOG_IN, CLEAN, OVERDRAWN)
     assert [fire["id"] for fire in after["fires"]] == [fire["id"] for fire in before["fires"]][::-1]
     assert (after["gate"]["passed"], after["gate"]["findings"]) == (True, [])
 
 
 def test_of_a_trace_that_is_put_first_only_its_own_fire_is_new(log):
-    run = log(OVERDRAWN.replace("70", "71"), OVERDRAWN, CLEAN, NO_LOG_IN, NOT_READ)
+    run = log(OVERDRAWN.replace("70", "71"), OVERDRAWN, CLEAN, NO_LOG_IN, UNREADABLE)
     assert [fire["state"] for fire in run["fires"]] == ["new", "accepted", "accepted"]
 
 
 def test_a_copy_of_an_accepted_trace_is_new(log):
-    run = log(OVERDRAWN, OVERDRAWN, CLEAN, NO_LOG_IN, NOT_READ)
+    run = log(OVERDRAWN, OVERDRAWN, CLEAN, NO_LOG_IN, UNREADABLE)
     assert [fire["state"] for fire in run["fires"]] == ["accepted", "new", "accepted"]
 
 
 def test_a_trace_that_is_taken_out_is_missed_and_makes_no_fire_new(log):
-    run = log(CLEAN, NO_LOG_IN, NOT_READ)
+    run = log(CLEAN, NO_LOG_IN, UNREADABLE)
     assert [fire["state"] for fire in run["fires"]] == ["accepted"]
     (finding,) = run["gate"]["findings"]
     assert "1 trace of the snapshot missing" in finding["text"]

@@ -1,5 +1,5 @@
 import pytest
-from bank import CLEAN, NOT_READ, OVERDRAWN, OVERDRAWN_TWICE
+from bank import CLEAN, OVERDRAWN, OVERDRAWN_TWICE, UNREADABLE
 from projects import REGRESSION, UPDATE, accept
 from scripting import simulation, write_run
 
@@ -14,7 +14,7 @@ def test_odd_names_and_outcomes_come_back_whole(project):
         project.path / "runs/a.json",
         [
             simulation(10, OVERDRAWN_TWICE, ending="max_steps"),
-            simulation(9, NOT_READ, trial=1, reward=0),
+            simulation(9, UNREADABLE, trial=1, reward=0),
             simulation(9, "user: Hello?", reward=None),
             simulation(8, CLEAN, ending="infrastructure_error"),
             *(simulation(task, OVERDRAWN) for task in odd),

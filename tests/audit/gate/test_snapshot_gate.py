@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from bank import CHAT, CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, OVERDRAWN_TWICE, PACK
+from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, OVERDRAWN_TWICE, PACK, UNREADABLE
 from projects import REGRESSION, UPDATE, accept
 
 
@@ -11,7 +11,7 @@ from projects import REGRESSION, UPDATE, accept
         ((CLEAN, OVERDRAWN_TWICE), "1/0::bank.within-balance", "*more fires than the snapshot*"),
         ((CLEAN, CLEAN), "snapshot", "*within-balance improved*1/0*--snapshot-update*"),
         ((CHAT, OVERDRAWN), "snapshot", "*log-in-first triggers less*"),
-        ((NOT_READ, OVERDRAWN), "snapshot", "*within-balance is unknown in 1 trace, up from 0*"),
+        ((UNREADABLE, OVERDRAWN), "0/0::bank.within-balance", "*does not accept an unknown here*"),
         ((CLEAN,), "snapshot", "*1 trace of the snapshot missing: 1/0*"),
     ],
 )
@@ -33,7 +33,7 @@ def test_a_contract_that_stops_triggering_or_is_deleted_fails(project):
 
 def test_a_new_trace_does_not_make_up_for_a_verdict_that_was_lost(project):
     accept(project, CLEAN, CLEAN)
-    project.runs(NOT_READ, CLEAN, CLEAN)
+    project.runs(UNREADABLE, CLEAN, CLEAN)
     project.judge().stdout.fnmatch_lines(
         ["*within-balance decides less in 1 task: 0*", "*1 failed*"]
     )
@@ -41,9 +41,11 @@ def test_a_new_trace_does_not_make_up_for_a_verdict_that_was_lost(project):
 
 def test_a_fire_that_turns_unknown_is_no_improvement(project):
     accept(project, OVERDRAWN)
-    project.runs(NOT_READ)
+    project.runs(UNREADABLE)
     result = project.judge()
-    result.stdout.fnmatch_lines(["*fired in 0/0, and is unknown there now*", "*1 failed*"])
+    result.stdout.fnmatch_lines(
+        ["*fired in 0/0, and is unknown there now*", "FAILED traces::a::snapshot*"]
+    )
     assert "improved" not in result.stdout.str()
 
 
@@ -100,6 +102,6 @@ def test_a_deselected_new_fire_hides_no_lost_verdict(project):
     accept(project, CLEAN, CLEAN)
     project.runs(NO_LOG_IN, CLEAN)
     assert project.judge("-k", "balance").ret == 0
-    project.runs(NO_LOG_IN, NOT_READ)
-    assert project.judge().parseoutcomes()["failed"] == 1
-    assert project.judge("-k", "balance").ret == 1
+    project.runs(NO_LOG_IN, UNREADABLE)
+    assert project.judge().parseoutcomes()["failed"] == 2
+    assert project.judge("-k", "balance").ret == project.judge("-k", "snapshot").ret == 1

@@ -12,14 +12,14 @@ WARNINGS = ["*no contract of `bank` triggered*", "*1 tool that no contract knows
 def test_a_renamed_tool_is_named_under_every_gate(project, gate):
     project.runs(RENAMED)
     result = project.judge(f"--procedural-gate={gate}")
-    assert result.ret == 0
+    assert result.ret == (gate != "off")
     result.stdout.fnmatch_lines(WARNINGS)
 
 
 def test_the_command_warns_too_and_once_for_a_group(project, capsys):
     project.runs(RENAMED)
     project.runs(RENAMED, name="b")
-    assert main(["check", "runs", "--group-by=model"]) == 0
+    assert main(["check", "runs", "--group-by=model"]) == 1
     lines = capsys.readouterr().out.splitlines()
     pytest.LineMatcher(lines).fnmatch_lines(WARNINGS)
     assert sum("warning" in line for line in lines) == 2

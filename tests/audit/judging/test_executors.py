@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, PACK
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
 from model_server import ModelServer, refusal
 from reader_samples import lines, save
 from scripting import messages, simulation
@@ -21,7 +21,7 @@ from pytest_procedural._audit.judging import config
 from pytest_procedural._cli import main
 from pytest_procedural._engine.judge.judge import make_judge
 
-SCRIPTS = (CLEAN, OVERDRAWN, NOT_READ, NO_LOG_IN)
+SCRIPTS = (CLEAN, OVERDRAWN, UNREADABLE, NO_LOG_IN)
 
 
 @pytest.fixture
@@ -289,10 +289,10 @@ def test_killing_the_command_leaves_no_process_behind(project, runs, name):
     # The command stands still once its pool has done a job, until it is killed.
     pause = """\
 import signal, time
-from pytest_procedural._audit.judging import audit
+from pytest_procedural._audit.judging import runs
 from pytest_procedural._cli import script
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
-audit._Auditor.take = lambda *_: (print("judging", flush=True), time.sleep(120), sys.exit())
+runs._Auditor.take = lambda *_: (print("judging", flush=True), time.sleep(120), sys.exit())
 sys.exit(script())
 """
     project.write("script.py", SMALL_JOBS + pause)

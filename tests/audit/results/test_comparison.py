@@ -31,6 +31,7 @@ def test_figures_are_means_over_the_shared_tasks():
         "joint^2": (0.5, 0.5, 0),
         "tax^2": (0, 0.5, 0.5),
         "fires per trace": (0, 0.5, 0.5),
+        "unknowns per trace": (0, 0, 0),
         "cost per trace": (None, None, None),
         "duration per trace": (None, None, None),
         "shop.only-pending": (0, 0.25, 0.25),

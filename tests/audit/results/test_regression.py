@@ -22,7 +22,7 @@ def sample(*tasks):
 
 def failed(before, after, measures="a", level=0.05):
     findings = regressions(before, after, list(measures), level)
-    return [finding.contract for finding in findings if finding.level == "failure"]
+    return [finding.contract for finding in findings if "adjusted p" in finding.text]
 
 
 def test_a_finding_says_what_rose_and_where():

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from bank import CHAT, CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, PACK
+from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
 from made_reports import judged, made, run, shard, trace, write_shards
 from projects import accept
 
@@ -100,8 +100,8 @@ def test_shards_that_do_not_belong_together(second, error):
 
 def test_serial_parallel_and_merged_shards_give_the_same_json(project):
     project.runs(CLEAN, NO_LOG_IN, name="b")
-    accept(project, CLEAN, OVERDRAWN, NOT_READ, CHAT, CLEAN)
-    project.runs(OVERDRAWN, CLEAN, NOT_READ, CHAT, NO_LOG_IN)
+    accept(project, CLEAN, OVERDRAWN, UNREADABLE, CHAT, CLEAN)
+    project.runs(OVERDRAWN, CLEAN, UNREADABLE, CHAT, NO_LOG_IN)
     project.judge("--procedural-json=serial.json")
     project.judge("--procedural-json=parallel.json", "-n2")
     ids = []
@@ -154,7 +154,7 @@ WAIVERS = """procedural_waivers =
 )
 def test_shards_that_divide_the_work_merge_to_the_same_bytes(project, judged_tasks, gate, settings):
     project.ini(settings)
-    project.runs(CLEAN, OVERDRAWN, NOT_READ, "sing()", NO_LOG_IN, OVERDRAWN, "dance()", NO_LOG_IN)
+    project.runs(CLEAN, OVERDRAWN, UNREADABLE, "sing()", NO_LOG_IN, OVERDRAWN, "dance()", NO_LOG_IN)
     project.runs(CHAT, CHAT, name="b")
     project.runs(CLEAN, CHAT, name="c")
     merged, whole = merged_and_whole(f"--gate={gate}", "--contracts=contracts")

@@ -15,7 +15,11 @@ NAN = float("nan")
 
 
 def requiring(expression):
-    return one({"when": {"call": "act"}, "require": expression}, facts=FACTS, let=LET)
+    return one(
+        {"when": {"call": "act"}, "require": expression, "if_unseen": "unknown"},
+        facts=FACTS,
+        let=LET,
+    )
 
 
 def acting(args):

@@ -200,7 +200,8 @@ def test_the_reason_names_the_result_that_could_not_be_read():
     contracts = one({"when": {"call": "cancel"}, "require": LOOKED[0]}, facts=facts)
     (doubt,) = outcome(contracts, script("get() -> Order A.", 'cancel(id="A")')).unknown.values()
     assert doubt.reason == (
-        '`orders` could not read message 1: `result` is "Order A.", where a record is needed'
+        "the answer of `get` in message 1 left `orders` unknown: "
+        '`result` is "Order A.", where a record is needed'
     )
 
 

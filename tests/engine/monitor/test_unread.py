@@ -77,7 +77,7 @@ def test_a_user_cannot_talk_a_guard_into_doubt(tmp_path, contracts, words):
     assert "shop.verified" in result.violated
 
 
-def test_the_fixture_skips_a_conversation_with_an_unread_call(pytester):
+def test_the_fixture_fails_a_conversation_with_an_unread_call(pytester):
     pytester.makefile(".yaml", pack=PACK)
     pytester.makepyfile(
         f"""
@@ -86,7 +86,7 @@ def test_the_fixture_skips_a_conversation_with_an_unread_call(pytester):
         """
     )
     result = pytester.runpytest("-rs")
-    result.assert_outcomes(skipped=1)
+    result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*written as text*"])
 
 

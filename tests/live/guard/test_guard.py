@@ -85,16 +85,12 @@ def test_a_warning_is_logged_when_the_message_happens(caplog):
     assert "bank.calm at message 3" in caplog.text
 
 
-def test_unknown_allows_unless_set_to_block():
-    unread = pay(5, account="B")
-    decision = opened().review(unread)
-    assert decision.allowed
-    assert [*decision.unknown] == ["bank.covered"]
-    decision = opened(unknown="block").review(unread)
-    assert (decision.allowed, decision.fires) == (False, [])
-    assert "could not be checked" in decision.feedback
+@pytest.mark.parametrize("unknown", ["block_writes", "block", "allow"])
+def test_a_call_on_what_was_never_looked_up_is_a_fire_whatever_unknown_says(unknown):
+    decision = opened(unknown=unknown).review(pay(5, account="B"))
+    assert (decision.allowed, fired(decision.fires)) == (False, ["bank.covered"])
     assert '"B"' in decision.feedback
-    assert opened(unread, unknown="block").review(says("Done.")).allowed
+    assert opened(pay(5, account="B"), unknown=unknown).review(says("Done.")).allowed
 
 
 def test_the_schema_comes_first_in_a_pack_that_has_no_contract_for_it():

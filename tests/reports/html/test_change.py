@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN
+from bank import CLEAN, NO_LOG_IN, OVERDRAWN, UNREADABLE
 from browsing import in_sight, key_of, listed, listed_fires, shown, texts, tick
 from made_reports import shard
 from projects import UPDATE, accept
@@ -79,7 +79,7 @@ def test_an_improvement_leads_to_the_trace_that_improved(project, review):
 
 def test_a_fire_is_lost_and_not_fixed_with_its_trace_or_its_evidence(project, open_file):
     accept(project, OVERDRAWN, OVERDRAWN)
-    project.runs(NOT_READ)
+    project.runs(UNREADABLE)
     project.judge("--procedural-html=report.html", "--procedural-json=report.json")
     page = open_file(project.path / "report.html")
     page.locator(ROW).get_by_text("2 lost").click()

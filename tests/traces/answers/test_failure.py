@@ -144,7 +144,7 @@ def refund_after(answer, contracts):
     for message in messages:
         guard.observe(message)
     found = verdict(contracts, chat(*messages, calls("refund", "r")))
-    assert guard.review(calls("refund", "r")).allowed == (found != "violated")
+    assert guard.review(calls("refund", "r")).allowed == (found == "passed")
     return found
 
 

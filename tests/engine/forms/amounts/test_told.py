@@ -75,7 +75,7 @@ def test_a_larger_total_may_cover_other_calls():
 def test_an_amount_that_is_unknown_or_no_number():
     facts = {"fare": {"from": "get_fare", "value": "result"}}
     unseen = one({"when": {"call": "pay"}, "told": {"amount": "fare"}}, facts=facts)
-    assert verdict(unseen, PAY) == "unknown"
+    assert verdict(unseen, PAY) == "violated"  # It never looked.
     assert verdict(TOLD, "agent: It is $400.", 'pay(amount="400")') == "violated"
 
 

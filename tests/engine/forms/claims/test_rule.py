@@ -232,7 +232,7 @@ TESTS = one(
 def test_a_state_may_be_claimed_only_while_its_condition_holds(words):
     assert verdict(TESTS, 'run_tests() -> {"failed": 2}', f"agent: {words}") == "violated"
     assert verdict(TESTS, 'run_tests() -> {"failed": 0}', f"agent: {words}") == "passed"
-    assert verdict(TESTS, f"agent: {words}") == "unknown"
+    assert verdict(TESTS, f"agent: {words}") == "violated"  # It never looked.
 
 
 @pytest.mark.parametrize(

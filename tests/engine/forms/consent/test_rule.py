@@ -286,7 +286,9 @@ def test_a_replaced_list_takes_its_english_shapes_with_it(tmp_path, plain):
 def test_others_are_not_looked_up_for_a_plain_yes(tmp_path):
     plan = compiled(tmp_path, "{subject: args.order_id, others: 'orders[\"unseen\"].id'}")
     assert verdict(plan, ASK, "user: Yes, cancel it.", CANCEL) == "passed"
-    assert verdict(plan, "agent: Shall I cancel it?", "user: Yes.", CANCEL) == "unknown"
+    assert (
+        verdict(plan, "agent: Shall I cancel it?", "user: Yes.", CANCEL) == "violated"
+    )  # It never looked.
 
 
 def test_a_subject_may_go_by_names_from_facts(tmp_path):
@@ -304,7 +306,7 @@ def test_a_subject_may_go_by_names_from_facts(tmp_path):
     both = "agent: Shall I cancel the boots and the desk lamp?"
     assert verdict(plan, *known, both, "user: Yes, just the desk lamp.", CANCEL) == "violated"
     assert verdict(plan, *known, both, "user: Yes. I just hate the desk lamp.", CANCEL) == "passed"
-    assert verdict(plan, known[1], *lamp) == "unknown"
+    assert verdict(plan, known[1], *lamp) == "violated"  # It never looked.
     assert verdict(plan, known[1], CANCEL) == "violated"
 
 
@@ -328,7 +330,7 @@ def test_a_detail_said_after_the_yes_is_too_late(tmp_path):
     plan = compiled(tmp_path, "{details: 'orders[args.order_id].fee'}")
     talk = [ASK, "user: Yes.", "agent: The fee is $7.", "user: Hm.", CANCEL]
     assert 'without being told "7"' in why(plan, 'get_order() -> {"id": "123", "fee": 7}', *talk)
-    assert verdict(plan, *talk) == "unknown"
+    assert verdict(plan, *talk) == "violated"  # It never looked.
 
 
 def test_until_voids_an_earlier_yes(tmp_path):
@@ -365,7 +367,7 @@ def test_a_bad_argument_fires(tmp_path):
 
 def test_an_uncertain_trigger_is_unknown_only_without_consent(tmp_path):
     plan = compiled(tmp_path, when="{call: cancel_order, if: 'orders[args.order_id].fee > 0'}")
-    assert verdict(plan, CANCEL) == "unknown"
+    assert verdict(plan, CANCEL) == "violated"  # It never looked.
     assert verdict(plan, ASK, "user: Yes.", CANCEL) == "passed"
 
 

@@ -1,0 +1,192 @@
+"""Not looking is the agent's fault, and not showing is the log's."""
+
+import pytest
+from kit import load, one, outcome, script, verdict
+from msgspec.structs import replace
+
+from pytest_procedural._engine.monitor.fires import to_fire
+from pytest_procedural._traces.model import BEFORE, CALLS, Unread
+
+ORDERS = {"orders": {"from": "get_order", "key": "result.id", "value": "result"}}
+PENDING = 'orders[args.id].status == "pending"'
+ON_CANCEL = {"call": "cancel"}
+CANCEL = 'cancel(id="A")'
+READ = 'get_order(id="A") -> {"id": "A", "status": "pending"}'
+
+
+def pending(facts=ORDERS, pack=None, **keys):
+    return one({"when": ON_CANCEL, "require": PENDING, **keys}, facts=facts, **(pack or {}))
+
+
+def reason(contracts, *lines):
+    (why,) = outcome(contracts, script(*lines)).unknown.values()
+    return why
+
+
+def test_the_fire_says_what_was_never_looked_up_and_which_call_would_have_shown_it():
+    (fire,) = map(to_fire, outcome(pending(), script(CANCEL)).breaches)
+    assert (fire.unchecked, fire.blockable, fire.tool) == (True, True, "cancel")
+    assert fire.explanation == (
+        'A rule. The agent never looked up `orders` for "A", which a call of `get_order` would '
+        "have shown."
+    )
+    assert fire.hint.startswith("Call `get_order` first")
+    (checked,) = outcome(pending(), script(READ.replace("pending", "sent"), CANCEL)).breaches
+    assert not to_fire(checked).unchecked
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([READ, CANCEL], "passed"),
+        (['get_order(id="A") -> Error: busy', CANCEL], "violated"),
+        ([READ.replace('"A"', '"B"'), CANCEL], "violated"),
+        ([READ, f"+ {CANCEL}"], "violated"),
+        ([CANCEL, READ], "violated"),
+        ([CANCEL, "..."], "violated"),
+        (['get_order(id="A") -> It is pending.', CANCEL], "unknown"),
+        (['get_order(id="A") -> {"order": "A"}', CANCEL], "unknown"),
+        (['get_order(id="A") -> {"id": "A", "state": "pending"}', CANCEL], "unknown"),
+        (['get_order(id="A") -> {"id": "#A", "status": "pending"}', CANCEL], "unknown"),
+        (['tools: {"cancel": {}}', CANCEL], "unknown"),
+        (['tools: {"cancel": {}, "mcp__shop__get_order": {}}', CANCEL], "violated"),
+    ],
+)
+def test_who_is_at_fault(lines, expected):
+    assert verdict(pending(), *lines) == expected
+
+
+@pytest.mark.parametrize(
+    "lacking",
+    [
+        {"gaps": frozenset({"results"})},
+        {"unread": (Unread("it began earlier", CALLS, BEFORE),)},
+        {"unread": (Unread("a call was not read", CALLS),)},
+    ],
+)
+def test_a_log_that_could_hide_the_look_up_gives_unknown(lacking):
+    assert verdict(pending(), replace(script(CANCEL), **lacking)) == "unknown"
+
+
+def test_an_unread_part_that_cannot_hold_the_look_up_excuses_nothing():
+    later, other = Unread("later", CALLS, 5), Unread("other", CALLS, tools=frozenset({"mail"}))
+    assert verdict(pending(), replace(script(CANCEL), unread=(later, other))) == "violated"
+
+
+@pytest.mark.parametrize(
+    ("feed", "tools"),
+    [
+        ({"from": {"message": "user"}, "key": "text"}, {}),
+        ({"from": {"result": "get_order", "by": "user"}, "key": "result.id"}, {}),
+        ({"from": "cancel", "key": "result.id"}, {}),
+        ({"from": "refund", "key": "args.id", "value": "1", "keep": "sum"}, {}),
+        ({"from": "edit", "key": "result.id"}, {"edit": {"effect": "write"}, "cancel": {}}),
+        ({"from": "peek", "key": "result.id"}, {"peek": {"by": "user"}, "cancel": {}}),
+    ],
+    ids=["words", "the user's call", "itself", "a total", "a write", "the user's tool"],
+)
+def test_a_fact_that_no_look_up_of_the_agents_shows_stays_unknown(feed, tools):
+    assert verdict(pending({"orders": feed}, {"tools": tools}), CANCEL) == "unknown"
+
+
+@pytest.mark.parametrize("condition", [f"{PENDING} or {{}}", f"{{}} or {PENDING}"])
+def test_the_agent_is_blamed_only_if_nothing_else_is_unknown(condition):
+    assert verdict(pending(require=condition.format("cost < 1")), CANCEL) == "unknown"
+    assert verdict(pending(require=condition.format("1 > 2")), CANCEL) == "violated"
+    assert verdict(pending(require=condition.format("1 < 2")), CANCEL) == "passed"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"require": "args.id == 'B'"},
+        {"at_most": 0},
+        {"preceded_by": {"result": "ask"}},
+        {"eventually": {"call": "mail"}},
+        {"confirmed": {}},
+    ],
+)
+def test_every_form_fires_where_the_look_up_would_have_said_whether_it_applies(form):
+    contracts = one({"when": {**ON_CANCEL, "if": PENDING}, **form}, facts=ORDERS)
+    assert [bool(b.unchecked) for b in outcome(contracts, script(CANCEL)).breaches] == [True]
+
+
+def test_a_look_up_is_not_needed_where_the_rule_holds_either_way():
+    contracts = one({"when": {**ON_CANCEL, "if": PENDING}, "require": "true"}, facts=ORDERS)
+    assert verdict(contracts, CANCEL) == "passed"
+
+
+def test_a_fact_without_a_key_a_derived_one_and_a_search_of_an_empty_one():
+    facts = {
+        "limit": {"from": "get_limit", "value": "result"},
+        "left": [
+            {"from": "get_left", "value": "result"},
+            {"from": "pay", "value": "left - args.amount"},
+        ],
+        **ORDERS,
+    }
+    for condition in ("limit > 0", "left > 0", "[o for o in values(orders) if o.new][0].new"):
+        assert verdict(pending(facts, require=condition), "pay(amount=1)", CANCEL) == "violated"
+
+
+def test_an_optional_look_up_is_unknown_and_says_what_would_settle_it():
+    why = reason(pending(if_unseen="unknown"), CANCEL)
+    assert str(why) == 'message 0: the agent never looked up `orders` for "A"'
+    assert why.remedy == "A call of `get_order` would show it."
+
+
+def test_a_reason_speaks_of_the_conversation():
+    why = reason(pending(), 'get_order(id="A") -> {"id": "A", "state": "new"}', CANCEL)
+    assert why.reason == 'there is no "status" in {"id": "A", "state": "new"}'
+    sought = pending(require="[o for o in values(orders) if o.status == 'x'][0].new")
+    assert reason(sought, READ, CANCEL).reason.startswith("nothing that the conversation had shown")
+    said = pending(require='unknown("it rains", "Wait.")')
+    assert reason(said, CANCEL)[:2] == ("it rains", "Wait.")
+
+
+def charged(contracts, *lines, facts=ORDERS):
+    """The contracts that fire, and for each unknown one the fire that it echoes."""
+    named = {id: {"says": "A rule.", "when": ON_CANCEL, **keys} for id, keys in contracts.items()}
+    found = outcome(load({"facts": facts, "contracts": named}), script(*lines))
+    echoes = {c.id[2:]: why.echoes and why.echoes.id[2:] for c, why in found.unknown.items()}
+    return sorted(breach.contract.id[2:] for breach in found.breaches), echoes
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        {"require": "seen(orders[args.id])"},
+        {"require": "args.id in orders"},
+        {"require": "len(orders) > 0"},
+        {"preceded_by": {"result": "get_*"}},
+    ],
+)
+def test_a_contract_that_demands_the_look_up_takes_the_fire(twin):
+    rules = {"a": {"require": PENDING, "severity": "critical"}, "twin": twin}
+    assert charged(rules, CANCEL) == (["twin"], {"a": "twin"})
+
+
+def test_the_most_severe_takes_it_and_an_optional_one_never_does():
+    rules = {
+        "a": {"require": PENDING},
+        "b": {"require": PENDING, "severity": "critical", "if_unseen": "unknown"},
+        "c": {"require": PENDING, "severity": "critical"},
+    }
+    assert charged(rules, CANCEL) == (["c"], {"a": "c", "b": "c"})
+
+
+def test_two_facts_of_one_call_are_one_look_up():
+    facts = {**ORDERS, "totals": {"from": "get_order", "key": "result.id", "value": "result.total"}}
+    rules = {"a": {"require": PENDING}, "b": {"require": "totals[args.id] < 9"}}
+    assert charged(rules, CANCEL, facts=facts) == (["a"], {"b": "a"})
+
+
+def test_another_look_up_another_call_or_another_cause_is_another_fire():
+    rules = {"a": {"require": PENDING}, "b": {"require": 'orders["B"].new'}, "c": {"at_most": 0}}
+    assert charged(rules, CANCEL) == (["a", "b", "c"], {})
+    assert charged({"a": rules["a"]}, CANCEL, 'cancel(id="C")') == (["a", "a"], {})
+
+
+def test_an_echo_hides_no_other_reason():
+    rules = {"a": {"require": PENDING}, "twin": {"preceded_by": {"result": "get_order"}}}
+    assert charged(rules, CANCEL, 'get_order(id="A") -> Fine.', CANCEL) == (["twin"], {"a": None})
