@@ -12,6 +12,9 @@ from collections.abc import Sequence
 from random import Random
 
 from pytest_procedural._audit.results.regression import (
+    CLEAN,
+    CLEAN_WITHOUT_MINOR,
+    CRITICAL,
     JOINT,
     PASS,
     Measure,
@@ -31,6 +34,9 @@ BUSY = [0.3] * 30
 # How often each contract passes where it does not fire. The rare ones come and go by chance.
 PASSING = [0.9, 0.6, 0.4, 0.2, 0.1, 0.05] * 5
 WITH_UNKNOWN = 0.2
+# The contracts are major, minor and critical in turn.
+_MINOR, _MAJOR = (JOINT, CLEAN), (JOINT, CLEAN, CLEAN_WITHOUT_MINOR)
+FIGURES_BY_SEVERITY = [_MAJOR, _MINOR, (*_MAJOR, CRITICAL)]
 # With the pairs drawn at each size. Large and busy ones are slow to test.
 SCENARIOS = [("typical", TYPICAL, [2000, 1000, 500]), ("busy", BUSY, [2000, 1000, 500])]
 PAIRS_FOR_POWER = 100
@@ -57,7 +63,7 @@ def draw(
             bad.append(Undecided(None))
         for i, (chance, passed) in enumerate(zip(fires, passes, strict=False)):
             if chance and random.random() < chance:
-                bad += f"c{i}", JOINT
+                bad += f"c{i}", *FIGURES_BY_SEVERITY[i % 3]
             elif random.random() >= passed:
                 bad.append(Undecided(f"c{i}"))
         return frozenset(bad)
@@ -76,7 +82,7 @@ def failures(
     extra = rise / (1 - rates[0])
     worse = [[*task[:2], task[2] + extra * (1 - task[2]), *task[3:]] for task in tasks]
     ids = [f"c{i}" for i in range(len(rates))]
-    measures = [JOINT, PASS, *ids, Undecided(None), *map(Undecided, ids)]
+    measures = [*FIGURES_BY_SEVERITY[-1], PASS, *ids, Undecided(None), *map(Undecided, ids)]
     before, after = (draw(random, side, passing, trials) for side in (tasks, worse))
     found = regressions(before, after, measures, LEVEL)
     return [finding.contract for finding in found if finding.level == "failure"]

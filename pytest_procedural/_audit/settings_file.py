@@ -57,11 +57,14 @@ def refuse_misspelt_settings(path: Path | None, overrides: Iterable[str]) -> Non
 
 def _refuse_misspelt(names: Iterable[str], where: object) -> None:
     known = [*OPTIONS, *POLICY]
+    causes = []
     for name in (name for name in names if name not in known):
         plain = name.lower().replace("-", "_")
         is_ours = get_close_matches(plain.partition("_")[0], ["procedural"], cutoff=0.85)
         if plain in known or is_ours:
-            raise InputError(where, f"there is no setting `{name}`.{nearest(plain, known)}")
+            causes.append(f"There is no setting `{name}`.{nearest(plain, known)}")
+    if causes:
+        raise InputError(where, " ".join(causes))
 
 
 def _options(addopts: str | list[str], path: Path) -> dict[str, Any]:

@@ -21,8 +21,9 @@ from pytest_procedural._base.text import first_few, plural
 JOINT, PASS, CLEAN = "joint^1", "pass^1", "proc-clean^1"
 CLEAN_WITHOUT_MINOR = "proc-clean^1 without minor"
 CRITICAL = "the share of traces without a critical fire"
-#: The measures of a run as a whole, which do not depend on how its rules are cut into contracts.
 _FIGURES = (JOINT, PASS, CLEAN, CLEAN_WITHOUT_MINOR, CRITICAL)
+#: These are tested apart, so that cutting a rule into many contracts cannot weaken their tests.
+_OVERALL = (CLEAN, CRITICAL)
 TOO_SMALL = "the sample is too small"
 MAX_MISSING = 0.25
 TOO_MUCH_MISSING = "That is more than procedural_max_missing ({:g}) allows."
@@ -79,8 +80,7 @@ def regressions(
     """A failure for each measure that is worse beyond chance, then warnings about the sample.
 
     The chance of any failure when nothing changed is at most `level`. Half of it goes to the
-    figures, so that no number of contracts weakens their tests. A sample too small for any test
-    fails on every task that is worse.
+    `_OVERALL` measures. A sample too small for any test fails on every task that is worse.
     An `Undecided` measure fails only if it has also lost more than the share `max_missing`.
     """
     if not 0 < level < 1:
@@ -97,11 +97,11 @@ def regressions(
     tallies = _tallies(before, after, shared, measures)
     traces = [trace for side in (before, after) for task in shared for trace in side[task]]
     starkest = prod(1 / comb(len(before[t]) + len(after[t]), len(after[t])) for t in shared)
-    figures: list[Measure] = [measure for measure in tallies if measure in _FIGURES]
-    others = [measure for measure in tallies if measure not in _FIGURES]
-    share = level / 2 if figures and others else level
+    overall: list[Measure] = [measure for measure in tallies if measure in _OVERALL]
+    others = [measure for measure in tallies if measure not in _OVERALL]
+    share = level / 2 if overall and others else level
     findings, too_small = [], []
-    for family in (figures, others):
+    for family in (overall, others):
         twins = _twins(traces, family)
         tests = {
             m: _test(tallies[m].values(), max_missing if isinstance(m, Undecided) else None)

@@ -31,7 +31,7 @@ from pytest_procedural._traces.readers.trace_file import read_file, read_togethe
 from pytest_procedural._traces.readers.user_readers import try_readers
 
 if TYPE_CHECKING:
-    pass
+    from pytest_procedural._traces.readers.archives import SizeBudget
 
 _EXTENSIONS = re.compile(r"(?<=.)\.(json|jsonl|ndjson|txt|log|eval)$", re.IGNORECASE)
 

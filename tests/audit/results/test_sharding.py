@@ -177,8 +177,8 @@ def test_a_shard_warns_of_nothing_that_only_the_whole_can_show(project):
     [
         ("", "snapshot", ["b"]),
         ("", "regression", ["b"]),
-        ("", "strict", ["a", "b"]),
-        ("procedural_floors = proc-clean^1 >= 0.9 run=b", "strict", ["a"]),
+        ("", "strict", ["b"]),
+        ("procedural_floors = proc-clean^1 >= 0.9 run=b", "strict", []),
         ("procedural_baseline = a run=b", "snapshot", []),
     ],
 )

@@ -313,7 +313,7 @@ def test_a_context_is_left_out_but_a_record_that_is_called_one_is_not():
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
 def test_a_decision_can_be_copied_and_still_rejected(clone):
-    unreadable = calls("get_account", account="B"), result("It holds 9.")
+    unreadable = calls("read", account="B"), result("It holds 9.")
     guard = opened(proposed(5), result("Paid."), *unreadable)
     decision = guard.review(
         together(proposed(5, "a"), proposed(500, "b"), proposed(1, account="B"))

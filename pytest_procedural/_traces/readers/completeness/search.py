@@ -34,7 +34,7 @@ class Hit(NamedTuple):
     ids: frozenset[str] = frozenset()
 
 
-class _Node(NamedTuple):
+class _Visited(NamedTuple):
     value: Any
     key: str
     by: Speaker | None
@@ -47,7 +47,7 @@ def find_hits(source: Any, by: Speaker | None = None) -> Iterator[Hit]:
 
     The inside of a call or a result is not searched, and nothing in a user's turn is a call.
     """
-    pending = [_Node(source, "", by, False, frozenset())]
+    pending = [_Visited(source, "", by, False, frozenset())]
     met: dict[int, Any] = {}  # Live objects may hold themselves.
     while pending:
         node = pending.pop()
@@ -79,7 +79,7 @@ def _may_hold_hits(value: Any) -> bool:
     return not isinstance(value, int | float | None)
 
 
-def _inside(record: Json, node: _Node) -> Iterator[_Node]:
+def _inside(record: Json, node: _Visited) -> Iterator[_Visited]:
     ids = _ids(record)
     for key, value in record.items():
         # tau2's `raw_data` is the provider's answer before the harness decided what to run.
@@ -90,10 +90,10 @@ def _inside(record: Json, node: _Node) -> Iterator[_Node]:
         if key in ("choices", "candidates") and isinstance(value, list):
             value = value[:1]  # The others were never sent.
         in_reply = node.in_reply or (has(key, keys.REPLY) and not has(key, keys.TOOL))
-        yield _Node(value, str(key), node.by, in_reply, ids)
+        yield _Visited(value, str(key), node.by, in_reply, ids)
 
 
-def _names_of_calls(entries: Any, node: _Node) -> Iterator[Hit]:
+def _names_of_calls(entries: Any, node: _Visited) -> Iterator[Hit]:
     """A list such as `tools_called`, which names the calls and says no more."""
     said = {*words(node.key)}
     if said & keys.TOOL and said & {"call", "called", "used"} and "id" not in said:
@@ -102,7 +102,7 @@ def _names_of_calls(entries: Any, node: _Node) -> Iterator[Hit]:
                 yield Hit("call", node.key, {}, node.by, tool=name.partition("(")[0])
 
 
-def _call_or_result(record: Json, node: _Node) -> Hit | None:
+def _call_or_result(record: Json, node: _Visited) -> Hit | None:
     fields = {words(key): value for key, value in record.items() if value is not None}
     said = {*words(node.key), *words(kind_of(record))}
     of_tool = not said.isdisjoint(keys.TOOL)
@@ -180,7 +180,7 @@ def _is_not_speech(record: Json, key: str) -> bool:
         return True
     if has(kind, keys.NOT_SPEECH | keys.TOOL | keys.CALL) or "program" in kind:
         return True
-    return _call_or_result(record, _Node(record, key, "agent", False, frozenset())) is not None
+    return _call_or_result(record, _Visited(record, key, "agent", False, frozenset())) is not None
 
 
 def _spoken_fields(record: Json) -> Iterator[tuple[Any, str]]:
