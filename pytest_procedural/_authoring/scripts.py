@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from pytest_procedural._base.text import printable
@@ -28,6 +29,7 @@ class ScriptCall:
     folders: Folders | None
     answer: Any = None  #: JSON data or `Sentences`. None if the call got no answer.
     answered_at: int | None = None
+    approval: str | None = None
 
 
 @dataclass(eq=False)
@@ -36,6 +38,8 @@ class ScriptTurn:
     by: Party
     text: Sentences
     calls: list[ScriptCall] = field(default_factory=list)
+    time: datetime | None = None
+    agent: str | None = None
 
 
 @dataclass
@@ -57,8 +61,12 @@ class Script:
         return printable("\n".join(indented), keep="\n\t")
 
     def _conversation(self) -> Iterator[str]:
-        cwd = None
+        cwd = time = agent = None
         for turn in self.turns:
+            if turn.time and turn.time != time:
+                yield f"time: {(time := turn.time).isoformat()}"
+            if turn.agent and turn.agent != agent:
+                yield f"as: {(agent := turn.agent)}"
             if speaks := bool(turn.text or not turn.calls):
                 yield f"{turn.by}: {_rendered(turn.text)}"
             for position, call in enumerate(turn.calls):
@@ -67,6 +75,7 @@ class Script:
                         yield f"cwd: {call.folders.workspace}"
                     yield f"cwd: {(cwd := call.folders.cwd)}"
                 lead = "+ " if speaks or position else "user " * (turn.by == "user")
+                lead += f"{call.approval} " if call.approval and turn.by == "agent" else ""
                 answer = "?" if call.answer is None else _rendered(call.answer)
                 yield f"{lead}{call.written}{'' if answer in ('', 'ok') else f' -> {answer}'}"
 
@@ -87,7 +96,8 @@ def as_script(trace: Trace, domain: str | None, mask: Mask) -> Script:
     for item in trace.messages:
         if isinstance(item, Message):
             calls = [_call(call, mask) for call in item.calls]
-            turns.append(ScriptTurn(item.index, item.by, Sentences(mask.text(item.text)), calls))
+            text = Sentences(mask.text(item.text))
+            turns.append(ScriptTurn(item.index, item.by, text, calls, item.time, item.agent))
             if calls:
                 pairing.asked([*zip((call.id for call in item.calls), calls, strict=True)])
         elif call := pairing.answered(item.id):
@@ -128,7 +138,7 @@ def _call(call: Call, mask: Mask) -> ScriptCall:
         written = ", ".join(f"{name}={_rendered(value)}" for name, value in args.items())
     else:
         written = f"**{_rendered(args)}"
-    return ScriptCall(f"{call.tool}({written})", call.folders)
+    return ScriptCall(f"{call.tool}({written})", call.folders, approval=call.approval)
 
 
 def _answer(result: Result, mask: Mask) -> Any:

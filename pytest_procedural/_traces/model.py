@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -10,6 +11,8 @@ from msgspec import Struct
 from pytest_procedural._traces.answers.envelopes import read_answer
 
 Party = Literal["agent", "user"]
+#: What a person made of a call. `pending` is still held, and `unasked` was put to nobody.
+Approval = Literal["approved", "edited", "rejected", "pending", "unasked"]
 
 #: What a format may leave out. A contract that needs one of these is `unknown` there.
 Gap = Literal["user_text", "agent_text", "user_calls", "batches", "arguments", "results"]
@@ -50,12 +53,17 @@ class Folders(Struct, frozen=True, gc=False):
 
 
 class Call(Struct, frozen=True, gc=False):
-    """One tool call. `args` is the text as sent where that was not a JSON object."""
+    """One tool call, however often its source shows it, with the arguments that ran.
+
+    `args` is the text as sent where that was not a JSON object.
+    """
 
     tool: str
     args: dict[str, Any] | str
     id: str = ""
     folders: Folders | None = None
+    approval: Approval | None = None  #: None where the source does not tell.
+    time: datetime | None = None  #: When it ran, if it was held and so ran after its message.
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -65,15 +73,19 @@ class Message(Struct, frozen=True, gc=False):
     by: Party
     text: str = ""
     calls: tuple[Call, ...] = ()
+    time: datetime | None = None  #: Without an offset if the source gives none.
+    agent: str | None = None  #: The name of the agent that wrote it.
+    tools: tuple[str, ...] | None = None  #: That agent's own tools, if not all of the trace's.
 
 
 class Result(Struct, frozen=True, gc=False):
-    """A tool's answer. `Pairing` finds the call that it answers."""
+    """A tool's final answer. `Pairing` finds the call that it answers."""
 
     index: int
     text: str = ""
     id: str = ""
     error: bool = False  #: The source's own flag; see `failed`.
+    time: datetime | None = None
 
     @property
     def failed(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ from pytest_procedural._engine.expressions.values import (
     Words,
     freeze,
 )
-from pytest_procedural._traces.model import Call, Party, Trace
+from pytest_procedural._traces.model import Approval, Call, Item, Message, Party, Trace
 
 Kind = Literal["start", "message", "call", "result", "error", "end"]
 #: A judge gives the probability of a yes to a question about some data, or raises Unknown.
@@ -49,6 +50,7 @@ class Event(Struct, eq=False):
     tool: str = ""
     server: str | None = None
     args: dict[str, Any] | str = ""
+    item: Item | None = None  #: The message or the result that it is of.
     failed: bool | None = None  #: A call has None here until its result arrives.
     request: Event | None = None  #: The call that a result answers.
     #: Why it is not known whether this result is a failure. It is then both, in doubt.
@@ -61,6 +63,22 @@ class Event(Struct, eq=False):
     @property
     def origin(self) -> Origin:
         return Origin(self.message, (self.request or self).call)
+
+    @property
+    def turn(self) -> Message | None:
+        """The event's message, or for a result that of its call."""
+        item = (self.request or self).item
+        return item if type(item) is Message else None
+
+    @property
+    def approval(self) -> Approval | None:
+        asked = self.request or self
+        return None if asked.call is None else asked.calls[asked.call].approval
+
+    @property
+    def time(self) -> datetime | None:
+        ran = None if self.call is None else self.calls[self.call].time
+        return ran or (self.item.time if self.item else None)
 
 
 @dataclass(eq=False)

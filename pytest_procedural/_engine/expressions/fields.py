@@ -1,6 +1,7 @@
 """The names by which an expression reads its event."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from pytest_procedural._engine.expressions import workspace
@@ -8,12 +9,14 @@ from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.event import UNPARSED, EvaluationState, Event, Kind
 from pytest_procedural._engine.expressions.values import (
     BOOL,
+    DATE,
     LIST,
     NUMBER,
     RECORD,
     TEXT,
     BadArgument,
     NotProvided,
+    Unknown,
     preview,
 )
 from pytest_procedural._traces.answers.parsing import parse_result
@@ -41,6 +44,33 @@ def _calls(event: Event, stop: int | None = None) -> list[dict[str, Any]]:
 
 def _earlier_calls(event: Event) -> list[dict[str, Any]]:
     return _calls(event, stop=event.call) if event.call else []
+
+
+def _approval(event: Event) -> str | None:
+    if event.approval is None:
+        raise Unknown.because(
+            f"the log does not say whether a person approved this call of `{event.tool}`",
+            "Have a person approve it, and record that as the call's `approval`.",
+        )
+    return None if event.approval == "unasked" else event.approval
+
+
+def _agent(event: Event) -> str | None:
+    if event.by == "user":
+        return None
+    if not (event.turn and event.turn.agent):
+        raise NotProvided.because(
+            "the log does not name the agent that acted", "Give each of its messages an `agent`."
+        )
+    return event.turn.agent
+
+
+def _time(event: Event) -> datetime:
+    if event.time is None:
+        raise NotProvided.because(
+            "the log gives no time for this", "Give each message a `timestamp`."
+        )
+    return event.time
 
 
 def _recorded(name: str, get: Callable[[EvaluationState], Any]) -> Emit:
@@ -73,9 +103,7 @@ _BATCHES: frozenset[Gap] = frozenset({"batches"})
 #: These fields are the same for every event of a trace, and for every trace under one policy.
 HEADER = frozenset({"policy", "solo", "voice", "domain"})
 #: Only a finished trace has these fields, so a guard cannot judge a contract that reads one.
-OF_RECORD = frozenset(
-    {"task", "metadata", "cost", "duration", "tokens", "input_tokens", "output_tokens"}
-)
+OF_RECORD = frozenset({"task", "cost", "duration", "tokens", "input_tokens", "output_tokens"})
 FIELDS = {
     "args": Field(_emit_args, RECORD, _TOOL, _ARGUMENTS),
     "result": Field(_emit_result, None, _TOOL - _CALL),
@@ -84,6 +112,9 @@ FIELDS = {
     "server": Field(lambda _: "e.server", None, _TOOL),
     "via": Field(calling(lambda e: e.memory.toolbox.via(e)), None, _TOOL),
     "by": Field(lambda _: "e.by", TEXT, _TOOL | _TURN),
+    "agent": Field(calling(_agent), None, _TOOL | _TURN),
+    "time": Field(calling(_time), DATE, _TOOL | _TURN),
+    "approval": Field(calling(_approval), None, _TOOL),
     "calls": Field(calling(_calls), LIST, _TURN, _BATCHES),
     "earlier_calls": Field(calling(_earlier_calls), LIST, _CALL, _BATCHES),
     "known_tool": Field(calling(lambda e: e.memory.toolbox.knows(e)), BOOL, _TOOL),

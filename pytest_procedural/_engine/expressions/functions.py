@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -28,6 +28,7 @@ from pytest_procedural._engine.expressions.values import (
     TEXT,
     TYPES,
     Unknown,
+    check_comparable,
     freeze,
     thaw,
     type_of,
@@ -95,10 +96,14 @@ def _bytes(text: str) -> bytes:
 
 def _date(text: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(text.strip())
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        return datetime.fromisoformat(text.strip())
     except (ValueError, OverflowError):
         raise _UnusableValue("an ISO 8601 date") from None
+
+
+def _hours_between(start: datetime, end: datetime) -> float:
+    check_comparable(start, end)
+    return (end - start).total_seconds() / 3600
 
 
 def _number(value: str | float) -> float:
@@ -137,6 +142,7 @@ def _min_or_max(pick: Callable[[list[Any]], Any]) -> Callable[..., Any]:
         items = values[0] if len(values) == 1 else list(values)
         if type(items) is not list or {*map(type_of, items)} not in ({NUMBER}, {TEXT}, {DATE}):
             raise _UnusableValue("one or more numbers, texts or dates")
+        check_comparable(*items)
         return pick(items)
 
     return apply
@@ -146,6 +152,7 @@ def _sorted(items: list[Any]) -> list[Any]:
     if len(items) < 2:
         return [*items]
     if {*map(type_of, items)} in ({NUMBER}, {TEXT}, {DATE}):
+        check_comparable(*items)
         return sorted(items)
     return sorted(items, key=lambda item: repr(freeze(item)))
 
@@ -201,7 +208,7 @@ FUNCTIONS = {
     "find": Function(lambda text, regex: regex.find(text), (_T, PATTERN), TEXT),
     "find_all": Function(lambda text, regex: regex.find_all(text), (_T, PATTERN), LIST),
     "date": Function(_date, (_T,), DATE),
-    "hours_between": Function(lambda a, b: (b - a).total_seconds() / 3600, (_D, _D), NUMBER),
+    "hours_between": Function(_hours_between, (_D, _D), NUMBER),
     "keys": Function(lambda record: [*map(thaw, record)], (_R,), LIST, passes_args=True),
     "values": Function(lambda record: [*record.values()], (_R,), LIST, passes_args=True),
     "count": Function(list.count, (_L, _ANY), NUMBER),

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
@@ -27,6 +28,7 @@ from pytest_procedural._engine.expressions.values import (
     Unknown,
     Unseen,
     Words,
+    check_comparable,
     freeze,
     preview,
     type_of,
@@ -35,6 +37,7 @@ from pytest_procedural._traces.answers.envelopes import without_wrapper
 from pytest_procedural._traces.answers.parsing import parse_result
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_WIDEST_OFFSET = timedelta(hours=14)
 _CLASSES = {TEXT: "str", NUMBER: "int", BOOL: "bool", LIST: "list", RECORD: "dict"}
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,29}")
 _AMOUNT = re.compile(r"-?\d+(\.\d+)?")
@@ -187,7 +190,7 @@ def compare(sign: str, left: Node, right: Node) -> Emit:
                 raise _type_mismatch(left, a, right, b)
             if both_args and kind == TEXT and _AMOUNT.fullmatch(a) and _AMOUNT.fullmatch(b):
                 raise left.bad_value(a, NUMBER)  # As texts, "5000" is less than "600".
-            return order(a, b)
+            return order(*_on_one_clock(a, b)) if kind == DATE else order(a, b)
 
         return _binary(sign, left, right, fast="int", apply=ordered)
 
@@ -202,10 +205,23 @@ def compare(sign: str, left: Node, right: Node) -> Emit:
                 raise left.bad_value(a, type_of(b))
             if not excused and type_of(a) != type_of(b):
                 raise _type_mismatch(left, a, right, b)
+        elif type_of(a) == DATE:
+            a, b = _on_one_clock(a, b)
         return (a == b) is (sign == "==")
 
     fast = _CLASSES.get(left.type or right.type or TEXT, "str")
     return _binary(sign, left, right, fast=fast, apply=equal)
+
+
+def _on_one_clock(a: Any, b: Any) -> tuple[Any, Any]:
+    """Two dates to compare. A local one will do if it is so far off that no zone could matter."""
+    if (a.tzinfo is None) == (b.tzinfo is None):
+        return a, b
+    first, second = a.replace(tzinfo=None), b.replace(tzinfo=None)
+    offsets = (a.utcoffset() or timedelta()) - (b.utcoffset() or timedelta())
+    if abs(first - second - offsets) <= _WIDEST_OFFSET:
+        check_comparable(a, b)
+    return first - second - offsets, timedelta()
 
 
 def _plain(sign: str, left: Node, right: Node) -> Emit:

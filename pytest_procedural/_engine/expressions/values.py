@@ -184,6 +184,16 @@ def type_of(value: object) -> str:
     return TYPES.get(type(value), "something else") if value == value else "not a number"
 
 
+def check_comparable(*values: Any) -> None:
+    """Raises if some of the dates have an offset from UTC and others do not."""
+    dates = {value.tzinfo is None: value for value in values if type(value) is datetime}
+    if len(dates) > 1:
+        raise Unknown.because(
+            f"{dates[True]} is a local time of an unknown zone, and {dates[False]} is not",
+            'Give both an offset, as in `date(start + "+09:00")`.',
+        )
+
+
 def freeze(value: Any) -> Hashable:
     """A key that is equal for equal values, whatever the order of a record's fields."""
     kind = type(value)

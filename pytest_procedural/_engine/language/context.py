@@ -201,6 +201,13 @@ class Context:
         if spec.if_:
             condition = self.condition(spec.if_, kinds, place / "if", names)
             pattern = replace(pattern, condition=condition)
+        if spec.agent:
+            if pattern.by == "user":
+                raise InputError(place / "agent", "the user is no agent. Remove `agent`.")
+            # In a scope of its own, since a pack may have a fact with the name `agent`.
+            own = Context(Scope()).condition(f"agent in {spec.agent!r}", kinds, place / "agent")
+            both = pattern.condition and join_conditions("and", (own, pattern.condition))
+            pattern = replace(pattern, condition=both or own)
         if spec.per:
             return replace(pattern, key=self.value(spec.per, kinds, place / "per", names))
         if per is None or spec.any_key:

@@ -50,6 +50,7 @@ class EventSpec(Spec, frozen=True):
     error: Annotated[Some[str], "A failed result of these tools."] = []
     message: Annotated[Literal["agent", "user", "anyone"] | None, "Who speaks."] = None
     by: Annotated[Literal["agent", "user", "anyone"], "Who makes the call."] = "agent"
+    agent: Annotated[Some[str], "Only what the agents with these names do."] = []
     for_: Annotated[Source | None, "`x in list`: one event each."] = None
     if_: Annotated[Source | None, "Only where this is true."] = None
     per: Annotated[Some[Source], "This event's key, in place of the contract's."] = []

@@ -74,7 +74,8 @@ class Toolbox:
             rest = {**call.args}
             if not isinstance(inner := rest.pop(keys.tool, None), str) or not inner.strip():
                 break
-            call = Call(inner, _as_arguments(rest.get(keys.args)) if keys.args else rest, call.id)
+            args = _as_arguments(rest.get(keys.args)) if keys.args else rest
+            call = replace(call, tool=inner, args=args)
         return call
 
     def _wrapper(self, event: Event) -> Event | None:
@@ -129,7 +130,8 @@ class Toolbox:
         return False
 
     def knows(self, event: Event) -> bool:
-        if not self._known:
+        own = event.turn.tools if event.turn else None
+        if own is None and not self._known:
             raise NotProvided.because("neither the trace nor a pack lists the tools", _LIST_TOOLS)
         name = _name(event)
         if wrapper := self._wrapper(event):
@@ -137,6 +139,13 @@ class Toolbox:
             if (known := self.knows(wrapper)) and not name.lookup(self.declared):
                 raise NotProvided.because(f"no pack declares {preview(event.tool)}", _LIST_TOOLS)
             return known
+        if own is not None:
+            offers = map(self.identify, own)
+            return any(
+                offer.tool == name.tool
+                and (offer.server == name.server or None in (offer.server, name.server))
+                for offer in offers
+            )
         return bool(name.lookup(self._known) or self._offers(name))
 
     def _offers(self, name: ToolName) -> list[dict[str, Any]]:

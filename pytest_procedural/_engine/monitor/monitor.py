@@ -82,7 +82,7 @@ class Monitor:
         memory, router = self.memory, self.plan.router
         by, index, text, calls = message.by, message.index, message.text, message.calls
         if handlers := router.messages[by]:
-            _notify(handlers, RuleEvent(memory, "message", by, index, text, calls))
+            _notify(handlers, RuleEvent(memory, "message", by, index, text, calls, item=message))
         if not calls:
             return
         if memory.undo is not None:
@@ -101,8 +101,11 @@ class Monitor:
                 route.tool,
                 route.server,
                 call.args,
+                message,
             )
             _notify(route.call, event)
+            if call.approval == "rejected":
+                event.failed = True
             for contract, why in (
                 self.plan.suspended_for(call.tool).items() if self.plan.suspended_for_tools else ()
             ):
@@ -217,7 +220,7 @@ class Monitor:
 
 def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent:
     answer = read_answer(result.text)
-    flagged = result.error or answer.flagged
+    flagged = result.error or answer.flagged or request.approval == "rejected"
     event = RuleEvent(
         request.memory,
         kind="result",
@@ -227,6 +230,7 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
         tool=request.tool,
         server=request.server,
         args=request.args,
+        item=result,
         failed=flagged or answer.looks_failed,
         request=request,
         envelope=None if answer.text == result.text else result.text,

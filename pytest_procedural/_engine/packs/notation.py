@@ -3,7 +3,8 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, get_args
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from pytest_procedural._base.errors import nearest
 from pytest_procedural._engine.expressions.compiler import LITERALS, parse
 from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._traces.model import (
+    Approval,
     Call,
     Folders,
     Item,
@@ -20,21 +22,32 @@ from pytest_procedural._traces.model import (
     Tokens,
     Trace,
 )
+from pytest_procedural._traces.times import DURATION, read_duration, read_time
 
-_SPEECH = re.compile(r"(user|agent|policy|ticket|domain|cwd):\s?(.*)", re.DOTALL)
+_SPEECH = re.compile(r"(user|agent|policy|ticket|domain|cwd|as|time|wait):\s?(.*)", re.DOTALL)
 _RECORDED = re.compile(
     r"(task|metadata|tools|cost|duration|(?:input_|output_)?tokens):\s*(.*)", re.DOTALL
 )
-_CALL = re.compile(r"(\+ )?(user )?([\w./-]+)\(", re.DOTALL)
+_CALL = re.compile(rf"(\+ )?(?:(user|{'|'.join(get_args(Approval))}) )?([\w./-]+)\(")
 MAX_LINES = 10_000
-#: Who spoke, what they said, and each call that they made, with its answer if it got one.
-_ScriptedTurn = tuple[Party, str, list[tuple[Call, str | None]]]
+#: When an example begins, if it says that time passes and not what time it is.
+_DEFAULT_START = datetime(2026, 1, 1, 12, tzinfo=UTC)
+
+
+class _ScriptedTurn(NamedTuple):
+    by: Party
+    text: str
+    calls: list[tuple[Call, str | None]]  #: Each with its answer, if it got one.
+    time: datetime | None
+    agent: str | None
 
 
 def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
     trace = Trace(complete=True, task_recorded=False)
     turns: list[_ScriptedTurn] = []
     folders: Folders | None = None
+    now: datetime | None = None
+    agent: str | None = None
     for count, line in enumerate(_lines(script, scenes or {})):
         if count > MAX_LINES:
             raise CompileError(f"an example may have {MAX_LINES:,} lines, with its scenes.")
@@ -44,7 +57,22 @@ def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
             trace.voice = True
         elif speech := _SPEECH.fullmatch(line):
             if speech[1] in ("user", "agent"):
-                turns.append(("user" if speech[1] == "user" else "agent", speech[2], []))
+                turns.append(
+                    _ScriptedTurn(
+                        "user" if speech[1] == "user" else "agent", speech[2], [], now, agent
+                    )
+                )
+            elif speech[1] == "as":
+                agent = speech[2]
+            elif speech[1] == "time":
+                if (now := read_time(speech[2])) is None:
+                    raise CompileError("`time` should be a time such as `2026-03-01T15:00Z`.")
+            elif speech[1] == "wait":
+                if not re.match(DURATION, speech[2]):
+                    raise CompileError("`wait` should be a length of time such as `15m`.")
+                if now is None:
+                    turns = [turn._replace(time=_DEFAULT_START) for turn in turns]
+                now = _later(now or _DEFAULT_START, speech[2])
             elif speech[1] == "cwd":
                 folders = Folders(speech[2], workspace=folders.workspace if folders else speech[2])
             else:
@@ -54,17 +82,26 @@ def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
             _record(trace, *recorded.groups())
         elif head := _CALL.match(line):
             if not head[1]:
-                turns.append(("user" if head[2] else "agent", "", []))
+                by: Party = "user" if head[2] == "user" else "agent"
+                turns.append(_ScriptedTurn(by, "", [], now, agent))
             elif not turns:
                 raise CompileError("`+` adds a call to the line before, and there is none.")
             call, answer = _call(head[3], line[head.end() :])
-            turns[-1][2].append((replace(call, folders=folders), answer))
+            approval = None if head[2] == "user" else head[2]
+            turns[-1].calls.append((replace(call, folders=folders, approval=approval), answer))
         else:
             raise CompileError(
                 f"cannot read `{line}`. Write `user: ...`, `agent: ...` or `tool(a=1) -> ...`."
             )
     trace.messages = _as_items(turns)
     return trace
+
+
+def _later(now: datetime, duration: str) -> datetime:
+    try:
+        return now + read_duration(duration)
+    except OverflowError:
+        raise CompileError(f"`wait: {duration}` goes beyond the last date.") from None
 
 
 def _record(trace: Trace, field: str, text: str) -> None:
@@ -88,13 +125,15 @@ def _record(trace: Trace, field: str, text: str) -> None:
 
 def _as_items(turns: list[_ScriptedTurn]) -> tuple[Item, ...]:
     messages: list[Item] = []
-    for by, text, calls in turns:
+    for by, text, calls, time, agent in turns:
         ids = [f"{len(messages)}.{position}" for position in range(len(calls))]
         made = tuple(replace(c, id=id) for (c, _), id in zip(calls, ids, strict=True))
-        messages.append(Message(len(messages), by, text, made))
+        messages.append(
+            Message(len(messages), by, text, made, time, agent if by == "agent" else None)
+        )
         for (_, answer), id in zip(calls, ids, strict=True):
             if answer is not None:
-                messages.append(Result(len(messages), answer, id))
+                messages.append(Result(len(messages), answer, id, time=time))
     return tuple(messages)
 
 

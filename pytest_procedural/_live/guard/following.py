@@ -39,7 +39,7 @@ def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracke
         after = items[position + 1 :]
         if isinstance(item, Result):
             if attempt := state.unanswered.get(pairing.answered(item.id) or item.id):
-                tracker.finish(attempt, item.text, error=item.error)
+                tracker.finish(attempt, item.text, error=item.error, past=item)
         elif item.by == "user" and item.text in user_texts:
             user_texts.remove(item.text)
         elif feedback := _feedback(item, after):
@@ -54,7 +54,10 @@ def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracke
                 tracker.propose([message])  # Its calls have yet to run.
             else:
                 state.monitor.unread.parts += _unread(history, items, item, at=state.length)
-                tracker.observe([message], count=1, live=False)
+                # Only the last message is known to be of the present.
+                tracker.observe(
+                    [message] if after else state.stamped([message]), count=1, live=False
+                )
                 _pair(pairing, item, state.items[-1])
 
 

@@ -13,7 +13,7 @@ import msgspec
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
-from pytest_procedural._base.json_data import detached
+from pytest_procedural._base.json_data import detached, dumps
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.fire import Fire, Mode
@@ -25,7 +25,7 @@ from pytest_procedural._live.guard.ledger import WriteState
 from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, read_history
 from pytest_procedural._live.guard.modes import LEDGER, Modes, OnUnknown, one_of
 from pytest_procedural._live.guard.permit import Permit
-from pytest_procedural._live.guard.state import ConversationState, logger
+from pytest_procedural._live.guard.state import Clock, ConversationState, logger, system_clock
 from pytest_procedural._live.guard.tracker import CallTracker
 from pytest_procedural._live.guard.wrapping import Refusals, ToolWrapper
 from pytest_procedural._traces.model import Call, Gap, Item, Trace
@@ -50,11 +50,12 @@ class Guard:
     """Holds one live conversation to the contracts that judge recorded ones. Thread-safe.
 
     `packs` is a built-in name, a path, a list of them, or what `load_contracts` gave.
-    `policy`, `solo`, `tools`, `domain` and `ticket` say what a trace's header would.
+    `policy`, `solo`, `tools`, `domain`, `ticket` and `metadata` say what a trace's header would.
     `mode` is the most that any contract may do, and `modes` sets it by id or `*` pattern.
     `user_calls` promises that the user's own tool calls will be observed too.
     `gaps` names whatever else the guard will not see, such as `user_text`.
     `history` is the conversation so far: its messages, a guard's log, or the path of either.
+    `clock` gives the time of whatever comes without a `timestamp`.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class Guard:
         tools: Any = None,
         domain: str | None = None,
         ticket: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
         mode: Mode = "block",
         modes: Mapping[str, Mode] | None = None,
         unknown: OnUnknown = "block_writes",
@@ -73,10 +75,15 @@ class Guard:
         gaps: Collection[Gap] = (),
         judge: Judge | None = None,
         history: History | None = None,
+        clock: Clock = system_clock,
     ) -> None:
         for name, text in {"policy": policy, "domain": domain, "ticket": ticket}.items():
             if text is not None and not isinstance(text, str):
                 raise InputError(name, f"should be text, not a {type(text).__name__}.")
+        if metadata is not None and not isinstance(metadata, Mapping):
+            raise InputError("metadata", f"should be a mapping, not a {type(metadata).__name__}.")
+        if not callable(clock):
+            raise InputError("clock", "should be a function that gives a datetime.")
         unseen = frozenset(gaps)
         for gap in unseen:
             one_of("gaps", gap, get_args(Gap))
@@ -88,18 +95,20 @@ class Guard:
             tools=read_tools(tools) if tools else logged.tools,
             domain=domain or logged.domain,
             ticket=ticket or logged.ticket,
+            metadata=logged.metadata if metadata is None else json.loads(dumps({**metadata})),
             gaps=unseen | (logged.gaps - {"user_calls"} if user_calls else logged.gaps),
             # A result that the history lacks may yet be observed.
             unread=tuple(part for part in logged.unread if part.lacks != {"results"}),
         )
         self._modes = Modes(packs, header, mode=mode, modes=modes or {}, unknown=unknown)
-        self._state = ConversationState(self._modes, judge)
+        self._state = ConversationState(self._modes, judge, clock)
         #: The options that a log does not restore.
         self._options: dict[str, Any] = {
             "mode": mode,
             "modes": modes,
             "unknown": unknown,
             "judge": judge,
+            "clock": clock,
         }
         self._tracker = CallTracker(self._state)
         self._resume(past)
@@ -301,7 +310,7 @@ class Guard:
         """
         state, header = self._state, self._modes.header
         with state.lock:
-            log = {
+            log: dict[str, Any] = {
                 "guard_log": GUARD_LOG_VERSION,
                 "task_id": None if task_id is None else str(task_id),
                 "trial": trial,
@@ -317,9 +326,11 @@ class Guard:
                 "blocked": state.blocked,
                 "ledger": state.entries(),
             }
+            if header.metadata is not None:
+                log["metadata"] = header.metadata
             if parts := state.monitor.unread.parts:
                 log["unread"] = [msgspec.to_builtins(part, order="deterministic") for part in parts]
-            text = json.dumps(log, indent=1, default=msgspec.structs.asdict)
+            text = json.dumps(log, indent=1, default=msgspec.to_builtins)
             if path is not None:
                 write_text(Path(path), text + "\n")
         return json.loads(text)  # type: ignore[no-any-return]

@@ -42,7 +42,22 @@ def as_messages(items: Sequence[Item], length: int) -> list[Json]:
     places: list[list[Item]] = [[] for _ in range(length)]
     for item in items:
         places[item.index].append(item)
-    return [*map(_as_message, places)]
+    return [_as_message(place) | _stamps(place) for place in places]
+
+
+def _stamps(items: list[Item]) -> Json:
+    """When a message came, and from which agent. A result among its parts has its own time."""
+    message = next((item for item in items if type(item) is Message), None)
+    stamps = _timestamp(message or items[0]) if message or len(items) == 1 else {}
+    if message and message.agent:
+        stamps["agent"] = message.agent
+    if message and message.tools is not None:
+        stamps["agent_tools"] = [*message.tools]
+    return stamps
+
+
+def _timestamp(item: Item | Call) -> Json:
+    return {"timestamp": item.time.isoformat()} if item.time else {}
 
 
 def _as_message(items: list[Item]) -> Json:
@@ -66,13 +81,14 @@ def _as_message(items: list[Item]) -> Json:
 def _as_parts(item: Item) -> list[Json]:
     if isinstance(item, Result):
         part = {"tool_use_id": item.id, "content": item.text, "is_error": item.error}
-        return [{"type": "tool_result", **part}]
+        return [{"type": "tool_result", **part, **_timestamp(item)}]
     calls = [{"type": "tool_use", **_as_call(call, "input")} for call in item.calls]
     return [{"type": "text", "text": item.text}, *calls]
 
 
 def _as_call(call: Call, args: str) -> Json:
-    return {"id": call.id, "name": call.tool, args: detached(call.args)}
+    approval = {"approval": call.approval, **_timestamp(call)} if call.approval else {}
+    return {"id": call.id, "name": call.tool, args: detached(call.args), **approval}
 
 
 def read_history(history: History) -> LoadedHistory:

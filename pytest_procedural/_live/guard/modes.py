@@ -38,6 +38,7 @@ _NOT_LIVE = UnknownReason(
     "it reads what only a recorded trace has, such as its task or its cost", "Check the log."
 )
 _NO_TICKET = UnknownReason("the guard was given no `ticket`", "Pass `ticket=`.")
+_NO_METADATA = UnknownReason("the guard was given no `metadata`", "Pass `metadata=`.")
 
 
 class Modes:
@@ -52,6 +53,9 @@ class Modes:
         if header.solo and header.ticket is None:
             # Replay finds the ticket in the run's file, so it decides what this guard cannot.
             unread = {c: _NO_TICKET for c in plan.router.rules if "ticket" in c.reads.fields}
+            plan = replace(plan, suspended=unread | plan.suspended)
+        if header.metadata is None:
+            unread = {c: _NO_METADATA for c in plan.router.rules if "metadata" in c.reads.fields}
             plan = replace(plan, suspended=unread | plan.suspended)
         if recorded := [c for c in plan.router.rules if c.reads.fields & OF_RECORD]:
             plan = replace(plan, suspended=dict.fromkeys(recorded, _NOT_LIVE) | plan.suspended)

@@ -2,7 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from operator import attrgetter
 from threading import RLock
 
@@ -23,8 +24,15 @@ from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
 from pytest_procedural._live.guard.review import Duplicate, Review, call_in, check_fire
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result
+from pytest_procedural._traces.times import read_time
 
 logger = logging.getLogger("pytest_procedural.guard")
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
 
 
 class ConversationState:
@@ -33,11 +41,12 @@ class ConversationState:
     Callers hold `lock`, even to review: a trial changes the monitor before it undoes itself.
     """
 
-    def __init__(self, modes: Modes, judge: Judge | None) -> None:
+    def __init__(self, modes: Modes, judge: Judge | None, clock: Clock = system_clock) -> None:
         self.lock = RLock()
         self.modes = modes
+        self._clock, header = clock, modes.header
         self.monitor = Monitor(
-            modes.plan, modes.header.ticket, judge, modes.header.unread, stands_in=modes.as_strict
+            modes.plan, header.ticket, judge, header.unread, header, stands_in=modes.as_strict
         )
         self.mask = self.monitor.mask
         self.ledger = Ledger(self.monitor)
@@ -48,8 +57,17 @@ class ConversationState:
         self.unanswered: dict[str, Attempt] = {}
         self._fatal_error: str | None = None
 
+    def now(self) -> datetime:
+        if (now := read_time(reading := self._clock())) is None:
+            raise InputError("clock", f"should give a datetime, not {reading!r}.")
+        return now
+
+    def stamped(self, items: Sequence[Item]) -> list[Item]:
+        """Items that happen now, with the clock's time unless they bring their own."""
+        return [item if item.time else replace(item, time=self.now()) for item in items]
+
     def review(self, items: Sequence[Item]) -> Review:
-        messages = [item for item in items if type(item) is Message]
+        messages = [item for item in self.stamped(items) if type(item) is Message]
         draft = _draft(messages)
         if self._fatal_error and draft:
             return self.refusal(ERROR, self._fatal_error, draft)
@@ -70,7 +88,7 @@ class ConversationState:
         id, number = call.id, len(self._attempts)
         while not id or id in self.unanswered:
             id = f"{id or 'guard'}-{number}"
-        attempt = Attempt(Call(call.tool, detached(call.args), id), number)
+        attempt = Attempt(replace(call, args=detached(call.args), id=id), number)
         self._attempts.append(attempt)
         self.unanswered[id] = attempt
         return attempt

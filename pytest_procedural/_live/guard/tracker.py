@@ -69,6 +69,7 @@ class CallTracker:
 
     def propose(self, items: Sequence[Item], *, count: int = 1) -> Review:
         """Take a message of the agent if it is allowed, and log it as blocked if not."""
+        items = self._state.stamped(items)  # Once, so that what is logged is what was judged.
         if (review := self._state.review(items)).vetoes:
             return self.reject(review)
         self._proposed.clear()  # None of its calls has run, so none is recorded already.
@@ -83,6 +84,7 @@ class CallTracker:
     def observe(self, items: Sequence[Item], *, count: int, live: bool = True) -> Review:
         """Take the items of `count` messages. Calls that are not `live` may have run already."""
         attempts: list[Attempt] = []
+        items = self._state.stamped(items) if live else items
         parts = [
             self._new_part(e, attempts) if isinstance(e, Message) else self._pair_result(e)
             for e in items
@@ -188,7 +190,7 @@ class CallTracker:
         """A token to run the call, or the earlier write that answers it. Raises `Blocked`."""
         state = self._state
         with state.lock:
-            draft = Message(state.length, "agent", calls=(request.call,))
+            draft = Message(state.length, "agent", calls=(request.call,), time=state.now())
             expected = self._claim(request)
             attempt = expected.attempt if expected else None
             if expected is None:
@@ -232,8 +234,15 @@ class CallTracker:
             return grant.attempt
 
     def finish(
-        self, attempt: Attempt, text: str, *, error: bool = False, lost: bool = False
+        self,
+        attempt: Attempt,
+        text: str,
+        *,
+        error: bool = False,
+        lost: bool = False,
+        past: Result | None = None,
     ) -> None:
+        """Record a call's answer, which comes now unless it is a `past` one from a history."""
         state = self._state
         with state.lock:
             running, attempt.running = attempt.running, None
@@ -241,7 +250,9 @@ class CallTracker:
                 if lost:
                     state.ledger.mark(attempt, "unknown")
                 if not attempt.answered:
-                    self._warn(state.record([Result(state.length, text, attempt.call.id, error)]))
+                    time = past.time if past else state.now()
+                    result = Result(state.length, text, attempt.call.id, error, time)
+                    self._warn(state.record([result]))
             finally:
                 if running:
                     running.set_result(None)

@@ -96,6 +96,8 @@ class ConsentRule(StatefulRule[_ConsentState]):
         return CallValues(arguments=[*args, *leaves(args)], adds=names)
 
     def _judge(self, event: RuleEvent, trigger_doubt: Exception | None) -> None:
+        if event.approval not in (None, "unasked"):
+            return  # This very call was put to a person, and it runs only if they agree.
         form, memory = self._form, event.memory
         unnamed: list[Unknown] = []  # Why some names of the subject or its others are missing.
         doubts: list[Any] = []

@@ -96,7 +96,7 @@ def read_without_check(record: Any) -> tuple[Trace, list[Any], Json]:
     items, prompt = read_messages(messages)
     if "guard_log" not in record:  # A guard blocks such text, or notes it as unread.
         items = with_tagged_calls(items)
-    info = info_of(record)
+    info = record if _is_ours(record) else info_of(record)  # Our `metadata` is only the user's.
     ending = string(first(info, "termination_reason", "ending"))
     system = prompt_of(first(info, *SYSTEM_KEYS))
     trace = Trace(

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.json_data import Json, as_json_text
 from pytest_procedural._base.text import clip
@@ -22,6 +24,7 @@ from pytest_procedural._traces.readers.chat.parts import (
     prompt_of,
     read_parts,
     text_of,
+    with_approval,
 )
 from pytest_procedural._traces.readers.coercion import (
     Malformed,
@@ -33,6 +36,7 @@ from pytest_procedural._traces.readers.coercion import (
     string,
 )
 from pytest_procedural._traces.readers.completeness.check import unread_in_turn
+from pytest_procedural._traces.times import read_time
 
 ROLES = {
     **dict.fromkeys(("assistant", "ai", "agent", "model"), "agent"),
@@ -49,6 +53,8 @@ _UNREAD_CALLS = frozenset(
 )
 _BODIES = frozenset({"content", "parts", "tool_calls"})
 _UNREAD_TEXT = frozenset({"text", "message", "value", "body"})
+_TIMES = ("timestamp", "created_at", "createdAt", "time")
+_STAMPS = frozenset({*_TIMES, "agent", "name", "agent_tools"})
 
 
 def read_message(message: Any, index: int) -> list[Item]:
@@ -125,7 +131,7 @@ def without_stray_ids(items: list[Item]) -> tuple[Item, ...]:
         if isinstance(item, Message):
             asked.update(made.id for made in item.calls)
         elif item.id not in asked:
-            items[position] = Result(item.index, item.text, "", item.error)
+            items[position] = replace(item, id="")
     return tuple(items)
 
 
@@ -134,12 +140,19 @@ def _append(items: list[Item], item: Item, *, same_turn: bool) -> None:
     last = items[-1] if same_turn and items else None
     if isinstance(last, Message) and isinstance(item, Message) and last.by == item.by == "agent":
         text = "\n".join(filter(None, (last.text, item.text)))
-        items[-1] = Message(last.index, "agent", text, last.calls + item.calls)
+        items[-1] = replace(
+            last, text=text, calls=last.calls + item.calls, time=item.time or last.time
+        )
     else:
         items.append(item)
 
 
 def _call(entry: Json) -> Call:
+    made = _bare_call(entry)
+    return made if entry.get("approval") is None else with_approval(made, entry)
+
+
+def _bare_call(entry: Json) -> Call:
     inner = coercion.decoded(entry.get("function"))
     if isinstance(inner, dict):
         return call(inner.get("name"), inner.get("arguments"), entry.get("id"))
@@ -174,6 +187,25 @@ def _with_role(value: Any) -> Json:
 
 
 def _items(message: Json, index: int) -> list[Item]:
+    items = _bare_items(message, index)
+    if _STAMPS.isdisjoint(message):
+        return items
+    return [_stamped(item, message) for item in items]
+
+
+def _stamped(item: Item, message: Json) -> Item:
+    """The item with the time that its message gives, and the agent."""
+    time = item.time or read_time(first(message, *_TIMES))
+    if isinstance(item, Result) or item.by == "user":
+        return replace(item, time=time)
+    # In a call of the Responses API, `name` is the tool's.
+    agent = string(message.get("agent")) or ("role" in message and string(message.get("name")))
+    tools = message.get("agent_tools")
+    own = tuple(map(str, tools)) if isinstance(tools, list) else None
+    return replace(item, time=time, agent=agent or None, tools=own)
+
+
+def _bare_items(message: Json, index: int) -> list[Item]:
     if "role" not in message:
         return responses.read_item(message, index)
     role = ROLES[message["role"]]

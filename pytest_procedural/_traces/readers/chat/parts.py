@@ -1,12 +1,14 @@
 """Content as a list of parts: Anthropic's blocks, and the like of OpenAI, LangChain and OTel."""
 
-from typing import Any
+from typing import Any, get_args
+
+from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json, as_json_text
 from pytest_procedural._base.text import as_json
 from pytest_procedural._traces.answers.envelopes import without_wrapper
 from pytest_procedural._traces.answers.failure import is_flagged
-from pytest_procedural._traces.model import Call, Item, Message, Party, Result
+from pytest_procedural._traces.model import Approval, Call, Item, Message, Party, Result
 from pytest_procedural._traces.readers.chat import vercel
 from pytest_procedural._traces.readers.coercion import (
     Malformed,
@@ -19,6 +21,7 @@ from pytest_procedural._traces.readers.coercion import (
     plain,
     string,
 )
+from pytest_procedural._traces.times import read_time
 from pytest_procedural._traces.tool_names import on_server
 
 _TEXTS = frozenset({"text", "input_text", "output_text", "refusal"})
@@ -66,7 +69,7 @@ def read_parts(parts: list[Any], index: int, by: Party) -> list[Item]:
             name = part.get("name", first(part, "toolName", "tool_name") or built_in)
             if isinstance(name, str):
                 name = on_server(name, part.get("server_name"))
-            calls.append(call(name, args, first(part, "call_id", *_CALL_IDS)))
+            calls.append(with_approval(call(name, args, first(part, "call_id", *_CALL_IDS)), part))
         elif kind.endswith(_RESULTS) or kind == "code_result":
             if calls:
                 items.append(Message(index, by, _join(texts), tuple(calls)))
@@ -78,6 +81,18 @@ def read_parts(parts: list[Any], index: int, by: Party) -> list[Item]:
     if any(texts) or calls or not items:
         items.append(Message(index, by, _join(texts), tuple(calls)))
     return items
+
+
+def with_approval(made: Call, entry: Json) -> Call:
+    """The call with the `approval` that its entry states: our word, or a record of Vercel's."""
+    stated = entry.get("approval")
+    if isinstance(stated, dict):
+        stated = stated.get("approved", "pending")
+    if isinstance(stated, bool):
+        stated = "approved" if stated else "rejected"
+    if stated not in get_args(Approval):
+        return made
+    return replace(made, approval=stated, time=read_time(entry.get("timestamp")))
 
 
 def text_of(content: Any) -> str:
@@ -115,7 +130,7 @@ def _result(part: Json, index: int) -> Result:
     if isinstance(content, dict) and _kind(content).endswith("tool_result_error"):
         failed = True
     id = identifier(first(part, *_CALL_IDS))
-    return Result(index, text_of(content), id, failed)
+    return Result(index, text_of(content), id, failed, read_time(part.get("timestamp")))
 
 
 def _is_part(part: Any) -> bool:

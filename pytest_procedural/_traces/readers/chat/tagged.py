@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Call, Item, Message, Result
@@ -26,7 +28,7 @@ def _items(items: tuple[Item, ...]) -> Iterator[Item]:
             calls = () if item.calls else _calls(item.text)
             waiting = bool(calls)
             text = CALL_BLOCK.sub("", item.text).strip()
-            yield Message(item.index, "agent", text, calls) if calls else item
+            yield replace(item, text=text, calls=calls) if calls else item
         elif waiting and (blocks := RESULT_BLOCK.findall(item.text)):
             failed = isinstance(item, Result) and item.error
             yield from (Result(item.index, _answer(block), error=failed) for block in blocks)

@@ -49,7 +49,14 @@ def with_results_apart(parts: list[Any]) -> Iterator[Any]:
             args = first(made, "input", "args", "rawinput")
             if args is None and made.get("state") in ("output-available", "result"):
                 raise Malformed("a tool's part has an output, and no `input`.")
-            yield {"type": "tool_use", "id": made.get("toolcallid"), "name": name, "input": args}
+            denied = made.get("state") == "output-denied"
+            yield {
+                "type": "tool_use",
+                "id": made.get("toolcallid"),
+                "name": name,
+                "input": args,
+                "approval": "rejected" if denied else made.get("approval"),
+            }
             results += _results(made)
             continue
         if dig(part, "type") == ("step-start" if has_steps else "text"):
