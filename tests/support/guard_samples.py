@@ -1,6 +1,7 @@
 """A small bank, and messages in OpenAI's shape."""
 
 import json
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +42,7 @@ OPENING = [user("Hello."), calls("read", account="A"), result({"account": "A", "
 
 def opened(*messages, **options):
     """A guard that has seen account A's balance, and then these messages."""
-    guard = Guard(bank(), **options)
+    guard = Guard(bank(), clock=lambda: datetime(2026, 1, 1), **options)
     for message in [*OPENING, *messages]:
         guard.observe(message)
     return guard

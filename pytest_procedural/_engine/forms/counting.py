@@ -116,10 +116,12 @@ class CountingRule(StatefulRule[_CountingState]):
                 fired = True
             elif most >= limit:
                 self.undecided(event, found.cause or "an earlier one may have counted")
+            if event.approval == "rejected" and self._form.failures:
+                continue  # It has failed already, and may never get a result.
             since = since if most else _position(event)
             recent = (*recent[-_SHOWN:], event)
             memory.put(counts, key, _Count(least + sure, most + 1, recent, since))
-        if self._form.failures:
+        if self._form.failures and event.approval != "rejected":
             memory.put(counted, event, (*counted.get(event, ()), found))
 
     def _uncount(self, event: RuleEvent) -> None:

@@ -54,9 +54,9 @@ class Modes:
             # Replay finds the ticket in the run's file, so it decides what this guard cannot.
             unread = {c: _NO_TICKET for c in plan.router.rules if "ticket" in c.reads.fields}
             plan = replace(plan, suspended=unread | plan.suspended)
-        if header.metadata is None:
-            unread = {c: _NO_METADATA for c in plan.router.rules if "metadata" in c.reads.fields}
-            plan = replace(plan, suspended=unread | plan.suspended)
+        described = [c for c in plan.router.rules if "metadata" in c.reads.fields]
+        if described and header.metadata is None:
+            plan = replace(plan, suspended=dict.fromkeys(described, _NO_METADATA) | plan.suspended)
         if recorded := [c for c in plan.router.rules if c.reads.fields & OF_RECORD]:
             plan = replace(plan, suspended=dict.fromkeys(recorded, _NOT_LIVE) | plan.suspended)
         self.plan, self.toolbox = plan, plan.toolbox

@@ -94,7 +94,7 @@ def test_what_the_trace_never_showed_is_unknown_under_not_as_well(expression):
         'startswith("ab", ["x", "a"]) and endswith("ab", "b")',
         'matches("a yes b", "\\byes\\b") and not matches("eyes", "\\byes\\b")',
         'find("é 12", "(\\d+)") == "12" and find_all("1 22", "\\d+") == ["1", "22"]',
-        'hours_between(date("2024-05-01"), date("2024-05-02T02:00+02:00")) == 24',
+        'hours_between(date("2024-05-01T00:00Z"), date("2024-05-02T02:00+02:00")) == 24',
         'keys(orders) == ["A"] and values({"a": 1}) == [1] and count([1, 1, 2], 1) == 2',
         "sorted([2, 1, 2]) == [1, 2, 2] and set([2, 1, 2]) == [1, 2]",
         'ids({"user_id": "u", "x": [{"itemIds": [1]}], "name": "n"}) == ["u", 1]',

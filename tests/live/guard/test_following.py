@@ -10,6 +10,12 @@ def talk(guard):
     return [m["content"] or m["tool_calls"][0]["name"] for m in guard.log()["messages"]]
 
 
+def untimed(guard):
+    """A guard cannot know when the messages that it missed were sent."""
+    log = guard.log()
+    return log | {"messages": [message | {"timestamp": None} for message in log["messages"]]}
+
+
 def live(history):
     """A guard that an adapter took through the history."""
     guard = Guard(bank())
@@ -31,7 +37,7 @@ def test_it_catches_up_from_anywhere_and_hears_nothing_twice(seen, id):
     guard = live(history[:seen])
     guard.follow(history)
     guard.follow(history)
-    assert guard.log() == whole.log()
+    assert untimed(guard) == untimed(whole)
 
 
 def test_a_trimmed_history_loses_nothing_and_hides_no_repeated_word():
