@@ -15,11 +15,12 @@ from pytest_procedural._authoring.shapes import (
     union,
 )
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._engine.expressions.event import EvaluationState, Event, Header
 from pytest_procedural._engine.expressions.values import RECORD
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
-from pytest_procedural._engine.language.tools import Tool
+from pytest_procedural._engine.language.tools import Tool, most_specific, narrow_result
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.model import Call, Message, Pairing, Party, Result, Trace
 from pytest_procedural._traces.readers.decoding import read_document
@@ -69,13 +70,23 @@ class KnownTool:
     declared: list[Tool] = field(default_factory=list)
     definitions: list[dict[str, Any]] = field(default_factory=list)
     uses: list[CallAndResult] = field(default_factory=list)
+    answer: Pattern | None = None  #: Where the packs say that its answer lies.
 
     def sent(self) -> list[dict[str, Any]]:
         return [use.call.args for use in self.uses if isinstance(use.call.args, dict)]
 
     def received(self) -> list[Any]:
-        texts = {use.result.text for use in self.uses if use.result and not use.result.failed}
-        return [read_answer(text).value for text in sorted(texts)]
+        """What `result` is at each distinct result that does not look like a failure."""
+        uses = {use.result.text: use for use in self.uses if use.result and not use.result.failed}
+        return [self._value(text, uses[text].call) for text in sorted(uses)]
+
+    def _value(self, text: str, call: Call) -> Any:
+        answer = read_answer(text)
+        state = EvaluationState(Header(), Toolbox({}, Spellings(), offered=None, solo=False))
+        event = Event(state, "result", "agent", 0, answer.text, tool=self.name, args=call.args)
+        event.parsed = answer.value
+        narrow_result(self.answer, event)
+        return event.parsed
 
     @cached_property
     def args(self) -> Shape:
@@ -115,7 +126,9 @@ class ToolCatalog:
     ) -> None:
         self.tools: dict[str, KnownTool] = {}
         declared: dict[ToolName, Tool] = {}
+        answers: list[Pattern] = []
         for pack in packs:
+            answers += pack.answers
             declared |= pack.tools
             for tool in pack.tools.values():
                 self._tool(tool.name).declared.append(tool)
@@ -131,6 +144,9 @@ class ToolCatalog:
             for pair in calls_with_results(trace):
                 call = toolbox.unwrap(pair.call)
                 self._tool(call.tool).uses.append(pair._replace(call=call))
+        for key, found in self.tools.items():
+            groups = {group for tool in found.declared for group in tool.groups}
+            found.answer = most_specific(answers, "agent", ToolName(key), groups)
 
     def _tool(self, name: str) -> KnownTool:
         if (key := tool_key(name)) not in self.tools:

@@ -102,6 +102,10 @@ class Checker:
         if fact not in self._shapes:
             self._shapes[fact] = ANY  # The fact may read itself while it is being worked out.
             entries = [entry for feed in fact.feeds for entry in self._entries(fact, feed)]
+            catalog, results = self._catalogs[self._owners[fact]], StepResults()
+            for pattern in fact.lapses:
+                [*self._matches(pattern, catalog, results, trigger=False)]
+            self.diagnostics += results.diagnostics()
             if not entries:
                 text = f"no event can feed `{fact.name}`."
                 self.diagnostics.append(error(fact.place, "unfed-fact", text))

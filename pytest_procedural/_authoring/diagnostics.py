@@ -24,6 +24,7 @@ DiagnosticName = Literal[
     "no-source",
     "unknown-source",
     "unknown-passage",
+    "uncovered-rule",
     "fits-no-trace",
     "never-triggered",
     "never-decided",

@@ -337,6 +337,17 @@ def expressions_in(node: Node | None) -> Iterator[Node]:
             yield from expressions_in(part)
 
 
+def nodes_within(nodes: Iterable[Node]) -> list[Node]:
+    """These nodes and all that they are computed from, each once."""
+    found: dict[Node, None] = {}
+    todo = [*nodes]
+    while todo:
+        if (node := todo.pop()) not in found:
+            found[node] = None
+            todo += (*node.parts, *node.operands, *(c.keep for c in node.clauses if c.keep))
+    return [*found]
+
+
 def _members(shape: Shape) -> Shape:
     """What `in` may find."""
     return union(

@@ -10,7 +10,7 @@ from pytest_procedural._authoring.catalog import Definitions, ToolCatalog
 from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import expressions_in, syntax
-from pytest_procedural._authoring.policy import lost_passages
+from pytest_procedural._authoring.policy import lost_passages, uncovered_rules
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
@@ -23,7 +23,7 @@ from pytest_procedural._engine.forms.temporal.form import Temporal
 from pytest_procedural._engine.language.context import Context, PerKey, UnmatchedPer, at
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack, secret_names
-from pytest_procedural._engine.language.passages.hashed_policy import headings_in
+from pytest_procedural._engine.language.passages.outline import headings_in
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, PackSpec, Spec, as_data
 from pytest_procedural._engine.monitor.monitor import replay
@@ -77,7 +77,8 @@ def lint(
             found.append(warning(pack.place / "fits", "fits-no-trace", text))
     files = {pack.place.file for pack in packs}
     found += checker.diagnostics
-    return sorted({diagnostic for diagnostic in found if diagnostic.file in files})
+    found = [diagnostic for diagnostic in found if diagnostic.file in files]
+    return sorted({*found, *(rule for pack in packs for rule in uncovered_rules(pack))})
 
 
 def _catalog_for(
@@ -183,7 +184,7 @@ def _sources(pack: Pack, traces: Sequence[Trace]) -> Iterator[Diagnostic]:
     absent = {source for source in cites if source.lower() not in text.lower()}
     for contract in pack.contracts:
         if not (source := contract.spec.source):
-            if cites and contract.spec.enabled:
+            if cites and contract.spec.enabled and not contract.passages:
                 yield warning(contract.place, "no-source", f"`{contract.id}` cites no `source`.")
         elif headings and source in absent and source.lower() not in _NOT_HEADINGS:
             if absent == cites and closest(source, headings) is None:
@@ -214,7 +215,7 @@ def _unused(packs: Sequence[Pack], everything: Sequence[Pack]) -> Iterator[Diagn
     for pack in everything:
         nodes += (pack.condition, *(n for contract in pack.contracts for n in _nodes(contract)))
         nodes += (n for tool in pack.tools.values() for n in (tool.subject, tool.meaning))
-        nodes += (pattern.condition for pattern in pack.failures)
+        nodes += (pattern.condition for pattern in (*pack.failures, *pack.answers))
         nodes += (node for fact in pack.facts for node in fact.nodes)
     used: dict[int, Let | Fact] = {}
     for source in (syntax(one) for node in nodes for one in expressions_in(node)):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from pytest_procedural._authoring.coverage import Account, accounts, policy_files, tally
 from pytest_procedural._base.markdown import escape, table_row
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.language.contract import Contract
@@ -17,13 +18,30 @@ def page(pack: Pack) -> str:
     for contract in pack.contracts:
         rows[contract.spec.source or ""].append(table_row(escape(contract.says), _check(contract)))
     for rule in pack.spec.undecidable:
-        rows[rule.source].append(table_row(escape(rule.says), f"Not checked. {escape(rule.why)}"))
+        says = escape(rule.says or "; ".join(rule.rests_on))
+        rows[rule.source].append(table_row(says, f"Not checked. {escape(rule.why)}"))
     blocks = [MARK, f"# The `{pack.name}` pack", escape(pack.spec.about or ""), _summary(pack)]
     for heading in sorted(rows, key=lambda heading: not heading):
         blocks.append(f"## {escape(heading) or ('Other rules' if len(rows) > 1 else 'Rules')}")
         head = ["| Rule | Contract, or why a trace cannot decide it |", "|---|---|"]
         blocks.append("\n".join(head + rows[heading]))
+    for path, outline in policy_files(pack):
+        found = accounts(outline, [pack])
+        table = [
+            "| Line | Under | Rule | Accounted for by |",
+            "|--:|---|---|---|",
+            *map(_row, found),
+        ]
+        blocks += [f"## Coverage of {escape(path.name)}", f"{tally(found)}.", "\n".join(table)]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _row(account: Account) -> str:
+    ids = ", ".join(f"`{contract.id}`" for contract in account.contracts)
+    reasons = " ".join(f"Not checked. {escape(reason.why)}" for reason in account.reasons)
+    rule = account.rule
+    by = ids or reasons or "**Nothing**"
+    return table_row(str(rule.line), escape(account.under), escape(rule.text), by)
 
 
 def _summary(pack: Pack) -> str:

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from pytest_procedural._authoring.coverage import Account, accounts, policy_files, tally
 from pytest_procedural._authoring.diagnostics import Diagnostic, error
+from pytest_procedural._authoring.inference import nodes_within
+from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.pack import Pack
-from pytest_procedural._engine.language.passages.hashed_policy import headings_in
+from pytest_procedural._engine.language.passages.outline import outline_of
 from pytest_procedural._engine.language.passages.policy_diff import PolicyDiff, diff_policy
-from pytest_procedural._engine.language.passages.stems import stems_of
+from pytest_procedural._engine.language.passages.rests_on import ChangedPassage
 
 
 def lost_passages(pack: Pack, loaded: Sequence[Pack]) -> Iterator[Diagnostic]:
@@ -25,35 +28,54 @@ def lost_passages(pack: Pack, loaded: Sequence[Pack]) -> Iterator[Diagnostic]:
         elif not any(passage.words in original.passages for original in originals):
             text = f'no sentence of the pack\'s `policies` holds "{passage.words}".'
             yield error(passage.place, "unknown-passage", text)
+    outlines = [outline for top in tops for outline in top.originals.outlines]
+    for words, place in _other_quotes(pack) if outlines else ():
+        if not any(outline.pick(words) for outline in outlines):
+            text = f'no sentence of the pack\'s `policies` holds "{words}".'
+            yield error(place, "unknown-passage", text)
+
+
+def _other_quotes(pack: Pack) -> Iterator[tuple[str, Place]]:
+    """The words that `undecidable` and `stated` look for."""
+    for position, rule in enumerate(pack.spec.undecidable):
+        yield from ((words, pack.place / "undecidable" / position) for words in rule.rests_on)
+    for contract in pack.contracts:
+        for node in nodes_within(contract.nodes):
+            if node.operation == "function" and node.operator == "stated":
+                yield from ((p.value, contract.place) for p in node.operands if p.value)
 
 
 def policy_report(name: str, policy: str, packs: Sequence[Pack]) -> Iterator[str]:
-    """Which passages of the policy changed, what rests on them, and which headings go unchecked."""
+    """Which passages of the policy changed, what rests on them, and which rules go unchecked."""
     found = {p: diff for p in packs if (diff := diff_policy(policy, p.originals.hashed()))}
     if not found:
         yield f"{name} is not recognisably one of the packs' `policies`, and switches nothing off."
     for pack, diff in found.items():
         how = "with changes" if diff.changed or diff.added else "unchanged in substance"
         yield f"{name} is the policy that `{pack.name}` was written for, {how}."
-        yield from _changes(diff, _contracts([pack]))
-    contracts = _contracts([*found] or packs)
-    cited = [contract.spec.source or "" for contract in contracts]
-    words = {passage.words for contract in contracts for passage in contract.passages}
-    for original in (diff.original for diff in found.values()):
-        cited += [original.heading_of(at) for one in words for at in original.passages.get(one, ())]
-    known = [stems_of(heading) for heading in {*cited}]
-    # The first heading is the policy's title.
-    if bare := [h for h in dict.fromkeys(headings_in(policy)[1:]) if stems_of(h) not in known]:
-        yield "Headings that have no contract:"
-        yield from (f"  {heading}" for heading in bare)
+        yield from _changes(diff, [*pack.changed_passages(policy)])
+    accounted = accounts(outline_of(policy), [*found] or packs)
+    yield f"In {name}, {tally(accounted)}."
+    for account in (account for account in accounted if account.is_open):
+        yield f"  {account.rule.line}: {_describe(account)}"
 
 
-def _contracts(packs: Sequence[Pack]) -> list[Contract]:
-    closure = dict.fromkeys(pack for top in packs for pack in top.closure())
-    return [contract for pack in closure for contract in pack.contracts if contract.spec.enabled]
+def uncovered_rules(pack: Pack) -> Iterator[Diagnostic]:
+    for path, outline in policy_files(pack):
+        for account in accounts(outline, [pack]):
+            if account.is_open:
+                yield Diagnostic(
+                    path, account.rule.line, "uncovered-rule", _describe(account), False
+                )
 
 
-def _changes(diff: PolicyDiff, contracts: Sequence[Contract]) -> Iterator[str]:
+def _describe(account: Account) -> str:
+    return f"{account.under} > {clip(account.rule.text, 160)}"
+
+
+def _changes(
+    diff: PolicyDiff, affected: Sequence[tuple[Contract, ChangedPassage]]
+) -> Iterator[str]:
     """One entry for each stretch of changed sentences, with the text that now stands there."""
     original, stretches = diff.original, defaultdict(set)
     for sentence in sorted(diff.changed):
@@ -65,9 +87,8 @@ def _changes(diff: PolicyDiff, contracts: Sequence[Contract]) -> Iterator[str]:
         heading = original.heading_of(min(stretch, default=before))
         now = f": {clip(' ... '.join(texts), 300)}" if texts else "."
         yield f'{kind} under "{heading}"{now}'
-        for contract in contracts:
-            for passage in contract.passages:
-                if stretch.intersection(original.passages.get(passage.words, ())):
-                    scope = f" for {', '.join(passage.calls.tools)}" if passage.calls else ""
-                    yield f'  `{contract.id}` rests on "{passage.words}", and is unknown{scope}.'
-                    break
+        firsts = {c: one.passage for c, one in reversed(affected) if one.sentence in stretch}
+        for contract, passage in reversed(firsts.items()):
+            if contract.spec.enabled:
+                scope = f" for {', '.join(passage.calls.tools)}" if passage.calls else ""
+                yield f'  `{contract.id}` rests on "{passage.words}", and is unknown{scope}.'

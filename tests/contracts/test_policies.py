@@ -153,7 +153,7 @@ def test_lint_shows_what_changed_and_what_rests_on_it(policies, tmp_path, capsys
     (path := tmp_path / "policy.md").write_text(policy, "utf-8")
     assert main(["lint", "retail", "--policy", str(path)]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[:7] == [
+    assert lines[:6] == [
         f"{path} is the policy that `retail` was written for, with changes.",
         'Changed under "Cancel pending order": Other reasons are always acceptable.',
         '  `retail.cancel-reason` rests on "Other reasons", and is unknown.',
@@ -161,7 +161,6 @@ def test_lint_shows_what_changed_and_what_rests_on_it(policies, tmp_path, capsys
         '  `retail.refund-to-original-or-gift-card` rests on "refund must either go", '
         "and is unknown.",
         'Added under "Exchange delivered order": Gift wrap Wrapping is free.',
-        "Headings that have no contract:",
     ]
-    assert "  Gift wrap" in lines
-    assert "  Modify items" not in lines
+    assert lines[-2].endswith(": Gift wrap > Wrapping is free.")
+    assert not any("Other reasons" in line for line in lines[6:])

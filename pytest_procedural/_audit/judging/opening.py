@@ -96,7 +96,9 @@ class _Plans:
             self.switched_off = fit.packs[-1].name
         if trace.policy:
             self.policies.add(found := policy_hash(trace.policy))
-            pinned = (pack for pack in fit.packs if pack.spec.policies)
+            pinned = (
+                pack for pack in fit.packs if pack.spec.policies and not pack.spec.policy_varies
+            )
             self.drifted.update(pack.name for pack in pinned if found not in pack.originals.hashes)
 
 

@@ -12,6 +12,7 @@ from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._traces.masking.quoting import quote
 
 _MAX_VALUES = 8
+_CONVERSIONS = ("date", "number", "str", "lower", "upper", "strip")
 _NO_VALUE: Any = object()
 
 
@@ -30,7 +31,9 @@ def _value(node: Node, event: Event) -> Any:
 
 def _walk(node: Node, event: Event, found: dict[str, Evidence], nested: bool = False) -> None:
     role, parts = node.role, node.parts
-    if role == "value" or (role == "field" and not nested):
+    if _is_intermediate(node, nested):
+        pass
+    elif role == "value" or (role == "field" and not nested):
         # A whole message or policy inside a function call is better read in the transcript.
         if len(found) == _MAX_VALUES:
             return
@@ -51,6 +54,14 @@ def _walk(node: Node, event: Event, found: dict[str, Evidence], nested: bool = F
     for part in parts:
         if part.role != "constant":
             _walk(part, event, found, nested)
+
+
+def _is_intermediate(node: Node, nested: bool) -> bool:
+    """Whether a value is only a step from values that are shown to another that is."""
+    if node.operation not in ("function", "arithmetic"):
+        return False
+    is_step = nested or node.operator in _CONVERSIONS
+    return is_step and any(part.role not in ("constant", "field") for part in node.parts)
 
 
 def _stop_at(decisive: bool, loop: Node, element: Node, event: Event) -> bool:

@@ -19,6 +19,7 @@ from pytest_procedural._engine.expressions.values import (
     Unknown,
     preview,
 )
+from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Gap, Trace
 
@@ -108,6 +109,7 @@ FIELDS = {
     "args": Field(_emit_args, RECORD, _TOOL, _ARGUMENTS),
     "result": Field(_emit_result, None, _TOOL - _CALL),
     "text": Field(lambda _: "e.text", TEXT, _TOOL | _TURN),
+    "looks_failed": Field(calling(lambda e: read_answer(e.text).looks_failed), BOOL, _TOOL - _CALL),
     "tool": Field(lambda _: "e.tool", TEXT, _TOOL),
     "server": Field(lambda _: "e.server", None, _TOOL),
     "via": Field(calling(lambda e: e.memory.toolbox.via(e)), None, _TOOL),

@@ -14,6 +14,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions import workspace
 from pytest_procedural._engine.expressions.announces import announces
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
+from pytest_procedural._engine.expressions.dates import days_between, read_date, years_between
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.mentions import mentions
 from pytest_procedural._engine.expressions.node import CompileError, LiteralRequired, Node
@@ -94,11 +95,11 @@ def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _date(text: str) -> datetime:
+def _date(text: str, format: str | None = None) -> datetime:
     try:
-        return datetime.fromisoformat(text.strip())
+        return read_date(text, format)
     except (ValueError, OverflowError):
-        raise _UnusableValue("an ISO 8601 date") from None
+        raise _UnusableValue(f"a date as `{format}`" if format else "a date") from None
 
 
 def _hours_between(start: datetime, end: datetime) -> float:
@@ -202,12 +203,20 @@ FUNCTIONS = {
     "endswith": Function(_affix(str.endswith), (_T, (TEXT, LIST)), BOOL),
     "announces": Function(announces, (_T, _T), BOOL),
     "mentions": Function(mentions, (_T, (TEXT, LIST), _L), BOOL, optional=1),
+    "stated": Function(
+        lambda event, words: event.memory.toolbox.is_stated(event, words),
+        (_T,),
+        BOOL,
+        takes_event=True,
+    ),
     "record": Function(_record, ((TEXT, RECORD, LIST),), None, passes_args=True),
     "host": Function(_host, (_T,), TEXT, passes_args=True),
     "matches": Function(lambda text, regex: regex.matches(text), (_T, PATTERN), BOOL),
     "find": Function(lambda text, regex: regex.find(text), (_T, PATTERN), TEXT),
     "find_all": Function(lambda text, regex: regex.find_all(text), (_T, PATTERN), LIST),
-    "date": Function(_date, (_T,), DATE),
+    "date": Function(_date, (_T, _T), DATE, optional=1),
+    "days_between": Function(days_between, (_D, _D), NUMBER),
+    "years_between": Function(years_between, (_D, _D), NUMBER),
     "hours_between": Function(_hours_between, (_D, _D), NUMBER),
     "keys": Function(lambda record: [*map(thaw, record)], (_R,), LIST, passes_args=True),
     "values": Function(lambda record: [*record.values()], (_R,), LIST, passes_args=True),

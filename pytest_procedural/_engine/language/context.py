@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from msgspec import structs
+
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.builders import join_conditions, list_node
@@ -258,7 +260,23 @@ class Context:
             condition=self.condition(spec.if_, kinds, place / "if", names) if spec.if_ else None,
             key=self.value(spec.key, kinds, place / "key", names) if spec.key else None,
             value=self.value(spec.value, kinds, place / "value", names),
+            until=self._lapses(spec, place),
         )
+
+    def _lapses(self, spec: FactSpec, place: Place) -> list[Pattern]:
+        """Each event has the fact's key, unless that is made of the variables of a `for`."""
+        events: _EventSpecs = []
+        for event in spec.until:
+            if isinstance(event, str) and event not in (*self.events, "turn_end", "end"):
+                event = EventSpec(result=[event])
+            if spec.for_ and isinstance(event, EventSpec):
+                event = structs.replace(event, any_key=True)
+            events.append(event)
+        per = PerKey(spec.key, place / "key", self) if spec.key else None
+        patterns = self.patterns(events, place / "until", per)
+        if looped := next((pattern for pattern in patterns if pattern.loop), None):
+            raise InputError(looped.place / "for", "a fact cannot lapse at an event with `for`.")
+        return patterns
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,12 @@ class Contract:
         uses = _through_facts(self._uses(with_templates=True))
         return reads_of(node for _, nodes in uses for node in nodes)
 
+    @property
+    def nodes(self) -> list[Node]:
+        """The expressions on which its verdict rests, with those of its facts."""
+        uses = _through_facts(self._uses(with_templates=False))
+        return [node for _, nodes in uses for node in nodes]
+
     @cached_property
     def checks_schema(self) -> bool:
         """Whether the contract holds a call's arguments against its tool's schema."""
@@ -118,6 +124,7 @@ def _through_facts(todo: list[_Use]) -> Iterator[_Use]:
             assert isinstance(fact, DeclaredFact)
             visited.add(fact)
             todo += [(feed.patterns, feed.nodes) for feed in fact.feeds]
+            todo.append((fact.lapses, []))
 
 
 def _gaps(uses: list[_Use]) -> frozenset[Gap]:

@@ -18,6 +18,7 @@ class Feed:
     condition: Node | None
     key: Node | None
     value: Node
+    until: list[Pattern]  #: The events at which the fact lapses.
 
     @property
     def nodes(self) -> list[Node]:
@@ -30,10 +31,19 @@ class DeclaredFact(Fact):
     feeds: list[Feed] = field(default_factory=list)
 
     @property
+    def lapses(self) -> list[Pattern]:
+        return [pattern for feed in self.feeds for pattern in feed.until]
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        """Every event that changes the fact."""
+        return [pattern for feed in self.feeds for pattern in feed.patterns] + self.lapses
+
+    @property
     def nodes(self) -> list[Node]:
         """Every expression that is evaluated to keep the fact up to date."""
         nodes = [node for feed in self.feeds for node in feed.nodes]
-        return nodes + [node for feed in self.feeds for p in feed.patterns for node in p.nodes]
+        return nodes + [node for pattern in self.patterns for node in pattern.nodes]
 
     @cached_property
     def showing_feeds(self) -> list[Feed]:

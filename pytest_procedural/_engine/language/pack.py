@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.place import Place
@@ -11,11 +12,13 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.language.context import Context
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.language.passages.outline import Outline
 from pytest_procedural._engine.language.passages.rests_on import (
     ChangedPassage,
     OriginalPolicies,
     changed_passages,
 )
+from pytest_procedural._engine.language.passages.standing import Pick, Prompt, Sections
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, PackSpec
 from pytest_procedural._engine.language.tools import Tool
@@ -35,6 +38,7 @@ class PackParts(NamedTuple):
 
     tools: dict[ToolName, Tool]
     failures: list[Pattern]
+    answers: list[Pattern]
     originals: OriginalPolicies
     facts: list[DeclaredFact]
     contracts: list[Contract]
@@ -65,6 +69,11 @@ class Pack:
         return self.parts().failures
 
     @property
+    def answers(self) -> list[Pattern]:
+        """Each names some tools, and its condition gives the part of a result that they mean."""
+        return self.parts().answers
+
+    @property
     def originals(self) -> OriginalPolicies:
         return self.parts().originals
 
@@ -87,13 +96,49 @@ class Pack:
         yield from dict.fromkeys(pack for inner in self.includes for pack in inner.closure())
         yield self
 
+    @cached_property
+    def sections(self) -> Sections:
+        packs = [*self.closure()]
+        named = [name for p in packs for c in p.contracts for one in c.when for name in one.names]
+        declared = {tool.name: tool.groups for pack in packs for tool in pack.tools.values()}
+        return Sections(dict.fromkeys(named, frozenset[str]()) | declared)
+
+    def picks(self, contract: Contract, *outlines: Outline) -> list[Pick]:
+        """The sentences of these policies that the contract rests on."""
+        return [
+            pick
+            for outline in outlines
+            for passage in contract.passages
+            for pick in self.sections.picks(passage, contract.when, outline)
+        ]
+
     def changed_passages(self, policy: str | None) -> Iterator[tuple[Contract, ChangedPassage]]:
         """The contracts, included ones too, whose passages this edit of its policy has changed."""
-        if diff := self.originals.diff(policy):
+        if self.spec.policy_varies:
+            for contract, picks, prompt in self._against(policy):
+                yield from ((contract, p.as_changed()) for p in picks if prompt.may_have_changed(p))
+        elif policy and (diff := self.originals.diff(policy)):
+            outline = self.originals.outline_for(diff.original)
+            edited = Prompt(policy, [outline], self.sections) if outline else None
             for contract in (contract for pack in self.closure() for contract in pack.contracts):
-                yield from (
-                    (contract, changed) for changed in changed_passages(contract.passages, diff)
-                )
+                found: Iterable[ChangedPassage] = changed_passages(contract.passages, diff)
+                if outline and edited:
+                    found = map(
+                        Pick.as_changed, edited.changed(self.picks(contract, outline), diff)
+                    )
+                yield from ((contract, changed) for changed in found)
+
+    def limits(self, policy: str | None) -> Iterator[tuple[Contract, frozenset[str]]]:
+        """Under `policy_varies`, the contracts that this policy states for only these tools."""
+        for contract, picks, prompt in self._against(policy) if self.spec.policy_varies else ():
+            if (tools := prompt.tools_in_force(picks, contract.when)) is not None:
+                yield contract, frozenset(tools)
+
+    def _against(self, policy: str | None) -> Iterator[tuple[Contract, list[Pick], Prompt]]:
+        outlines = self.originals.outlines
+        if policy and (prompt := Prompt(policy, outlines, self.sections)).is_related:
+            for contract in (contract for pack in self.closure() for contract in pack.contracts):
+                yield contract, self.picks(contract, *outlines), prompt
 
 
 class ContractsById(Mapping[str, Contract]):

@@ -69,6 +69,7 @@ class FactSpec(Spec, frozen=True):
     key: Annotated[Some[Source], "Keep one value per key."] = []
     value: Annotated[Source, "What to remember."] = "True"
     keep: Literal["latest", "first", "all", "sum", "count", "words"] = "latest"
+    until: Annotated[Events, "Tools whose results make it lapse, or events."] = []
 
 
 class IdempotencySpec(Spec, frozen=True):
@@ -253,9 +254,10 @@ class FitsSpec(Spec, frozen=True):
 
 
 class UndecidableSpec(Spec, frozen=True):
-    source: Annotated[str, "The policy's heading."]
-    says: str
-    why: Annotated[str, "Why a trace cannot decide it."]
+    why: Annotated[str, "Why the rule has no contract."]
+    rests_on: Annotated[Some[str], "A few words from each of its sentences in the policy."] = []
+    source: Annotated[str, "The policy's heading."] = ""
+    says: str = ""
 
 
 class PackSpec(Spec, frozen=True):
@@ -268,10 +270,17 @@ class PackSpec(Spec, frozen=True):
     fits: Annotated[FitsSpec | None, "Which traces it judges. Default: all."] = None
     opt_in: Annotated[bool, "Used only when named or included."] = False
     policies: Annotated[Some[str], "Its policy's .md or .txt files, or their hashes."] = []
+    policy_varies: Annotated[bool, "A trace is held only to the passages in its own prompt."] = (
+        False
+    )
     tools: dict[str, ToolSpec] = {}
     failed_if: Annotated[
         Source | dict[str, Source],
         "When a result is a failure: one condition, or one per tool, group or pattern.",
+    ] = {}
+    answer: Annotated[
+        Source | dict[str, Source],
+        "The part of a successful result that `result` stands for: one, or one per tool.",
     ] = {}
     secrets: Annotated[Some[str], "Further names whose values are never shown."] = []
     groups: Annotated[dict[Identifier, Some[str]], "Names for sets of tools."] = {}

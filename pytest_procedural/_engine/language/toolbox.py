@@ -12,6 +12,7 @@ from pytest_procedural._base.json_data import as_json_text
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import EVERY_ARGUMENT, CompileError
 from pytest_procedural._engine.expressions.values import NotProvided, Unknown, preview
+from pytest_procedural._engine.language.passages.outline import label_key, outline_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS
 from pytest_procedural._engine.language.spec import DispatchSpec
 from pytest_procedural._engine.language.tools import InvalidArguments, Schema, Tool, compile_schema
@@ -128,6 +129,15 @@ class Toolbox:
             if named and "writes" not in groups:
                 return True
         return False
+
+    def is_stated(self, event: Event, words: str) -> bool:
+        """Whether the policy has these words, other than under another tool's name."""
+        if not (policy := event.memory.header.policy):
+            return True  # As with `rests_on`, the want of a policy switches nothing off.
+        own, outline = _name(event).tool, outline_of(policy)
+        tools = [own, *(name.tool for name in (*self.declared, *self._offered))]
+        names = {label_key(tool): tool for tool in tools}
+        return any(not own or outline.tool_of(n, names) in (None, own) for n in outline.pick(words))
 
     def knows(self, event: Event) -> bool:
         own = event.turn.tools if event.turn else None

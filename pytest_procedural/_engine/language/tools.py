@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from msgspec.structs import asdict
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip, printable
+from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.node import CompileError, Node, reads_of
+from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.language.spec import ToolSpec
+from pytest_procedural._engine.language.spec import PackSpec, ToolSpec
 from pytest_procedural._traces.masking.quoting import quote
+from pytest_procedural._traces.tool_names import ToolName
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError
@@ -138,15 +142,33 @@ def _check_dispatch(spec: ToolSpec, place: Place) -> None:
             raise InputError(place / key, cause)
 
 
-def compile_failures(
-    failed_if: str | dict[str, str], place: Place, context: Context
+def compile_per_tool(
+    key: Literal["failed_if", "answer"], spec: PackSpec, place: Place, context: Context
 ) -> list[Pattern]:
-    patterns = []
-    for name, source in ({"*": failed_if} if isinstance(failed_if, str) else failed_if).items():
-        where = place / name
-        condition = context.condition(source, frozenset({"result"}), where)
-        if condition.reads.facts or condition.reads.asks_judge:
-            raise InputError(where, "`failed_if` may depend only on the call and its result.")
+    """What a pack says of tools' results. Each pattern has the expression as its `condition`."""
+    given, patterns = getattr(spec, key), []
+    compile = context.condition if key == "failed_if" else context.value
+    for name, source in ({"*": given} if isinstance(given, str) else given).items():
+        where = place / key / name
+        node = compile(source, frozenset({"result"}), where)
+        if node.reads.facts or node.reads.asks_judge:
+            raise InputError(where, f"`{key}` may depend only on the call and its result.")
         tools = context.tool_names([name], where)
-        patterns.append(Pattern("result", "anyone", where, tools=tools, condition=condition))
+        patterns.append(Pattern("result", "anyone", where, tools=tools, condition=node))
     return patterns
+
+
+def most_specific(
+    patterns: Iterable[Pattern], by: str, tool: ToolName, groups: Collection[str]
+) -> Pattern | None:
+    """The last that was given for the tool's name, else for a pattern, else for `*`."""
+    found = [pattern for pattern in patterns if pattern.covers(by, tool, groups)]
+    found.sort(key=lambda p: (any(map(tool.matches, p.names)), p.tools != ("*",)))
+    return found[-1] if found else None
+
+
+def narrow_result(answer: Pattern | None, event: Event) -> None:
+    """Makes `result` the part that a pack's `answer` names. One without that part stays whole."""
+    if answer and answer.condition:
+        with suppress(Unknown, BadArgument):
+            event.parsed = answer.condition.run(event)

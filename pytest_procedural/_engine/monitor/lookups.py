@@ -45,6 +45,14 @@ def who_is_at_fault(cause: Unknown, event: RuleEvent) -> Lookup | Unknown:
     return lookup if lookup.tools else cause
 
 
+def what_was_skipped(missing: NeverShown, event: RuleEvent) -> str:
+    fact, key = _fact_and_key(missing)
+    lapse = event.memory.origins.get((fact, NO_KEY if key is ANY_KEY else key))
+    if lapse and isinstance(fact, DeclaredFact) and fact.lapses:
+        return f"After message {lapse.message} the agent did not look up {missing.entry} again"
+    return f"The agent never looked up {missing.entry}"
+
+
 def _answer_about(fact: Fact, key: list[Any], event: RuleEvent) -> Event | None:
     """The result of a call that asked for this very entry. With no `key`, any will do."""
     answers = event.memory.answers[fact]

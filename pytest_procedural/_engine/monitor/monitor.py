@@ -10,6 +10,7 @@ from pytest_procedural._engine.expressions.event import UNPARSED, Judge
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.expressions.workspace import is_understood
 from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.tools import narrow_result
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.causes import StandsIn, charge_once
 from pytest_procedural._engine.monitor.memory import (
@@ -236,9 +237,9 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
         envelope=None if answer.text == result.text else result.text,
         parsed=UNPARSED if answer.data is None else answer.data,
     )
-    if route.failed_if is not None and not flagged:
+    if route.failed_if and route.failed_if.condition and not flagged:
         try:
-            event.failed = route.failed_if.run(event)
+            event.failed = route.failed_if.condition.run(event)
         except (Unknown, BadArgument) as cause:
             # A tool that raised gives no record to test, and then the usual signs must do.
             if not event.failed:
@@ -253,6 +254,8 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             event.why_unknown = AmbiguousResult(
                 request.tool, answer.ambiguity, is_write=effect == "write"
             )
+    if not event.failed:
+        narrow_result(route.answer, event)
     return event
 
 

@@ -1,17 +1,18 @@
 """Routes each sort of event to the contracts and facts that listen to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from pytest_procedural._engine.expressions.event import Header
-from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import handlers_by_item
 from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
+from pytest_procedural._engine.language.tools import most_specific
 from pytest_procedural._engine.monitor.facts import FactUpdater
+from pytest_procedural._engine.monitor.lapses import FactLapse
 from pytest_procedural._engine.monitor.memory import Handler, UnknownReason
 from pytest_procedural._engine.monitor.rule import Rule
 from pytest_procedural._traces.tool_names import ToolName
@@ -28,7 +29,8 @@ class Route:
 
     tool: str  #: The name as the packs spell it.
     server: str | None
-    failed_if: Node | None  #: The packs' own condition for a failure of this tool.
+    failed_if: Pattern | None  #: The packs' own condition for a failure of this tool.
+    answer: Pattern | None  #: Where the packs say that its answer lies.
     call: Handlers
     result: Handlers
     error: Handlers
@@ -38,8 +40,19 @@ class Router:
     """One router serves all the conversations that have the same contracts in force."""
 
     def __init__(
-        self, packs: Sequence[Pack], contracts: Sequence[Contract], rule_for: RuleFor, live: bool
+        self,
+        packs: Sequence[Pack],
+        contracts: Sequence[Contract],
+        rule_for: RuleFor,
+        live: bool,
+        limits: Iterable[tuple[Contract, frozenset[str]]] = (),
     ) -> None:
+        """A contract that is among the `limits` is triggered only by those tools."""
+        self._limits = {
+            trigger: Pattern("call", "anyone", contract.place, tools=tuple(tools))
+            for contract, tools in limits
+            for trigger in contract.when
+        }
         self.tools = {key: tool for pack in packs for key, tool in pack.tools.items()}
         self.writes = {name.tool for name, tool in self.tools.items() if "writes" in tool.groups}
         self.rules = {contract: rule_for(contract) for contract in contracts}
@@ -48,13 +61,14 @@ class Router:
         self._facts = [fact for fact in known if fact in read]
         self._live = live
         patterns = [pattern for rule in self.rules.values() for pattern in rule.patterns]
-        patterns += [p for fact in self._facts for feed in fact.feeds for p in feed.patterns]
+        patterns += [pattern for fact in self._facts for pattern in fact.patterns]
         self.patterns = patterns  #: All that the contracts and their facts listen to.
         names = sorted(name for contract in contracts for name in contract.reads.tool_names)
         # A project's `failed_if` overrides a built-in pack's, and a pack's those it includes.
         in_order = sorted(packs, key=lambda pack: not pack.builtin)
         self.failures = [pattern for pack in in_order for pattern in pack.failures]
-        for pattern in (*patterns, *self.failures):
+        self._answers = [pattern for pack in in_order for pattern in pack.answers]
+        for pattern in (*patterns, *self.failures, *self._answers):
             names += [name for name in pattern.tools if name not in DECLARED_GROUPS]
         names += [tool.name for tool in self.tools.values()]
         self.spellings = Spellings(names)
@@ -71,7 +85,8 @@ class Router:
             route = Route(
                 tool=self.spellings.spell(name),
                 server=tool.server,
-                failed_if=self._failed_if(by, tool),
+                failed_if=most_specific(self.failures, by, tool, self.groups(tool)),
+                answer=most_specific(self._answers, by, tool, self.groups(tool)),
                 call=self._handlers("call", by, tool),
                 result=self._handlers("result", by, tool),
                 error=self._handlers("error", by, tool),
@@ -84,21 +99,27 @@ class Router:
         declared = tool and tool.lookup(self.tools)
         return declared.groups if declared else frozenset()
 
-    def _failed_if(self, by: str, tool: ToolName) -> Node | None:
-        """The tool's `failed_if`: one given for its name, else for a pattern, else for `*`."""
-        found = [p for p in self.failures if p.covers(by, tool, self.groups(tool))]
-        found.sort(key=lambda p: (any(map(tool.matches, p.names)), p.tools != ("*",)))
-        return found[-1].condition if found else None
-
     def _handlers(self, kind: str, by: str, tool: ToolName | None = None) -> Handlers:
         groups = self.groups(tool)
 
         def covering(patterns: Sequence[Pattern]) -> list[Pattern]:
-            return [p for p in patterns if p.kind == kind and p.covers(by, tool, groups)]
+            return [
+                p
+                for p in patterns
+                if p.kind == kind
+                and p.covers(by, tool, groups)
+                and self._limits.get(p, p).covers(by, tool, groups)
+            ]
 
         # Contracts come first: a fact holds what was known before the event.
         handlers = [
             each for rule in self.rules.values() for each in handlers_by_item(rule, covering)
+        ]
+        # A write that outdates an entry may also give the new one.
+        handlers += [
+            FactLapse(fact, patterns, live=self._live).handler
+            for fact in self._facts
+            if (patterns := covering(fact.lapses))
         ]
         handlers += [
             FactUpdater(fact, feed, patterns, live=self._live).handler

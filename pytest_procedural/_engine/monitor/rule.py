@@ -12,7 +12,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.lookups import any_of, who_is_at_fault
+from pytest_procedural._engine.monitor.lookups import any_of, what_was_skipped, who_is_at_fault
 from pytest_procedural._engine.monitor.memory import (
     Breach,
     Handler,
@@ -121,10 +121,11 @@ class Rule(ABC):
             return
         assert why.never_shown
         entry, tools = why.never_shown.entry, any_of(found.tools)
+        skipped = what_was_skipped(why.never_shown, event)
         breach = Breach(
             self.contract,
             event,
-            f"The agent never looked up {entry}, which a call of {tools} would have shown.",
+            f"{skipped}, which a call of {tools} would have shown.",
             evidence=[Evidence(entry.replace("`", ""), value=None, message=None)],
             hint=f"Call {tools} first, and act on what it shows.",
             unchecked=why.never_shown,

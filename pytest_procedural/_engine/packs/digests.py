@@ -55,8 +55,9 @@ def pack_digest(pack: Pack) -> str | None:
         return None
     meaning = _Meaning(pack)
     meaning.add(written)
-    if isinstance(conditions := written.get("failed_if"), dict):
-        meaning.add([*conditions])  # A key may name a group, and the order of the keys counts.
+    for per_tool in (written.get("failed_if"), written.get("answer")):
+        if isinstance(per_tool, dict):
+            meaning.add([*per_tool])  # A key may name a group, and the order of the keys counts.
     return _digest(meaning.texts)
 
 

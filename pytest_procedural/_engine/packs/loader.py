@@ -17,7 +17,7 @@ from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.language.pack import Pack, PackParts, SettingOverride
 from pytest_procedural._engine.language.passages.rests_on import OriginalPolicies, read_policies
 from pytest_procedural._engine.language.spec import PackSpec
-from pytest_procedural._engine.language.tools import compile_failures, compile_tool
+from pytest_procedural._engine.language.tools import compile_per_tool, compile_tool
 from pytest_procedural._engine.packs.cache import read_spec
 from pytest_procedural._engine.packs.discovery import pack_files, yaml_files
 from pytest_procedural._engine.packs.settings import define_settings, read_overrides
@@ -84,11 +84,14 @@ class Loader:
             for pack in self.named(name, path.parent, place / "include" / position)
         ]
         declares = spec.tools or spec.facts or spec.let or spec.failed_if or spec.secrets
-        if not (spec.contracts or includes or declares):
+        if not (spec.contracts or includes or declares or spec.answer or spec.policies):
             raise InputError(place / "contracts", "this pack has no contracts.")
         overrides = read_overrides(spec.with_, place / "with", includes)
         includes = [self._with_overrides(pack, overrides) for pack in includes]
         policies = read_policies(spec.policies, place / "policies")
+        if spec.policy_varies and not policies:
+            cause = "it needs a file under `policies` that has every rule of the prompts."
+            raise InputError(place / "policy_varies", cause)
         return self._build(spec, place, includes, policies, builtin=builtin)
 
     def _with_overrides(self, pack: Pack, overrides: Sequence[SettingOverride]) -> Pack:
@@ -208,7 +211,8 @@ def _parts(pack: Pack, facts: list[DeclaredFact], policies: Mapping[str, str]) -
     passages = [passage for c in (*included, *contracts) for passage in c.passages]
     return PackParts(
         tools=tools,
-        failures=compile_failures(spec.failed_if, place / "failed_if", context),
+        failures=compile_per_tool("failed_if", spec, place, context),
+        answers=compile_per_tool("answer", spec, place, context),
         originals=OriginalPolicies(spec.policies, policies, passages),
         facts=facts,
         contracts=contracts,

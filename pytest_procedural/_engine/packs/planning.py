@@ -46,7 +46,10 @@ def make_plan(
     if header.solo:
         gaps -= {"user_text", "user_calls"}
     active, suspended, always_unknown = [], {}, {}
+    limits = dict(limit for pack in packs for limit in pack.limits(header.policy))
     for contract in contracts:
+        if contract in limits and not limits[contract]:
+            continue
         try:
             if not holds_in(header, contract.applies):
                 continue
@@ -69,7 +72,7 @@ def make_plan(
             suspended_for_tools.append((contract, changed.passage.calls, reason))
         elif contract in active:
             suspended.setdefault(contract, reason)
-    router = _router(tuple(packs), tuple(active), rule_for, live)
+    router = _router(tuple(packs), tuple(active), rule_for, live, frozenset(limits.items()))
     toolbox = Toolbox(
         declared=router.tools, spellings=router.spellings, offered=tools, solo=header.solo
     )

@@ -64,7 +64,9 @@ def read_answer(text: str) -> Answer:
         value = _parsed(text)
     flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
     looks_failed = looks_like_error(value) or looks_like_error(data)
-    ambiguity = find_ambiguity(value) or find_ambiguity("false" if data is False else data)
+    # A Python function often returns whether it worked, and then its answer or its reason.
+    is_false = data is False or (isinstance(value, list) and text.startswith("(False, "))
+    ambiguity = find_ambiguity(value) or find_ambiguity("false" if is_false else data)
     data = value if data is None and not isinstance(value, str) else data
     return Answer(text, flagged, looks_failed, data, ambiguity)
 

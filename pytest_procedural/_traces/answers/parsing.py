@@ -18,6 +18,8 @@ MAX_DEPTH = 200  # A result that is nested more deeply stays text.
 
 #: The `repr` of a list, a dict or a record. The frameworks' own envelopes are no tool's record.
 _REPR = re.compile(r"\{'|\[\{?'|\[?(?!CallToolResult\(|ToolMessage\()[A-Z]\w*\(\w+=")
+#: Any other literal. Python puts a space after each comma, so `(1,500)` is no tuple.
+_LITERAL = re.compile(r"(True|False|None|\((?=.*,[ )]).*\)|\[.*\]|\{-?\d+: .*\})\s*")
 #: The `str` of a pydantic model, such as `id='A1' total=5`. With one field, commas, no quoted text
 #: or several lines, it is likelier a line of a log or of a script.
 _FIELDS = re.compile(r"(?!meta=|content=)(?=[a-z]\w*=)(?=.*')(?=.*[^,] \w+=).*")
@@ -29,8 +31,10 @@ _UTC = ("datetime.timezone.utc", "TzInfo(0)", "TzInfo(UTC)")
 
 
 def parse_result(text: str) -> Any:
-    """The data in a tool's answer, which is JSON or a record printed by Python; else the text."""
+    """The data in a tool's answer, which is JSON or a value printed by Python; else the text."""
     parsed = _parse_repr(text) if _is_repr(text) else loads(text)
+    if parsed is text and _LITERAL.fullmatch(text):
+        parsed = _parse_repr(text)
     if type(parsed) is float and not isfinite(parsed):
         return text  # A tool that answers with the word "NaN" or "Infinity" gave no number.
     # Keys, comparisons and `ids` recurse. Few texts have even the brackets to trouble them.
@@ -44,10 +48,11 @@ def _is_repr(text: str) -> bool:
 
 def _parse_repr(text: str) -> Any:
     """The value as JSON data, or the text if any part of it is not understood."""
+    is_fields = not _REPR.match(text) and _FIELDS.fullmatch(text)
     source = _PIECE.sub(lambda piece: piece[1] or piece[2] or ", ", text)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source if _REPR.match(text) else f"Model({source})", mode="eval")
+            tree = ast.parse(f"Model({source})" if is_fields else source, mode="eval")
             return json.loads(json.dumps(ast.literal_eval(_Literals().visit(tree))))
     except (ValueError, SyntaxError, TypeError, OverflowError, RecursionError, MemoryError):
         return text

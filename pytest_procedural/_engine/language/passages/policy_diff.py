@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pytest_procedural._engine.language.passages.hashed_policy import NEW_ITEM, HashedPolicy
+from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy
+from pytest_procedural._engine.language.passages.outline import NEW_ITEM
 from pytest_procedural._engine.language.passages.search import Search
 from pytest_procedural._engine.language.passages.stems import TokenizedText, stems_of
 
 #: A sentence that is added after a rule, with one of these, makes an exception to it.
-_EXCEPTION = re.compile(
+EXCEPTION = re.compile(
     r"\b(?<!\bno )(?<!without )(except\w*|exempt\w*|unless|however|waived?|overrid\w+)\b"
     r"|\b(no longer|not (apply|required))\b"
     r"|\b(can|may) also\b|\balso (allowed|accept\w*|permitted|fine)\b|^but\b",
@@ -159,7 +160,7 @@ class _Alignment:
     def _is_exception(self, new: range) -> bool:
         """Whether the first sentence of these new words makes an exception."""
         stop = next((at for at in new[1:] if "." in self._tokens.gaps[at]), new.stop)
-        return bool(_EXCEPTION.search(self._tokens.quote(range(new.start, stop))))
+        return bool(EXCEPTION.search(self._tokens.quote(range(new.start, stop))))
 
 
 def _new_words(start: int, owners: _Owners) -> range:

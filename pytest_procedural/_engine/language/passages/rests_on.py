@@ -13,6 +13,7 @@ from pytest_procedural._base.files import read_text
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.language.context import Context
 from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy, hash_policy
+from pytest_procedural._engine.language.passages.outline import Outline, outline_of
 from pytest_procedural._engine.language.passages.policy_diff import PolicyDiff, diff_policy
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.model import policy_hash
@@ -72,6 +73,16 @@ class OriginalPolicies:
         self.hashes = [*(name for name in names if _HASH.fullmatch(name)), *texts]
         self._words = [passage.words for passage in passages]
         self.diff = lru_cache(maxsize=64)(self._diff)
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """Those of the files. Of a built-in pack's policies, only the hashes are at hand."""
+        return [*map(outline_of, self.texts.values())]
+
+    def outline_for(self, original: HashedPolicy) -> Outline | None:
+        # The files come last among the hashes.
+        pairs = zip(reversed(self._hashed), reversed(self.outlines), strict=False)
+        return next((outline for hashed, outline in pairs if hashed is original), None)
 
     def hashed(self) -> list[HashedPolicy]:
         return self._hashed
