@@ -55,7 +55,7 @@ class SizeBudget:
             self.spend(max(unpacking.unpacked_size(member) - member.stat().st_size, 0))
 
 
-class _Member(NamedTuple):
+class _PackedFile(NamedTuple):
     name: str
     member: Member | None = None  #: None for a folder or a link.
     link: str | None = None  #: What a link points to, from the archive's root.
@@ -80,7 +80,7 @@ def open_archive(path: Path, budget: SizeBudget) -> Iterator[Path]:
             budget.nesting -= 1
 
 
-def _zip_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_Member]:
+def _zip_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_PackedFile]:
     archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(path.open("rb"))))
     budget.spend(sum(info.file_size for info in archive.infolist()))
     # Damage is found here once, so that no reader has to expect it halfway through a member.
@@ -92,12 +92,12 @@ def _zip_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_
             with archive.open(info) as link:
                 yield _symbolic_link(name, link.read(4096).decode(errors="replace"))
         elif name.endswith("/"):
-            yield _Member(name)
+            yield _PackedFile(name)
         else:
-            yield _Member(name, Member(info.file_size, partial(archive.open, info)))
+            yield _PackedFile(name, Member(info.file_size, partial(archive.open, info)))
 
 
-def _tar_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_Member]:
+def _tar_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_PackedFile]:
     budget.spend(unpacking.unpacked_size(path))
     # Members are read out of order, and each step back in packed data would start it again.
     copy = stack.enter_context(_unpacked_copy(path))
@@ -110,11 +110,11 @@ def _tar_entries(path: Path, budget: SizeBudget, stack: ExitStack) -> Iterator[_
             files[info.name] = file
             budget.spend(file.size if file.issparse() or info.islnk() else 0)
             open_file = cast("Callable[[], IO[bytes]]", partial(archive.extractfile, file))
-            yield _Member(info.name, Member(file.size, open_file))
+            yield _PackedFile(info.name, Member(file.size, open_file))
         elif info.issym() or info.islnk():
             yield _symbolic_link(info.name, info.linkname)
         elif info.isdir():
-            yield _Member(info.name)
+            yield _PackedFile(info.name)
     # tarfile takes a damaged header, or a cut between two members, for the archive's end.
     copy.seek(archive.offset)
     rest = iter(partial(copy.read, 1 << 20), b"")
@@ -136,11 +136,11 @@ def _unpacked_copy(path: Path) -> Iterator[IO[bytes]]:
         yield copy
 
 
-def _symbolic_link(name: str, target: str) -> _Member:
-    return _Member(name, link=posixpath.join(posixpath.dirname(name), target))
+def _symbolic_link(name: str, target: str) -> _PackedFile:
+    return _PackedFile(name, link=posixpath.join(posixpath.dirname(name), target))
 
 
-def _index(path: Path, entries: Iterator[_Member]) -> dict[tuple[str, ...], Member | None]:
+def _index(path: Path, entries: Iterator[_PackedFile]) -> dict[tuple[str, ...], Member | None]:
     """The members that are not hidden, by the parts of their names."""
     members: dict[tuple[str, ...], Member | None] = {}
     links = {}
