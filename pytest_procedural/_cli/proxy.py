@@ -16,6 +16,7 @@ from pytest_procedural._cli import options
 from pytest_procedural._engine.fire import Mode
 from pytest_procedural._engine.packs.selection import Contracts
 from pytest_procedural._live.guard.guards import Guards
+from pytest_procedural._live.guard.modes import OnUnknown
 from pytest_procedural._live.mcp.calls import GAPS
 from pytest_procedural._live.mcp.proxy import serve
 
@@ -28,7 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--mode", choices=get_args(Mode), default="block", help="the most that a contract may do"
     )
     parser.add_argument(
-        "--unknown", choices=("allow", "block"), default="allow", help="for undecided contracts"
+        "--unknown",
+        choices=get_args(OnUnknown),
+        default="block_writes",
+        help="for undecided contracts",
     )
     parser.add_argument("--logs", metavar="DIR", help="keep the conversation's log here")
     parser.add_argument(
