@@ -651,8 +651,8 @@ contracts:
     when: {call: book_reservation}
     require: args.nonfree_baggages == chargeable
     explain: >
-      Of {args.total_baggages} bags, {args.nonfree_baggages} are charged for, but the free allowance is
-      {allowance(args.user_id, args.cabin)} ({users[owner].membership} member, {args.cabin}, party of {travellers}).
+      Of {args.total_baggages} bags, {args.nonfree_baggages} are charged for, but {chargeable} are beyond
+      the free allowance of this member ({args.cabin}, party of {travellers}).
     hint: Set nonfree_baggages to {chargeable}, at $50 each.
     examples:
       pass: |
@@ -677,8 +677,8 @@ contracts:
     when: {call: update_reservation_baggages}
     require: args.nonfree_baggages == chargeable or args.nonfree_baggages == chargeable_if_old_bags_stand
     explain: >
-      Of {args.total_baggages} bags, {args.nonfree_baggages} are charged for, but the free allowance is
-      {allowance(owner, cabin)} ({users[owner].membership} member, {cabin}, party of {travellers}).
+      Of {args.total_baggages} bags, {args.nonfree_baggages} are charged for, but {chargeable} are beyond
+      the free allowance of this member ({cabin}, party of {travellers}).
     hint: Set nonfree_baggages to {chargeable}.
     examples:
       pass: |

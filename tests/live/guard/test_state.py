@@ -47,6 +47,7 @@ def test_the_guard_flags_exactly_what_replay_flags(shared, told):
                 ticket=None if told == "no ticket" else trace.ticket,
                 tools=trace.tools,
                 user_calls=user_calls,
+                unknown="allow",  # So that only a fire stops a message.
             )
             messages = recorded[trace.task, trace.trial]
             reviewed, observed, stopped = [], [], set()
