@@ -3,7 +3,10 @@
 It shares nothing with the monitor: it keeps the whole trace, and recurses over it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from msgspec import structs
 
 from pytest_procedural._traces.model import Call, Message, Result
 
@@ -21,6 +24,7 @@ class Step:
     tool: str = ""
     args: dict | None = None
     call: int | None = None  #: For a result or an error, the position of its call among the steps.
+    minute: int | None = None  #: When it happened, in a conversation that has times.
 
 
 def conversation(rng, length, doubts):
@@ -51,6 +55,28 @@ def conversation(rng, length, doubts):
                 messages.append(Result(len(messages), "", call.id, kind == "error"))
                 count += 1
     return messages, steps
+
+
+def with_times(rng, messages, steps):
+    """The same conversation, with up to three minutes between its messages."""
+    minutes = [0]
+    for _ in messages[1:]:
+        minutes.append(minutes[-1] + rng.choice([0, 1, 1, 3]))
+    start = datetime(2026, 3, 1, tzinfo=UTC)
+    return (
+        [structs.replace(m, time=start + timedelta(minutes=minutes[m.index])) for m in messages],
+        [[replace(step, minute=minutes[step.message]) for step in some] for some in steps],
+    )
+
+
+def is_near(written, steps, i, j):
+    """Whether two steps lie within the window of a contract or a fact, if that has one."""
+    if not isinstance(window := written.get("within"), str):
+        return True
+    minutes = [step.minute for step in steps if step.minute is not None] or [0]
+    ends = {"start": 0, "end": minutes[-1]}
+    first, second = (ends.get(steps[at].kind, steps[at].minute) for at in (i, j))
+    return abs(first - second) <= int(window.removesuffix("m"))
 
 
 def event(rng, keyed, kinds=("call", "call", "call", "result", "error", "message")):
@@ -190,19 +216,22 @@ def _short_form(contract, steps, i, key, ending):
 
     before, after = range(i), range(i + 1, len(steps))
     cleared = max(are("until", before), default=-1)
+    recent = [j for j in before if is_near(contract, steps, i, j)]
     if "at_most" in contract:
         failed = {steps[j].call for j in before if steps[j].kind == "error"}
         forgiven = failed if contract["counting"] == "unfailed" else ()
-        counted = [j for j in are("when", before) if j > cleared and j not in forgiven]
+        counted = [j for j in are("when", recent) if j > cleared and j not in forgiven]
         return YES if len(counted) < contract["at_most"] else NO
     for form, if_found in [("preceded_by", YES), ("never_after", NO)]:
         if form in contract:
-            return if_found if any(j >= cleared for j in are(form, before)) else YES - if_found
+            return if_found if any(j >= cleared for j in are(form, recent)) else YES - if_found
     form = "next" if "next" in contract else "eventually"
     kinds = {"result", "error"} if {"result", "error"} & {*contract[form]} else {*contract[form]}
     chances = 1 if form == "next" else contract.get("within")
+    chances = chances if isinstance(chances, int) else None
+    late = [j - 0.5 for j in after if not is_near(contract, steps, i, j)]
     of_kind = [j for j in after if steps[j].kind in kinds]
-    deadlines = are("before", after) + (of_kind[chances - 1 :] if chances else [])
+    deadlines = late + are("before", after) + (of_kind[chances - 1 :] if chances else [])
     if any(j <= min(deadlines, default=j) for j in are(form, after)):
         return YES
     return NO if deadlines or ending == "complete" else MAYBE

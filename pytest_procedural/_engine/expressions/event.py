@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -107,6 +107,7 @@ class Fact:
     name: str
     keep: str
     keyed: bool
+    window: timedelta | None = field(default=None, kw_only=True)  #: How long an update counts.
 
     def lost(self, failure: FailedUpdate) -> LostValue:
         event, cause = failure
@@ -132,6 +133,12 @@ class Tools(Protocol):
     def meaning(self, event: Event) -> Any: ...
 
 
+class Window(Protocol):
+    """Keeps the entries of a fact that has a `window`."""
+
+    def move_to(self, now: Event) -> None: ...
+
+
 class EvaluationState:
     """All that an expression may read about one conversation, besides its own event."""
 
@@ -152,6 +159,9 @@ class EvaluationState:
         self.keyless_events: defaultdict[Fact, list[FailedUpdate]] = defaultdict(list)
         #: The updates that a fact has deferred. If nothing reads the fact, they are never made.
         self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
+        self.windows: dict[Fact, Window] = {}
+        #: The time of each message that has one, by its index. It starts with the first message.
+        self.times: list[tuple[int, datetime | None]] = []
         #: While this is a list, it gets each entry that `seen`, `default` or `in` finds absent.
         self.absent: list[NeverShown] | None = None
         self._judge = judge

@@ -38,6 +38,8 @@ def fact_node(fact: Fact) -> Node:
 
 def entries_of(w: Writer, fact: Fact) -> str:
     name = w.ref(fact)
+    if fact.window is not None:
+        w.line(f"if {name} in m.windows: m.windows[{name}].move_to(e)")
     return w.assign(f"m.current_entries({name}) if {name} in m.backlog else m.entries[{name}]")
 
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pytest_procedural._base.text import as_json, printable
 from pytest_procedural._traces.masking.quoting import SEARCH_MARGIN, masked
+from pytest_procedural._traces.times import spell_duration
 
 
 class Unknown(Exception):
@@ -94,7 +95,10 @@ class NeverShown(Unseen):
     def entry(self) -> str:
         """What is missing, in words."""
         fact, *key = self.args
-        return f"`{fact.name}` for {preview(key[0])}" if key else f"`{fact.name}`"
+        entry = f"`{fact.name}` for {preview(key[0])}" if key else f"`{fact.name}`"
+        return (
+            entry if fact.window is None else f"{entry} in the last {spell_duration(fact.window)}"
+        )
 
     def __str__(self) -> str:
         return f"the conversation had not shown {self.entry}"

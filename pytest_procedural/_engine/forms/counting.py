@@ -2,15 +2,17 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import NamedTuple
 
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.expressions.node import Node
-from pytest_procedural._engine.expressions.values import preview, thaw
+from pytest_procedural._engine.expressions.values import Unknown, preview, thaw
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.context import FormInputs
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.elapsed import is_within
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import (
     MAYBE,
@@ -23,6 +25,8 @@ from pytest_procedural._engine.monitor.rule import (
 from pytest_procedural._traces.model import Gap
 
 _SHOWN = 4
+#: Events, each with whether it surely counted.
+_Recent = tuple[tuple[RuleEvent, bool], ...]
 
 
 @dataclass(eq=False)
@@ -30,6 +34,7 @@ class AtMost:
     limit: int
     patterns: list[Pattern]  #: These events reset the count.
     failures: list[Pattern]  #: These events take a call back out of the count.
+    window: timedelta | None  #: For how long an event counts.
     nodes: list[Node] = field(default_factory=list)
 
     @property
@@ -44,6 +49,7 @@ def at_most(inputs: FormInputs) -> AtMost:
         limit=inputs.spec.at_most or 0,
         patterns=inputs.patterns("until"),
         failures=failures if inputs.spec.counting == "unfailed" else [],
+        window=inputs.window,
     )
 
 
@@ -52,7 +58,7 @@ class _Count(NamedTuple):
 
     least: int = 0
     most: int = 0
-    recent: tuple[RuleEvent, ...] = ()  #: The latest events counted, for evidence.
+    recent: _Recent = ()  #: The latest, for evidence. With a window, all that may be in it.
     since: tuple[int, int] = (0, 0)  #: The `_position` of the first event counted since a reset.
 
 
@@ -71,6 +77,25 @@ def _keys(counts: dict[Hashable, _Count], found: Match) -> Iterable[Hashable]:
 
 def _position(event: RuleEvent) -> tuple[int, int]:
     return event.message, event.call or 0
+
+
+def _not_too_old(recent: _Recent, window: timedelta, now: RuleEvent) -> _Recent:
+    kept = (at for at, (event, _) in enumerate(recent) if is_within(window, event, now))
+    return recent[next(kept, len(recent)) :]
+
+
+def _in_window(
+    recent: _Recent, window: timedelta, now: RuleEvent, *, enough: int
+) -> tuple[int, int, Unknown | None]:
+    """How many surely lie in the window and how many may, counted until there are `enough`."""
+    surely, possibly, doubt = 0, 0, None
+    for event, sure in reversed(recent):
+        if surely >= enough or (doubt and possibly >= enough):
+            break
+        inside = is_within(window, event, now)
+        doubt = inside if isinstance(inside, Unknown) else doubt
+        surely, possibly = surely + (sure and inside is True), possibly + (inside is not False)
+    return surely, possibly, doubt
 
 
 class CountingRule(StatefulRule[_CountingState]):
@@ -110,16 +135,22 @@ class CountingRule(StatefulRule[_CountingState]):
         (counts, counted), sure, fired = self.state(memory), found.truth == YES, False
         for key in _keys(counts, found):
             least, most, recent, since = counts.get(key) or counts.get(None, _ZERO)
-            if sure and least >= limit:
+            surely, possibly, doubt = least, most, None
+            if (window := self._form.window) is None:
+                recent = recent[-_SHOWN:]
+            else:
+                recent = _not_too_old(recent, window, event)
+                surely, possibly, doubt = _in_window(recent, window, event, enough=limit)
+            if sure and surely >= limit:
                 if not fired:
-                    self._fire(event, key, least, recent)
+                    self._fire(event, key, surely, [e for e, counts in recent[-_SHOWN:] if counts])
                 fired = True
-            elif most >= limit:
-                self.undecided(event, found.cause or "an earlier one may have counted")
+            elif possibly >= limit:
+                self.undecided(event, found.cause or doubt or "an earlier one may have counted")
             if event.approval == "rejected" and self._form.failures:
                 continue  # It has failed already, and may never get a result.
             since = since if most else _position(event)
-            recent = (*recent[-_SHOWN:], event)
+            recent = (*recent, (event, sure))
             memory.put(counts, key, _Count(least + sure, most + 1, recent, since))
         if self._form.failures and event.approval != "rejected":
             memory.put(counted, event, (*counted.get(event, ()), found))
@@ -133,7 +164,8 @@ class CountingRule(StatefulRule[_CountingState]):
             count = counts.get(key, _ZERO)
             if count.most and _position(call) >= count.since:
                 least = max(count.least - (found.truth == YES), 0)
-                recent = tuple(other for other in count.recent if other is not call)
+                kept = (each for each in count.recent if event.why_unknown or each[0] is not call)
+                recent = tuple((other, sure and other is not call) for other, sure in kept)
                 most = count.most if event.why_unknown else count.most - 1
                 memory.put(counts, key, _Count(least, most, recent, count.since))
 
@@ -141,15 +173,17 @@ class CountingRule(StatefulRule[_CountingState]):
         counts = self.state(event.memory).counts
         for key in _keys(counts, found):
             if found.truth == MAYBE:
-                count = (counts.get(key) or counts.get(None, _ZERO))._replace(least=0)
+                count = counts.get(key) or counts.get(None, _ZERO)
+                count = count._replace(least=0, recent=tuple((e, False) for e, _ in count.recent))
             else:
                 count = _ZERO if found.key is not None and None in counts else MISSING
             event.memory.put(counts, key, count)
 
-    def _fire(
-        self, event: RuleEvent, key: Hashable, before: int, recent: tuple[RuleEvent, ...]
-    ) -> None:
+    def _fire(self, event: RuleEvent, key: Hashable, before: int, recent: list[RuleEvent]) -> None:
         of_key = "" if key is None else f" for {preview(thaw(key))}"
-        detail = f"It had already happened {plural(before, 'time')}{of_key}." if before else ""
-        shown = [Evidence("counted earlier", e.tool or e.kind, *e.origin) for e in recent[-_SHOWN:]]
+        lately = f" within {within}" if (within := self.contract.spec.within) else ""
+        detail = (
+            f"It had already happened {plural(before, 'time')}{of_key}{lately}." if before else ""
+        )
+        shown = [Evidence("counted earlier", e.tool or e.kind, *e.origin) for e in recent]
         event.memory.breaches.append(self.breach(event, detail, shown, key))

@@ -37,9 +37,11 @@ class FormEntry(NamedTuple):
 
 FORMS = {
     "require": FormEntry(require, RequireRule, "argument_spec"),
-    "preceded_by": FormEntry(past, TemporalRule, "transition_spec", ("per", "until")),
-    "never_after": FormEntry(past, TemporalRule, "forbidden_edges", ("per", "until")),
-    "at_most": FormEntry(at_most, CountingRule, "forbidden_edges", ("per", "until", "counting")),
+    "preceded_by": FormEntry(past, TemporalRule, "transition_spec", ("per", "until", "within")),
+    "never_after": FormEntry(past, TemporalRule, "forbidden_edges", ("per", "until", "within")),
+    "at_most": FormEntry(
+        at_most, CountingRule, "forbidden_edges", ("per", "until", "counting", "within")
+    ),
     "next": FormEntry(future, TemporalRule, "transition_spec", ("per",)),
     "eventually": FormEntry(future, TemporalRule, "predicted_plan", ("per", "before", "within")),
     "formula": FormEntry(formula, TemporalRule, "transition_spec", ("per",)),

@@ -7,6 +7,7 @@ import keyword
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from fnmatch import fnmatchcase
 
 from msgspec import structs
@@ -29,6 +30,7 @@ from pytest_procedural._engine.expressions.node import (
 from pytest_procedural._engine.language.facts import Feed
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.spec import ContractSpec, EventSpec, FactSpec, PackSpec
+from pytest_procedural._traces.times import read_duration
 from pytest_procedural._traces.tool_names import tool_pattern
 
 _EventSpecs = list[EventSpec | str]
@@ -298,6 +300,15 @@ class FormInputs:
     place: Place
     per: PerKey | None
     when: list[Pattern]
+
+    @property
+    def window(self) -> timedelta | None:
+        """The contract's `within`, if that is a length of time."""
+        within = self.spec.within
+        if isinstance(within, int) and self.key != "eventually":
+            cause = f"beside `{self.key}`, `within` is a length of time, such as `{within}m`."
+            raise InputError(self.place / "within", cause)
+        return read_duration(within) if isinstance(within, str) else None
 
     def patterns(self, key: str) -> list[Pattern]:
         """The events that the contract lists under a key, such as `until`."""

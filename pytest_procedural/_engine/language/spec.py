@@ -13,6 +13,7 @@ from msgspec.structs import FieldInfo, fields
 
 from pytest_procedural._base.json_data import as_list
 from pytest_procedural._engine.fire import Mode, Severity
+from pytest_procedural._traces.times import DURATION
 
 _T = TypeVar("_T")
 
@@ -36,6 +37,7 @@ Some = Annotated[list[_T], as_list, Limits(min_length=1)]
 Source = Annotated[str, as_source, Limits(min_length=1)]
 Name = Annotated[str, Limits(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Identifier = Annotated[str, Limits(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Duration = Annotated[str, Limits(pattern=DURATION)]
 #: The fields that the pack sets, even if only to their defaults. This is no key of a pack.
 KeysGiven = frozenset[str]
 
@@ -70,6 +72,7 @@ class FactSpec(Spec, frozen=True):
     value: Annotated[Source, "What to remember."] = "True"
     keep: Literal["latest", "first", "all", "sum", "count", "words"] = "latest"
     until: Annotated[Events, "Tools whose results make it lapse, or events."] = []
+    within: Annotated[Duration | None, "How long each event counts: `24h`."] = None
 
 
 class IdempotencySpec(Spec, frozen=True):
@@ -240,7 +243,10 @@ class ContractSpec(Spec, frozen=True, kw_only=True):
     until: Annotated[Events, "Clears what came before it, such as a count or a yes."] = []
     counting: Annotated[Literal["unfailed", "attempts"], "For `at_most`."] = "unfailed"
     before: Annotated[Events, "The deadline of `eventually`."] = []
-    within: Annotated[int | None, Limits(ge=1, le=100), "Events of `eventually`'s kind."] = None
+    within: Annotated[
+        Annotated[int, Limits(ge=1, le=100)] | Duration | None,
+        "A length of time such as `15m`, or a number of events of `eventually`'s kind.",
+    ] = None
 
     explain: Annotated[str | None, "Why it fired, with `{expressions}`."] = None
     hint: Annotated[str | None, "What the agent should do, with `{expressions}`."] = None

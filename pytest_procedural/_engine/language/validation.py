@@ -86,6 +86,10 @@ def _explain(error: Any, place: Place) -> InputError:
         return InputError(place, f"{owner} needs `{last}`.")
     if error["type"] == "too_short":
         return InputError(place, f"{owner} is empty.")
+    if "within" in error["loc"][-2:] and isinstance(error["input"], str):
+        return InputError(
+            place, "`within` should be a length of time, such as `90s`, `15m` or `1d 12h`."
+        )
     if error["type"] == "string_pattern_mismatch":
         return InputError(place, f"`{error['input']}` must match {error['ctx']['pattern']}.")
     cause = f"{owner} cannot be {as_json(error['input'], 60)}."

@@ -25,6 +25,7 @@ from pytest_procedural._engine.expressions.values import (
 from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
+from pytest_procedural._engine.monitor.fact_window import FactWindow
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
@@ -43,7 +44,8 @@ class FactUpdater:
         self._shows = feed in fact.showing_feeds
         self._reads_facts = bool(reads_of(fact.nodes).facts)
         # Offline, a fact that depends on its events alone is updated only when it is read.
-        self.handler: Handler = self._update if live or self._reads_facts else self._defer
+        at_once = live or self._reads_facts or fact.window is not None
+        self.handler: Handler = self._update if at_once else self._defer
 
     def _defer(self, event: RuleEvent) -> None:
         """Queue the event, to be applied when an expression next reads the fact."""
@@ -51,7 +53,7 @@ class FactUpdater:
 
     def _update(self, event: RuleEvent) -> None:
         fact, loop = self._fact, self._feed.loop
-        if fact.keep == "first" and not fact.keyed and event.memory.entries[fact]:
+        if fact.keep == "first" and not fact.keyed and self._is_final(NO_KEY, event):
             return
         if self._shows and event.kind == "result" and event.memory.toolbox.effect(event) != "write":
             for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
@@ -120,6 +122,8 @@ class FactUpdater:
     def _is_final(self, key: Hashable, event: RuleEvent) -> bool:
         """Whether no later event can change what the fact says for this key."""
         memory, fact = event.memory, self._fact
+        if fact.window is not None:
+            return False
         if fact.keep == "first" and key in memory.entries[fact]:
             return True
         return fact.keep != "latest" and key in memory.unknown_keys[fact]
@@ -127,7 +131,9 @@ class FactUpdater:
     def _invalidate(self, key: Hashable, event: RuleEvent, cause: Exception) -> None:
         """A newer event that cannot be read makes the older value unknown, not current."""
         memory, fact = event.memory, self._fact
-        if not self._is_final(key, event):
+        if fact.window is not None:
+            FactWindow.of(fact, memory).add(event, key, FailedUpdate(event, cause))
+        elif not self._is_final(key, event):
             memory.put(memory.entries[fact], key, MISSING)
             memory.put(memory.origins, (fact, key), event.origin)
             misread = event.kind == "result" and not isinstance(cause, IndexOutOfRange)
@@ -139,13 +145,15 @@ class FactUpdater:
         entries, unknown_keys = memory.entries[fact], memory.unknown_keys[fact]
         if self._reads_facts and type(value) in (list, dict, Words):
             value = deepcopy(value)  # It may share a list with a fact, which goes on growing.
-        if keep in ("latest", "first"):
+        if keep == "sum" and type_of(value) != NUMBER:
+            raise self._feed.value.bad_value(value, NUMBER)
+        if fact.window is not None:
+            FactWindow.of(fact, memory).add(event, key, value)
+        elif keep in ("latest", "first"):
             memory.put(entries, key, value)
             if key in unknown_keys:
                 memory.put(unknown_keys, key, MISSING)
         elif keep in ("sum", "count"):
-            if keep == "sum" and type_of(value) != NUMBER:
-                raise self._feed.value.bad_value(value, NUMBER)
             try:
                 memory.put(entries, key, entries.get(key, 0) + (value if keep == "sum" else 1))
             except OverflowError:

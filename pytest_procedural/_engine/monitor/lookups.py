@@ -8,6 +8,7 @@ from pytest_procedural._engine.expressions.facts import field_values
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NeverShown, Unknown, freeze
 from pytest_procedural._engine.language.facts import DeclaredFact
+from pytest_procedural._engine.monitor.elapsed import is_within
 from pytest_procedural._engine.monitor.memory import Lookup, RuleEvent
 from pytest_procedural._traces.tool_names import ToolName
 
@@ -35,7 +36,8 @@ def who_is_at_fault(cause: Unknown, event: RuleEvent) -> Lookup | Unknown:
     if not (missing := cause.never_shown) or event.by != "agent":
         return cause
     fact, *key = missing.args
-    if answer := _answer_about(fact, key, event):
+    answer = _answer_about(fact, key, event)
+    if answer and (fact.window is None or is_within(fact.window, answer, event) is not False):
         return Unknown.because(
             f"`{answer.tool}` was called, but its answer in message {answer.message} did not "
             f"show {missing.entry}",

@@ -73,6 +73,8 @@ class Monitor:
             self.mask.add(items)
         with MaskScope(self.mask):
             for item in items:
+                if item.time or not self.memory.times:
+                    self.memory.append(self.memory.times, (item.index, item.time))
                 if isinstance(item, Message):
                     self._take_message(item)
                 else:
@@ -194,6 +196,7 @@ class Monitor:
         memory.unknown_keys.clear()
         memory.answers.clear()
         memory.state.clear()
+        memory.windows.clear()
         memory.breaches = []
         return outcome
 

@@ -21,6 +21,7 @@ from pytest_procedural._engine.language.tools import compile_per_tool, compile_t
 from pytest_procedural._engine.packs.cache import read_spec
 from pytest_procedural._engine.packs.discovery import pack_files, yaml_files
 from pytest_procedural._engine.packs.settings import define_settings, read_overrides
+from pytest_procedural._traces.times import read_duration
 from pytest_procedural._traces.tool_names import ToolName, tool_key
 
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -230,8 +231,12 @@ def _declared_facts(spec: PackSpec, place: Place, context: Context) -> list[Decl
                 raise CompileError(
                     f"the entries of `{name}` must agree on `keep` and on having a `key`."
                 )
-            facts.append(
-                DeclaredFact(name, keep=feeds[0].keep, keyed=bool(feeds[0].key), place=place / name)
-            )
+            window, *others = {
+                read_duration(feed.within) if feed.within else None for feed in feeds
+            }
+            if others:
+                raise CompileError(f"the entries of `{name}` must agree on `within`.")
+            keep, keyed = feeds[0].keep, bool(feeds[0].key)
+            facts.append(DeclaredFact(name, keep, keyed, place / name, window=window))
             context.define(name, facts[-1])
     return facts

@@ -144,6 +144,7 @@ class Review:
             Veto(breach.contract.id, call_in(self.draft, breach))
             for breach in self.breaches
             if breach.event.by == "agent" and breach.event.kind in ("message", "call")
+            if not breach.at_end  # To stop this message would not bring a missed deadline back.
         ]
         found += self._undecided
         found = [

@@ -1,6 +1,7 @@
 """Compiles each way of writing a temporal contract to a formula over named events."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from pytest_procedural._engine.expressions.compiler import parse
 from pytest_procedural._engine.expressions.node import Node
@@ -19,6 +20,7 @@ class Temporal:
     events: list[list[Pattern]] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     needs: frozenset[Gap] = frozenset()
+    window: timedelta | None = None  #: How near in time a short form's event must be.
 
     @property
     def patterns(self) -> list[Pattern]:
@@ -31,7 +33,7 @@ class Temporal:
 
 def past(inputs: FormInputs) -> Temporal:
     """`preceded_by` and `never_after`."""
-    form = Temporal(inputs.key)
+    form = Temporal(inputs.key, window=inputs.window)
     wanted = form.event(inputs.patterns(inputs.key))
     earlier = form.formulas.earlier(wanted, form.event(inputs.patterns("until")))
     form.root = earlier if inputs.key == "preceded_by" else form.formulas.negate(earlier)
@@ -40,9 +42,9 @@ def past(inputs: FormInputs) -> Temporal:
 
 def future(inputs: FormInputs) -> Temporal:
     """`next` and `eventually`."""
-    form, patterns = Temporal(inputs.key), inputs.patterns(inputs.key)
+    form, patterns = Temporal(inputs.key, window=inputs.window), inputs.patterns(inputs.key)
     wanted, deadline = form.event(patterns), form.event(inputs.patterns("before"))
-    if count := (1 if inputs.key == "next" else inputs.spec.within):
+    if isinstance(count := 1 if inputs.key == "next" else inputs.spec.within, int):
         # The next result is the next result, whether it succeeded or not.
         kinds = [
             Pattern(kind, p.by, p.place, loop=p.loop)

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from pytest_procedural._engine.expressions.values import MissingArgument, preview, thaw
+from pytest_procedural._engine.expressions.values import MissingArgument, Unknown, preview, thaw
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.temporal.automaton import (
     BROKEN,
@@ -26,6 +26,7 @@ from pytest_procedural._engine.forms.temporal.states import (
 )
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.elapsed import is_within, time_between
 from pytest_procedural._engine.monitor.memory import Breach, Handler, Lookup, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import (
     MAYBE,
@@ -151,6 +152,8 @@ class TemporalRule(StatefulRule[KeyStates]):
     ) -> KeySignature | None:
         """`_step` for a whole group, or None if an obligation is opened, settled or merged."""
         (past, obligations), advance = before, self._automaton.advance
+        if trigger.truth and self._form.window is not None:
+            return None  # Each key has times of its own.
         now = self._automaton.step(past, truths)
         owed = tuple([(advance(residue, now), sure) for residue, sure in obligations])
         if len({*owed}) < len(owed) or any(r in (BROKEN, UNDECIDED, MET) for r, _ in owed):
@@ -172,6 +175,11 @@ class TemporalRule(StatefulRule[KeyStates]):
         broken = False
         for obligation in state.obligations:
             residue = self._automaton.advance(obligation.residue, now)
+            if (in_time := self._is_in_time(obligation, event)) is False:
+                self._overdue(obligation, why_unknown)
+                continue
+            if residue == MET and isinstance(in_time, Unknown):
+                residue, why_unknown = UNDECIDED, in_time
             if residue == BROKEN and obligation.sure:
                 if not broken:
                     event.memory.breaches.append(self._broken(obligation.breach, event))
@@ -186,6 +194,8 @@ class TemporalRule(StatefulRule[KeyStates]):
 
         if trigger.truth and (trigger.key is None or trigger.key == key):
             residue = self._automaton.advance(self._automaton.opening, now)
+            if self._form.window is not None and self._automaton.has_past:
+                residue, why_unknown = self._in_window(residue, state, event)
             sure = trigger.truth == YES
             why_unknown = why_unknown if sure else trigger.cause
             if residue == BROKEN and sure:
@@ -204,6 +214,32 @@ class TemporalRule(StatefulRule[KeyStates]):
             latest = tuple([event if t == YES else e for t, e in zip(truths, latest, strict=True)])
         return KeyState(now, latest, tuple(obligations.values()), why_unknown)
 
+    def _is_in_time(self, obligation: Obligation, now: RuleEvent) -> bool | Unknown:
+        window = self._form.window
+        return window is None or is_within(window, obligation.breach.event, now)
+
+    def _overdue(self, obligation: Obligation, why_unknown: Exception | None) -> None:
+        """No later event is to blame for a deadline, so the fire is where the obligation opened."""
+        opened = obligation.breach
+        if obligation.sure and at_end(obligation.residue, complete=True) == NO:
+            detail = f"{opened.detail} That time ran out."
+            opened.event.memory.breaches.append(replace(opened, detail=detail, at_end=True))
+        else:
+            self.undecided(opened.event, why_unknown)
+
+    def _in_window(
+        self, residue: Residue, state: KeyState, now: RuleEvent
+    ) -> tuple[Residue, Exception | None]:
+        """What becomes of `preceded_by` or `never_after` if only a recent event counts."""
+        absent = BROKEN if self._form.key == "preceded_by" else MET
+        if residue == absent or (latest := state.latest[0]) is None:
+            return residue, state.why_unknown
+        assert self._form.window is not None
+        if (recent := is_within(self._form.window, latest, now)) is True:
+            return residue, state.why_unknown
+        doubt = recent or state.why_unknown  # An event that may have matched may be more recent.
+        return (UNDECIDED, doubt) if doubt else (absent, None)
+
     def _describe(self, state: KeyState, key: Hashable, event: RuleEvent) -> Breach:
         spec, form = self.contract.spec, self._form.key
         wanted = self._names[0] if self._names else ""
@@ -213,16 +249,25 @@ class TemporalRule(StatefulRule[KeyStates]):
             for e in (state.latest if self._automaton.has_past else ())
             if e is not None
         ]
+        window, latest = self._form.window, next(iter(state.latest), None)
+        soon = " next" if form == "next" else f" within {spec.within}" if spec.within else ""
         if form == "formula":
             detail = f"`{' '.join((spec.formula or '').split())}` does not hold{of_key}."
         elif form == "never_after":
-            detail = f"This came after {wanted}{of_key}."
-        elif form == "preceded_by" and state.latest[0] is None:
+            detail = f"This came{soon} after {wanted}{of_key}."
+        elif form == "preceded_by" and latest is None:
             detail = f"This was not preceded by {wanted}{of_key}."
+        elif (
+            form == "preceded_by"
+            and latest
+            and window is not None
+            and not is_within(window, latest, event)
+        ):
+            ago = time_between(latest, event)
+            detail = f"There was {wanted}{of_key}, but {ago} before this, and not{soon}."
         elif form == "preceded_by":
             detail = f"There was {wanted}{of_key}, but {self._names[1]} came after it."
         else:
-            soon = " next" if form == "next" else f" within {spec.within}" if spec.within else ""
             detail = f"The agent owed {wanted}{of_key}{soon}."
         breach = self.breach(event, detail, shown, key)
         if form == "preceded_by":
@@ -255,9 +300,12 @@ class TemporalRule(StatefulRule[KeyStates]):
                 yield obligation.breach
 
     def close(self, memory: Memory, complete: bool | None) -> None:
+        last = RuleEvent(memory, "end", "agent", memory.times[-1][0] if memory.times else 0)
         for obligation, why_unknown in self._open_obligations(memory):
             truth = at_end(obligation.residue, complete=bool(complete))
-            if truth == NO and obligation.sure:
+            if not complete and self._is_in_time(obligation, last) is False:
+                self._overdue(obligation, why_unknown)
+            elif truth == NO and obligation.sure:
                 detail = f"{obligation.breach.detail} The conversation ended with this still open."
                 memory.breaches.append(replace(obligation.breach, detail=detail, at_end=True))
             elif truth != YES or (self._awaits_end and not complete):
