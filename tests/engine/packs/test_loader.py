@@ -45,7 +45,7 @@ from pytest_procedural._traces.model import Trace
         ("once(looked)", " or ".join(["eventually(looked)"] * 13), 31, "Split the contract"),
         ("    at_most: 1\n", "", 32, "checks nothing"),
         ("at_most: 1", "at_most: 1\n    next: looked", 32, "has `at_most` and `next`"),
-        ("at_most: 1", "at_most: 1\n    within: 2", 36, "means nothing beside"),
+        ("at_most: 1", "at_most: 1\n    within: 2", 36, "a length of time"),
         ("at_most: 1", "at_most: -1", 35, "cannot be -1"),
         ("at_most: 1", "at_most: 1\n    enabled: no", 36, 'cannot be "no"'),
         ("    says: Refund once.\n", "", 32, "needs `says`"),
