@@ -1,7 +1,7 @@
 """A fact with `within`, which holds only what its recent events gave."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from pytest_procedural._engine.expressions.event import Event, Fact, FailedUpdate
@@ -46,6 +46,16 @@ class FactWindow:
         if type(value) is FailedUpdate:
             memory.append(updates.failed, number)
         memory.put(self._stale, key, None)
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._by_key)
+
+    def forget(self, key: Hashable, doubt: FailedUpdate | None) -> None:
+        """Drop a key's updates. With a `doubt`, they may or may not have lapsed."""
+        self._memory.put(self._by_key, key, MISSING)
+        self._memory.put(self._stale, key, None)
+        if doubt:
+            self.add(doubt.event, key, doubt)
 
     def move_to(self, now: Event) -> None:
         memory, log = self._memory, self._log

@@ -8,6 +8,7 @@ from pytest_procedural._engine.expressions.node import reads_of
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.fact_window import FactWindow
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 
@@ -17,7 +18,7 @@ class FactLapse:
     def __init__(self, fact: DeclaredFact, patterns: list[Pattern], *, live: bool) -> None:
         self._fact, self._patterns = fact, patterns
         # It waits its turn among the fact's updates, where those are deferred.
-        is_eager = live or reads_of(fact.nodes).facts
+        is_eager = live or reads_of(fact.nodes).facts or fact.window is not None
         self.handler: Handler = self._lapse if is_eager else self._defer
 
     def _defer(self, event: RuleEvent) -> None:
@@ -41,6 +42,10 @@ class FactLapse:
         """The key None stands for every key."""
         memory, fact = event.memory, self._fact
         entries, unknown_keys = memory.entries[fact], memory.unknown_keys[fact]
+        if fact.window is not None:
+            window = FactWindow.of(fact, memory)
+            for one in [one for one in window if key is None or _spelled(one) == _spelled(key)]:
+                window.forget(one, FailedUpdate(event, doubt) if doubt else None)
         for one in [one for one in entries if key is None or _spelled(one) == _spelled(key)]:
             memory.put(entries, one, MISSING)
             memory.put(memory.origins, (fact, one), event.origin)

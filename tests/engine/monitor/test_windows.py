@@ -143,6 +143,13 @@ def test_an_old_look_up_is_no_look_up():
     assert "never looked up `balance` for 1 in the last 5m" in why
 
 
+def test_what_has_lapsed_does_not_come_back_as_the_window_moves():
+    paid = {"from": "pay", "value": "args.n", "keep": "sum", "within": "1h", "until": "settle"}
+    contracts = one({"when": "end", "require": "paid == 4"}, facts={"paid": paid})
+    lines = ["pay(n=1)", "wait: 30m", "pay(n=2)", "settle()", "pay(n=4)", "wait: 40m", "look()"]
+    assert verdict(contracts, *lines) == "passed"
+
+
 @pytest.mark.parametrize("within", [15, "15", "15 minutes", "-1m", "1M"])
 def test_a_window_needs_a_unit(within):
     with pytest.raises(InputError, match="length of time"):
