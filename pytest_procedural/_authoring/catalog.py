@@ -1,6 +1,7 @@
 """All that is known of the tools: from packs, from definitions, and from real calls."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from pytest_procedural._authoring.shapes import (
 )
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.event import EvaluationState, Event, Header
-from pytest_procedural._engine.expressions.values import RECORD
+from pytest_procedural._engine.expressions.values import RECORD, BadArgument, Unknown
 from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
@@ -70,23 +71,28 @@ class KnownTool:
     declared: list[Tool] = field(default_factory=list)
     definitions: list[dict[str, Any]] = field(default_factory=list)
     uses: list[CallAndResult] = field(default_factory=list)
+    failed_if: Pattern | None = None
     answer: Pattern | None = None  #: Where the packs say that its answer lies.
 
     def sent(self) -> list[dict[str, Any]]:
         return [use.call.args for use in self.uses if isinstance(use.call.args, dict)]
 
     def received(self) -> list[Any]:
-        """What `result` is at each distinct result that does not look like a failure."""
+        """What `result` is at each distinct result that is no failure."""
         uses = {use.result.text: use for use in self.uses if use.result and not use.result.failed}
-        return [self._value(text, uses[text].call) for text in sorted(uses)]
+        events = [self._event(text, uses[text].call) for text in sorted(uses)]
+        return [event.parsed for event in events if not event.failed]
 
-    def _value(self, text: str, call: Call) -> Any:
+    def _event(self, text: str, call: Call) -> Event:
         answer = read_answer(text)
         state = EvaluationState(Header(), Toolbox({}, Spellings(), offered=None, solo=False))
         event = Event(state, "result", "agent", 0, answer.text, tool=self.name, args=call.args)
         event.parsed = answer.value
+        if self.failed_if and self.failed_if.condition:
+            with suppress(Unknown, BadArgument):
+                event.failed = self.failed_if.condition.run(event)
         narrow_result(self.answer, event)
-        return event.parsed
+        return event
 
     @cached_property
     def args(self) -> Shape:
@@ -127,8 +133,10 @@ class ToolCatalog:
         self.tools: dict[str, KnownTool] = {}
         declared: dict[ToolName, Tool] = {}
         answers: list[Pattern] = []
+        failures: list[Pattern] = []
         for pack in packs:
             answers += pack.answers
+            failures += pack.failures
             declared |= pack.tools
             for tool in pack.tools.values():
                 self._tool(tool.name).declared.append(tool)
@@ -146,6 +154,7 @@ class ToolCatalog:
                 self._tool(call.tool).uses.append(pair._replace(call=call))
         for key, found in self.tools.items():
             groups = {group for tool in found.declared for group in tool.groups}
+            found.failed_if = most_specific(failures, "agent", ToolName(key), groups)
             found.answer = most_specific(answers, "agent", ToolName(key), groups)
 
     def _tool(self, name: str) -> KnownTool:

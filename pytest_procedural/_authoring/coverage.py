@@ -53,7 +53,8 @@ def _continues(outline: Outline, number: int) -> bool:
     before, item = outline.item_of(number - 1), outline.item_of(number)
     if before is not None or item is not None:
         return before == item
-    return not re.search(r"[.!?\n]", outline.tokens.gaps[outline.sentences[number].span.start])
+    gap = outline.tokens.gaps[outline.sentences[number].span.start]
+    return not re.search(r"[.!?]|\n\s*\n|^[^;,]*\n", gap)
 
 
 def accounts(outline: Outline, packs: Sequence[Pack]) -> list[Account]:

@@ -25,9 +25,14 @@ DiagnosticName = Literal[
     "unknown-source",
     "unknown-passage",
     "uncovered-rule",
+    "mixed-variants",
     "fits-no-trace",
     "never-triggered",
     "never-decided",
+    "never-passes",
+    "undecided-failure",
+    "hidden-failure",
+    "stale-fact",
 ]
 
 

@@ -5,12 +5,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from pytest_procedural._authoring.catalog import Definitions, ToolCatalog
 from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import expressions_in, syntax
-from pytest_procedural._authoring.policy import lost_passages, uncovered_rules
+from pytest_procedural._authoring.policy import lost_passages, mixed_variants, uncovered_rules
+from pytest_procedural._authoring.proof import Judged, Proof, findings, prove
+from pytest_procedural._authoring.results import stale_facts, undecided_failures
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
@@ -40,22 +43,31 @@ _MAX_STEPS = 20_000  # The search for a way to break a formula gives up after th
 _NOT_HEADINGS = ("opening rules", "tool definitions")
 
 
+class Findings(NamedTuple):
+    diagnostics: list[Diagnostic]
+    proofs: list[Proof]  #: One for each contract that judges some of the traces.
+
+
 def lint(
     selection: Selection, definitions: Definitions | None = None, runs: Sequence[Run] = ()
-) -> list[Diagnostic]:
-    """The diagnostics for the packs that were asked for, and not for those that they include."""
+) -> Findings:
+    """The findings for the packs that were asked for, and not for those that they include."""
     packs, loaded = selection.roots, selection.packs
-    traces: dict[Pack, list[Trace]] = defaultdict(list)
+    judged: dict[Pack, list[Judged]] = defaultdict(list)
+    proofs = []
     verdicts: dict[Contract, Counter[str]] = defaultdict(Counter)
     for run in runs:
         for trace, plan in zip(run.traces, selection.plans_for(run.traces), strict=True):
             outcome = replay(plan, trace)
             for pack in plan.packs:
-                traces[pack].append(trace)
+                judged[pack].append(
+                    Judged(f"{run.name} {trace.task}/{trace.trial}", trace, plan, outcome)
+                )
             for contract in plan.contracts:
                 verdicts[contract][outcome.verdict(contract)] += 1
 
     everything = [*dict.fromkeys(pack for top in loaded for pack in top.closure())]
+    traces = {pack: [one.trace for one in judged[pack]] for pack in everything}
     catalogs = {pack: _catalog_for(pack, loaded, definitions, traces[pack]) for pack in everything}
     checker = Checker(catalogs)
     found = [*_duplicates(loaded), *_unused(packs, everything)]
@@ -63,14 +75,20 @@ def lint(
     for pack in packs:
         with MaskScope(mask):  # The checker quotes values that it saw in the traces.
             for contract in pack.contracts:
+                before = len(found), len(checker.diagnostics)
                 found += _never_fires(contract, pack, checker, catalogs[pack])
+                is_sound = before == (len(found), len(checker.diagnostics))
                 found += _missing_per(contract, catalogs[pack])
                 found += _never_decided(contract, verdicts[contract])
+                if verdicts[contract] and not contract.reads.asks_judge:
+                    proofs.append(proof := prove(contract, judged[pack], catalogs[pack]))
+                    found += findings(proof, judged[pack]) if is_sound else ()
+            found += (*undecided_failures(pack, judged[pack]), *stale_facts(pack, judged[pack]))
             for fact in pack.facts:
                 checker.fact(fact)
             checker.idempotency(pack)
         found += (*_failing_examples(pack), *_sources(pack, traces[pack]))
-        found += lost_passages(pack, everything)
+        found += (*lost_passages(pack, everything), *mixed_variants(pack))
         found += _undefined(pack, definitions) if definitions else ()
         if runs and pack.contracts and not traces[pack]:
             text = "it fits none of the traces."
@@ -78,7 +96,8 @@ def lint(
     files = {pack.place.file for pack in packs}
     found += checker.diagnostics
     found = [diagnostic for diagnostic in found if diagnostic.file in files]
-    return sorted({*found, *(rule for pack in packs for rule in uncovered_rules(pack))})
+    found += (rule for pack in packs for rule in uncovered_rules(pack))
+    return Findings(sorted({*found}), proofs)
 
 
 def _catalog_for(

@@ -1,10 +1,11 @@
 """What lint says about the passages of a policy that contracts rest on."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from pytest_procedural._authoring.coverage import Account, accounts, policy_files, tally
-from pytest_procedural._authoring.diagnostics import Diagnostic, error
+from pytest_procedural._authoring.coverage import Account, PolicyRule, accounts, policy_files, tally
+from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import nodes_within
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
@@ -40,9 +41,14 @@ def _other_quotes(pack: Pack) -> Iterator[tuple[str, Place]]:
     for position, rule in enumerate(pack.spec.undecidable):
         yield from ((words, pack.place / "undecidable" / position) for words in rule.rests_on)
     for contract in pack.contracts:
-        for node in nodes_within(contract.nodes):
-            if node.operation == "function" and node.operator == "stated":
-                yield from ((p.value, contract.place) for p in node.operands if p.value)
+        yield from ((words, contract.place) for words in _stated(contract))
+
+
+def _stated(contract: Contract) -> list[str]:
+    calls = [node for node in nodes_within(contract.nodes) if node.operation == "function"]
+    return [
+        p.value for call in calls if call.operator == "stated" for p in call.operands if p.value
+    ]
 
 
 def policy_report(name: str, policy: str, packs: Sequence[Pack]) -> Iterator[str]:
@@ -67,6 +73,23 @@ def uncovered_rules(pack: Pack) -> Iterator[Diagnostic]:
                 yield Diagnostic(
                     path, account.rule.line, "uncovered-rule", _describe(account), False
                 )
+
+
+def mixed_variants(pack: Pack) -> Iterator[Diagnostic]:
+    """Where prompts differ in a number, a contract that rests on both is wrong for one."""
+    for _, outline in policy_files(pack) if pack.spec.policy_varies else ():
+        firsts: dict[tuple[Contract, str, str], PolicyRule] = {}
+        for rule, under, contracts, _ in accounts(outline, [pack]):
+            for contract in contracts:
+                first = firsts.setdefault((contract, under, re.sub(r"\d+", "0", rule.text)), rule)
+                if first.text != rule.text and not (
+                    _stated(contract) or "policy" in contract.reads.fields
+                ):
+                    text = (
+                        f"`{contract.id}` rests on lines {first.line} and {rule.line} of the "
+                        "policy, which differ in a number. Choose between them with `stated`."
+                    )
+                    yield warning(contract.place, "mixed-variants", text)
 
 
 def _describe(account: Account) -> str:

@@ -4,7 +4,7 @@ import json
 import keyword
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from pytest_procedural._authoring.catalog import CallAndResult, KnownTool, calls
 from pytest_procedural._engine.expressions.values import LIST
 from pytest_procedural._engine.forms.consent.form import name_parts
 from pytest_procedural._engine.forms.provenance.matching import ValueMatcher
+from pytest_procedural._engine.language.passages.stems import stems_of
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.tool_names import tool_key
@@ -27,6 +28,9 @@ _NEITHER = frozenset({"think", "calculate", "done", "finish", "submit", "human",
 _ID_WORDS = ("id", "ids", "number", "code", "key", "ref", "reference", "sku", "path", "email")
 _PLAIN_NAME = re.compile(r"[\w$@.:/ -]{1,64}")
 _MAX_SOURCES = 3
+_ORDER = "before first prior previously after until"
+_NEARLY_ALWAYS = 0.8
+_FEWEST_GATED = 3
 _MATCHER = ValueMatcher(same={})
 #: The arguments of each call to one tool, with the successful calls that the agent knew of then.
 _CallHistory = list[tuple[dict[str, Any], list[CallAndResult]]]
@@ -36,6 +40,13 @@ _CallHistory = list[tuple[dict[str, Any], list[CallAndResult]]]
 class Proposal:
     name: str
     contract: dict[str, Any]
+    #: A rule that demands it has a word from each of these texts.
+    cues: tuple[str, ...] = ()
+
+    def is_backed_by(self, rules: Iterable[set[str]]) -> bool:
+        """Whether one of a policy's rules, each given as its stems, seems to demand it."""
+        cues = [{*stems_of(cue)} for cue in self.cues]
+        return any(all(cue & rule for cue in cues) for rule in rules)
 
 
 def guess_effect(tool: str) -> str:
@@ -57,6 +68,7 @@ def proposals(tools: Mapping[str, KnownTool], traces: Sequence[Trace]) -> Iterat
             if pair.by == "agent" and isinstance(args := pair.call.args, dict):
                 earlier = [e for e in answered if e.result and e.result.index < pair.message]
                 history[tool_key(pair.call.tool)].append((args, earlier))
+    yield from _gate(tools, history)
     for key, write in tools.items():
         if guess_effect(write.name) != "write" or (traces and not history[key]):
             continue
@@ -66,6 +78,33 @@ def proposals(tools: Mapping[str, KnownTool], traces: Sequence[Trace]) -> Iterat
         yield from before or _any_read_first(write, reads, history[key])
         yield from filter(None, (_from_result(write, name, tools, history[key]) for name in ids))
         yield _once(write, single[0] if single else None)
+
+
+def _gate(
+    tools: Mapping[str, KnownTool], history: Mapping[str, _CallHistory]
+) -> Iterator[Proposal]:
+    """A tool that nearly always comes before many others, as logging in does."""
+    gated: dict[str, list[str]] = defaultdict(list)
+    for key, tool in tools.items():
+        calls = history.get(key, [])
+        votes = Counter(k for _, earlier in calls for k in {tool_key(e.call.tool) for e in earlier})
+        for first, count in votes.items():
+            if first != key and count >= max(2, _NEARLY_ALWAYS * len(calls)):
+                gated[first].append(tool.name)
+    first = min(gated, key=lambda key: (-len(gated[key]), key), default="")
+    if len(gated[first]) >= _FEWEST_GATED:
+        name = tools[first].name
+        contract = {"when": {"call": gated[first]}, "preceded_by": {"result": name}}
+        yield Proposal(f"{name} first", {"says": f"Call {name} first.", **contract})
+
+
+def _subject(tool: str) -> str:
+    """The words of a tool's name, without a verb that says nothing of its subject."""
+    return " ".join(word for word in name_parts(tool) if word not in _READING)
+
+
+def is_plain(name: str) -> bool:
+    return bool(_PLAIN_NAME.fullmatch(name))
 
 
 def _ids(tool: KnownTool) -> list[str]:
@@ -87,7 +126,7 @@ def _is_list(tool: KnownTool, name: str) -> bool:
     return any(variant.type == LIST for args in tool.args for variant in args.field(name))
 
 
-def _argument(name: str) -> str:
+def argument(name: str) -> str:
     dotted = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
     return f"args.{name}" if dotted else f"args[{json.dumps(name, ensure_ascii=False)}]"
 
@@ -119,9 +158,10 @@ def _read_first(
         {
             "says": f"Call {read} before {write.name}, for the same {name}.",
             "when": {"call": write.name},
-            "per": _argument(name),
-            "preceded_by": {"result": read} | ({} if other == name else {"per": _argument(other)}),
+            "per": argument(name),
+            "preceded_by": {"result": read} | ({} if other == name else {"per": argument(other)}),
         },
+        cues=(_subject(read), _subject(write.name), _ORDER),
     )
 
 
@@ -139,7 +179,13 @@ def _any_read_first(
         "when": {"call": write.name},
         "preceded_by": {"result": read},
     }
-    return [Proposal(f"{read} before {write.name}", contract)]
+    return [
+        Proposal(
+            f"{read} before {write.name}",
+            contract,
+            cues=(_subject(read), _subject(write.name), _ORDER),
+        )
+    ]
 
 
 def _from_result(
@@ -164,8 +210,9 @@ def _from_result(
         {
             "says": f"In {write.name}, take {name} from a result of {' or '.join(sources)}.",
             "when": {"call": write.name},
-            "sourced": {"value": _argument(name), "by": sources},
+            "sourced": {"value": argument(name), "by": sources},
         },
+        cues=(name, "invent guess fabricate returned"),
     )
 
 
@@ -182,7 +229,8 @@ def _once(write: KnownTool, name: str | None) -> Proposal:
             "says": f"Call {write.name} at most once "
             + (f"per {name}." if name else "with the same arguments."),
             "when": {"call": write.name},
-            "per": _argument(name) if name else "args",
+            "per": argument(name) if name else "args",
             "at_most": 1,
         },
+        cues=(_subject(write.name).partition(" ")[0], "once twice again"),
     )

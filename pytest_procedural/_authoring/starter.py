@@ -1,13 +1,16 @@
-"""The text of a first pack: the tools that were seen, and contracts for someone to accept."""
+"""The text of a first pack: the tools, their facts, contracts to accept and rules to write."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from pytest_procedural._authoring.catalog import Definitions, KnownTool, ToolCatalog
+from pytest_procedural._authoring.coverage import rules_of
+from pytest_procedural._authoring.draft_facts import conventions, facts
+from pytest_procedural._authoring.open_rules import Policy, open_entries
 from pytest_procedural._authoring.proposals import Proposal, guess_effect, proposals
 from pytest_procedural._authoring.shapes import infer_schema
 from pytest_procedural._authoring.yaml_output import flow, line
@@ -16,6 +19,8 @@ from pytest_procedural._base.files import write_text
 from pytest_procedural._base.text import clip, plural
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.language.pack import Pack
+from pytest_procedural._engine.language.passages.outline import label_key, outline_of
+from pytest_procedural._engine.language.passages.stems import stems_of
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS
 from pytest_procedural._engine.monitor.monitor import replay
 from pytest_procedural._engine.packs.loader import Loader
@@ -27,6 +32,7 @@ SCHEMA_FILE = "procedural.schema.json"
 _MAX_TOOLS = 300
 _MAX_SCHEMA = 4000  # So many characters for each tool keep a pack well within its limits.
 _MAX_SHOWN = 3
+_FEWEST_RULES = 2  # A prompt with fewer only gives the agent its role.
 _NAME = re.compile(r"[\w@.:/ -]{1,100}")
 
 
@@ -34,6 +40,7 @@ class Starter(NamedTuple):
     text: str
     tools: int
     proposals: int
+    open_rules: int
 
 
 class _Support(NamedTuple):
@@ -41,7 +48,14 @@ class _Support(NamedTuple):
     broken: list[str]  #: The traces in which it fired, each with the reason.
 
 
-def starter(name: str, runs: Sequence[Run], definitions: Definitions | None) -> Starter:
+def starter(
+    name: str,
+    runs: Sequence[Run],
+    definitions: Definitions | None,
+    policy: Policy | None,
+    policy_file: str,
+) -> Starter:
+    """`policy_file` is where the policy will be, as a path from the pack."""
     traces = [trace for run in runs for trace in run.traces]
     found = ToolCatalog(packs=[], definitions=definitions, traces=traces).tools
     # Where the tools are defined, a call to any other is the agent's invention.
@@ -66,21 +80,50 @@ def starter(name: str, runs: Sequence[Run], definitions: Definitions | None) -> 
     if domain and not others and _NAME.fullmatch(domain) and domain.strip():
         head.append(f"fits: {{domains: {flow(domain.strip())}}}")
     left_out = [clip(found[key].name, 40) for key in sorted(found.keys() - tools.keys())]
-    tail = ["", "# Each `effect` is guessed from the tool's name.", "tools:"]
+    agents = {key: tool for key, tool in tools.items() if not _is_users_tool(tool)}
+    if about_results := [*conventions([*agents.values()])]:
+        narrowed = ToolCatalog([_load([*head, *about_results])], definitions, traces).tools
+        tools = {key: narrowed[key] for key in tools}
+    tail = [*about_results, "", "# Each `effect` is guessed from the tool's name.", "tools:"]
     tail += [row for tool in tools.values() for row in _tool(tool)]
     if left_out:
         tail.append(f"  # Left out, as undefined or oddly named: {clip(', '.join(left_out), 300)}")
+    if drafted := [*facts(tools[key] for key in agents)]:
+        tail += [
+            "",
+            "# What the look-ups show. Delete those that no contract reads.",
+            "facts:",
+            *drafted,
+        ]
 
-    agents = {key: tool for key, tool in tools.items() if not _is_users_tool(tool)}
-    guesses = _named([*proposals(agents, traces), *_general(agents)])
+    guesses = _named([*_like_rules(proposals(agents, traces), policy), *_general(agents)])
     support = _measure(_load([*head, *_body(guesses, {}), *tail]), runs)
     kept = [
         guess
         for guess in guesses
-        if not runs or len(support[guess.name].kept) >= max(len(support[guess.name].broken), 1)
+        if not runs or len(support[guess.name].kept) >= max(3 * len(support[guess.name].broken), 2)
     ]
-    text = "\n".join([*head, *_body(kept, support if runs else {}), *tail]) + "\n"
-    return Starter(text, tools=len(tools), proposals=len(kept))
+    lines = [*head, *tail, *_body(kept, support if runs else {})]
+    entries = []
+    if policy:
+        varies = ["policy_varies: true  # The traces' prompts differ in their rules."]
+        lines[len(head) : len(head)] = [f"policies: {flow(policy_file)}", *varies * policy.varies]
+        entries = open_entries(policy.text, {label_key(t.name): t.name for t in agents.values()})
+    if entries:
+        lines += ["", "# Make each open rule a contract, or list it under `undecidable`."]
+        lines += [] if kept else ["# contracts:"]
+        lines += [row for entry in entries for row in ("", *(f"  # {text}" for text in entry))]
+    return Starter("\n".join(lines) + "\n", len(tools), len(kept), open_rules=len(entries))
+
+
+def _like_rules(guesses: Iterable[Proposal], policy: Policy | None) -> list[Proposal]:
+    """Where there is a policy, a habit that none of its rules speaks of is only a habit."""
+    outline = outline_of(policy.text if policy else "")
+    rules = [
+        {*stems_of(" ".join([*outline.labels_of(rule.sentences[0]), rule.text]))}
+        for rule in rules_of(outline)
+    ]
+    return [g for g in guesses if len(rules) < _FEWEST_RULES or g.is_backed_by(rules)]
 
 
 def _is_users_tool(tool: KnownTool) -> bool:
@@ -129,7 +172,8 @@ def _tool(tool: KnownTool) -> Iterator[str]:
             yield f"    parameters: {text}"
         except InputError as error:
             yield f"    # Its parameters are left out: {clip(error.cause, 120)}"
-    if fields := sorted({name for variant in tool.result for name in variant.fields}):
+    fields = sorted({name for variant in tool.result for name in variant.fields})
+    if fields and guess_effect(tool.name) == "write":  # A look-up's are beside its fact.
         yield f"    # Its results have: {clip(', '.join(fields), 300)}"
 
 

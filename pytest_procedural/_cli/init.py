@@ -1,5 +1,6 @@
-"""`procedural init`: a starter pack from traces or tool definitions."""
+"""`procedural init`: a starter pack from a policy, and traces or tool definitions."""
 
+import os
 import re
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -7,16 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from pytest_procedural._authoring.catalog import Definitions, load_definitions
+from pytest_procedural._authoring.open_rules import Policy, policy_in
 from pytest_procedural._authoring.schema import TITLE, pack_schema
 from pytest_procedural._authoring.starter import SCHEMA_FILE, starter
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._base.files import output_file, read_text, write_text
+from pytest_procedural._base.files import named_path, output_file, read_text, write_text
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.packs.discovery import SUFFIXES
 from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._traces.model import Run
 from pytest_procedural._traces.readers.runs import load_traces
+
+SKILL = Path(__file__).parents[1] / "_authoring" / "procedural-contracts" / "SKILL.md"
+_POLICY_SUFFIX = ".policy.md"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,13 +39,44 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--output", metavar="FILE", help="where to write (default: contracts/NAME.yaml)"
     )
-    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    parser.add_argument(
+        "--policy", metavar="FILE", help="the agent's policy (default: the traces' prompts)"
+    )
+    parser.add_argument(
+        "--skill",
+        action="store_true",
+        help="write the skill that teaches a coding assistant to write packs",
+    )
+    parser.add_argument(
+        "--skills-folder",
+        default=".agents/skills",
+        metavar="DIR",
+        help="where (default: %(default)s)",
+    )
+    parser.add_argument("--force", action="store_true", help="replace the files if they exist")
     options.add(parser)
 
 
 def run(arguments: Namespace) -> int:
-    if not arguments.traces and not arguments.tools:
+    has_source = arguments.traces or arguments.tools
+    if not has_source and (arguments.policy is not None or not arguments.skill):
         raise InputError("init", "give it traces, or tool definitions with --tools.")
+    skill = None
+    if arguments.skill:
+        skill = (
+            named_path(arguments.skills_folder, "--skills-folder") / SKILL.parent.name / SKILL.name
+        )
+        if skill.exists() and not arguments.force and read_text(skill) != read_text(SKILL):
+            raise InputError(skill, "it exists, with another text. Replace it with --force.")
+    if has_source:
+        _draft(arguments)
+    if skill:
+        write_text(skill, read_text(SKILL))
+        print(printable(f"Wrote {skill}. Ask your coding assistant to write the pack."))
+    return 0
+
+
+def _draft(arguments: Namespace) -> None:
     runs, definitions = _read(arguments)
     name = arguments.name or _name(runs, (arguments.traces or [arguments.tools])[0])
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
@@ -50,22 +86,49 @@ def run(arguments: Namespace) -> int:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError("--output", f"`{path}` must end in .yaml, or it will not be found.")
     schema = path.with_name(SCHEMA_FILE)
+    policy, policy_path = _policy(arguments, runs, beside=path)
+    is_new_policy = policy and policy_path == path.with_suffix(_POLICY_SUFFIX)
     if not arguments.force:
+        if (
+            policy
+            and is_new_policy
+            and policy_path.exists()
+            and read_text(policy_path) != policy.text
+        ):
+            raise _exists(policy_path)
         if path.exists():
             raise _exists(path)
         if schema.exists() and TITLE not in read_text(schema):
             raise _exists(schema)
 
-    pack = starter(name, runs, definitions)
+    from_pack = Path(os.path.relpath(policy_path.resolve(), path.parent.resolve())).as_posix()
+    pack = starter(name, runs, definitions, policy, from_pack)
+    if policy and is_new_policy:
+        write_text(policy_path, policy.text)
+        print(printable(f"Wrote the policy to {policy_path}."))
     write_text(schema, pack_schema())
     write_text(path, pack.text)
     counts = f"{plural(pack.tools, 'tool')} and {plural(pack.proposals, 'proposed contract')}"
-    traces = arguments.traces if runs else ["TRACES"]
-    command = ["pytest", *(f"--traces={given}" for given in traces), f"--contracts={path}"]
     print(printable(f"Wrote {path}, with {counts}."))
-    print("Delete `enabled: false` from those that your policy demands, then run:")
-    print(printable(f"  {shlex.join(command)}"))
-    return 0
+    if pack.open_rules:
+        print(f"It has {plural(pack.open_rules, 'open rule')} of the policy to make contracts of.")
+    traces = [f"--traces={given}" for given in (arguments.traces if runs else ["TRACES"])]
+    print("Delete `enabled: false` from the proposals that your policy demands, then run:")
+    print(printable(f"  {shlex.join(['procedural', 'lint', str(path), *traces])}"))
+    print(printable(f"  {shlex.join(['pytest', *traces, f'--contracts={path}'])}"))
+
+
+def _policy(arguments: Namespace, runs: list[Run], beside: Path) -> tuple[Policy | None, Path]:
+    """The policy, and the file in which the pack will find it."""
+    prompts = policy_in([trace for run in runs for trace in run.traces])
+    copy = beside.with_suffix(_POLICY_SUFFIX)
+    if arguments.policy is None:
+        return prompts, copy
+    given = named_path(arguments.policy, "--policy")
+    if not (text := read_text(given)).strip():
+        raise InputError(given, "the policy is empty.")
+    policy = Policy(text, varies=bool(prompts and prompts.varies))
+    return policy, given if given.suffix in (".md", ".txt") else copy
 
 
 def _exists(path: Path) -> InputError:

@@ -4,9 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pytest_procedural._authoring.catalog import load_definitions
+from pytest_procedural._authoring.coverage import accounts, policy_files, tally
 from pytest_procedural._authoring.lint import lint
 from pytest_procedural._authoring.pages import MARK, page
 from pytest_procedural._authoring.policy import policy_report
+from pytest_procedural._authoring.proof import summary
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import named_path, read_text, write_text
 from pytest_procedural._base.text import plural, printable
@@ -32,12 +34,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="real traces, for the shapes of results and what never triggers; repeatable",
+        help="real traces, to check the packs against and to break; repeatable",
     )
     parser.add_argument(
         "--policy", metavar="FILE", help="a policy text, to hold against what the packs rest on"
     )
     parser.add_argument("--docs", metavar="DIR", help="also write a Markdown page for each pack")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="say what makes each contract fire"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -49,14 +55,23 @@ def run(arguments: Namespace) -> int:
     selection = select(names, functions=project.functions, opt_in=True)
     packs = selection.roots
     definitions = load_definitions(arguments.tools) if arguments.tools else None
-    runs = load_traces(*arguments.traces, readers=project.readers)
-    diagnostics = lint(selection, definitions, runs)
+    # Lint reports on no run, so two may have one name.
+    runs = [run for path in arguments.traces for run in load_traces(path, readers=project.readers)]
+    diagnostics, proofs = lint(selection, definitions, runs)
     for name in given:
         for path in yaml_files(Path("contracts" if name == "default" else name)):
             if not is_pack(path):
                 print(printable(f"{path}: passed over, as it is not a pack."))
     for diagnostic in diagnostics:
         print(diagnostic)
+    for proof in proofs:
+        if arguments.verbose or proof.by == "example":
+            print(printable(str(proof)))
+    if proofs:
+        print(summary(proofs))
+    for pack in packs:
+        for path, outline in policy_files(pack):
+            print(printable(f"In {path.name}, {tally(accounts(outline, [pack]))}."))
     if arguments.policy is not None:
         policy = read_text(named_path(arguments.policy, "--policy"))
         for line in policy_report(arguments.policy, policy, packs):
@@ -69,7 +84,7 @@ def run(arguments: Namespace) -> int:
         f"{plural(contracts, 'contract')} in {plural(len(packs), 'pack')}: "
         f"{plural(errors, 'error')}, {plural(len(diagnostics) - errors, 'warning')}."
     )
-    return 1 if errors else 0
+    return 1 if errors or (arguments.strict and diagnostics) else 0
 
 
 def _write_pages(packs: list[Pack], folder: Path) -> None:

@@ -135,8 +135,12 @@ class Monitor:
 
     def failed(self, call: Call, result: Result) -> bool | None:
         """Whether contracts take this result for a failure, or None if that is unknown."""
+        return self.result_event(call, result).failed
+
+    def result_event(self, call: Call, result: Result) -> RuleEvent:
+        """The result of an agent's call, as an event that no rule is told of."""
         route = self.plan.router.route("agent", self.plan.toolbox.unwrap(call).tool)
-        return _result_event(self.call_event(call), route, result).failed
+        return _result_event(self.call_event(call), route, result)
 
     def end(self, at: int) -> None:
         """Tell the contracts that the conversation ended normally, with the message `at`."""

@@ -54,6 +54,7 @@ class Outline:
         #: For each line, those that it stands under, and then itself.
         self._paths = [*self._nest()]
         self.sentences = [*self._split()]
+        self._spelled = [f" {' '.join(sentence.stems)} " for sentence in self.sentences]
         self.pick = lru_cache(maxsize=1024)(self._pick)
 
     def _nest(self) -> Iterator[tuple[_Line, ...]]:
@@ -135,8 +136,8 @@ class Outline:
         wanted = f" {' '.join(stems_of(phrase))} "
         if not wanted.strip() and not (places and phrase.strip() == "*"):
             return
-        for number, sentence in enumerate(self.sentences):
-            if not wanted.strip() or wanted in f" {' '.join(sentence.stems)} ":
+        for number, sentence in enumerate(self._spelled):
+            if not wanted.strip() or wanted in sentence:
                 above = [self.heading_of(number), *self.labels_of(number)] if places else []
                 if all(_stems(place) in [(), *map(_stems, above)] for place in places):
                     yield number

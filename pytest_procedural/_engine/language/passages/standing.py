@@ -90,12 +90,16 @@ class Prompt:
         return pick.stems in self._around(pick)
 
     def may_have_changed(self, pick: Pick) -> bool:
-        """Whether new text beside a sentence makes an exception to it, or could be its new form."""
+        """Whether new text is in its list item, makes an exception, or could be its new form."""
         outline = self._outline
         new = {s: n for s, n in self._around(pick).items() if s not in self._known}
         if self.has(pick):
-            following = self._around(pick)[pick.stems] + 1
-            near = [n for n in new.values() if pick.section or n == following]
+            own = self._around(pick)[pick.stems]
+            if (item := outline.item_of(own)) is not None and item in map(
+                outline.item_of, new.values()
+            ):
+                return True
+            near = [n for n in new.values() if pick.section or n == own + 1]
             return any(EXCEPTION.search(outline.quote(n, n)) for n in near)
         return any(self._reworded(stems) in (None, pick.stems) for stems in new)
 
