@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from pytest_procedural._authoring.catalog import calls_with_results
+from pytest_procedural._authoring.mutants import edited
 from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace
 
 #: The mutation's name, the id of the contract that should fire, and the broken trace.
@@ -47,17 +49,12 @@ class Step(NamedTuple):
 
 
 def steps(trace: Trace) -> list[Step]:
-    pairing, results = Pairing(), {}
-    for item in trace.messages:
-        if isinstance(item, Result):
-            results[pairing.answered(item.id)] = item
-        elif item.calls:
-            pairing.asked([(call.id, (item.index, i)) for i, call in enumerate(item.calls)])
+    results = {id(made.call): made.result for made in calls_with_results(trace)}
     return [
-        Step(item, i, results.get((item.index, i)))
+        Step(item, position, results[id(call)])
         for item in trace.messages
         if isinstance(item, Message) and item.by == "agent"
-        for i in range(len(item.calls))
+        for position, call in enumerate(item.calls)
     ]
 
 
@@ -85,9 +82,7 @@ class Site:
         return next((step.data for step in reversed(self.showing(field, value))), None)
 
     def with_call(self, call: Call) -> Trace:
-        calls = [*self.step.message.calls]
-        calls[self.step.position] = call
-        return self.with_message(replace(self.step.message, calls=tuple(calls)))
+        return edited(self.trace, [(self.step.call, [call])])
 
     def with_message(self, message: Message) -> Trace:
         return swap(self.trace, {self.step.message.index: [message]})
@@ -109,14 +104,8 @@ class Site:
         return self.with_results(self.showing(field, self.args[field]), lambda r: r.update(changes))
 
     def without(self, dropped: list[Step]) -> Trace:
-        changes: dict[int, list[Item]] = {s.result.index: [] for s in dropped if s.result}
-        gone = {(step.message.index, step.position) for step in dropped}
-        for message in (step.message for step in dropped):
-            calls = tuple(c for i, c in enumerate(message.calls) if (message.index, i) not in gone)
-            changes[message.index] = (
-                [replace(message, calls=calls)] if calls or message.text else []
-            )
-        return swap(self.trace, changes)
+        gone = [part for step in dropped for part in (step.call, step.result) if part]
+        return swap(edited(self.trace, [(part, []) for part in gone]), {})
 
     def after(self, *exchanges: tuple[Call, str]) -> Trace:
         """The trace with other calls and their answers put just ahead of this one's message."""

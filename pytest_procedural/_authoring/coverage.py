@@ -54,6 +54,8 @@ def _continues(outline: Outline, number: int) -> bool:
     if before is not None or item is not None:
         return before == item
     gap = outline.tokens.gaps[outline.sentences[number].span.start]
+    if gap.endswith(" ") and "\n" not in gap and outline.quote(number, number)[0].islower():
+        return True  # The full stop was that of "e.g.", or inside a quotation.
     return not re.search(r"[.!?]|\n\s*\n|^[^;,]*\n", gap)
 
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from pytest_procedural._authoring.coverage import PolicyRule, rules_of
 from pytest_procedural._authoring.yaml_output import flow, line
-from pytest_procedural._engine.language.passages.outline import Outline, outline_of
+from pytest_procedural._engine.language.passages.outline import ANY_NUMBER, Outline, outline_of, without_numbers
 from pytest_procedural._engine.language.passages.stems import BULLET
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Trace
 
 _MOST_PROMPTS = 200
-_MOST_VARIANTS = 4
+_MOST_VARIANTS = 12
 _FEWEST_WORDS = 6
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 #: A line's section, and its words without their bullet.
 _Key = tuple[tuple[str, ...], str]
 
@@ -31,12 +32,12 @@ def policy_in(traces: Sequence[Trace]) -> Policy | None:
     if not prompts:
         return None
     keyed = [[*_keyed_lines(prompt)] for prompt in prompts]
-    variants = Counter(_without_numbers(key) for key in {key for one in keyed for key, _ in one})
+    variants = Counter(_bare(key) for key in {key for one in keyed for key, _ in one})
     # A limit has a few values. A line with many, such as today's date, is kept only once.
     first, *others = (
         [
             (
-                _without_numbers(key) if variants[_without_numbers(key)] > _MOST_VARIANTS else key,
+                _bare(key) if variants[_bare(key)] > _MOST_VARIANTS else key,
                 text,
             )
             for key, text in one
@@ -64,47 +65,59 @@ def _keyed_lines(prompt: str) -> Iterator[tuple[_Key, str]]:
         yield (section if words else (), words), text
 
 
-def _without_numbers(key: _Key) -> _Key:
-    return key[0], re.sub(r"\d+", "0", key[1])
+def _bare(key: _Key) -> _Key:
+    return key[0], _NUMBER.sub("0", key[1])
 
 
-def open_entries(policy: str, tools: Mapping[str, str]) -> list[list[str]]:
+def open_entries(policy: Policy, tools: Mapping[str, str]) -> list[list[str]]:
     """The lines of each entry. A rule that stands under several tools has one for them all."""
-    outline = outline_of(policy)
-    copies: dict[tuple[bool, tuple[tuple[str, ...], ...]], list[PolicyRule]] = defaultdict(list)
-    same: dict[object, set[int]] = defaultdict(set)
+    outline = outline_of(policy.text)
+    copies: dict[tuple[bool, object], list[PolicyRule]] = defaultdict(list)
     for rule in rules_of(outline):
-        stems = tuple(outline.sentences[n].stems for n in rule.sentences)
-        same[stems].update(rule.sentences)
+        stems = tuple(stem for n in rule.sentences for stem in outline.sentences[n].stems)
         has_tool = outline.tool_of(rule.sentences[0], tools) in tools.values()
-        copies[has_tool, stems].append(rule)
+        copies[has_tool, without_numbers(stems) if policy.varies else stems].append(rule)
     entries: list[list[str]] = []
-    for (has_tool, stems), rules in copies.items():
-        first = rules[0]
-        names = [*dict.fromkeys(outline.tool_of(rule.sentences[0], tools) for rule in rules)]
+    for (has_tool, _), rules in copies.items():
+        first, quote = rules[0], _quote(outline, rules)
         under = " > ".join(outline.labels_of(first.sentences[0])[-3:])
         entry = [
             f"Open, from line {first.line}" + (f" under {flow(under)}:" if under else ":"),
             f"rule-{len(entries) + 1}:",
             f"  says: {line(first.text)}",
-            f"  rests_on: {line(_quote(outline, first, same[stems]))}",
+            f"  rests_on: {line(quote)}",
         ]
+        if ANY_NUMBER in quote:
+            entry[-1] += "  # The number varies. Read it with `stated_number`."
         if has_tool:
+            names = [*dict.fromkeys(outline.tool_of(rule.sentences[0], tools) for rule in rules)]
             entry.append(f"  when: {flow({'call': names if len(names) > 1 else names[0]})}")
         entries.append(entry)
     return entries
 
 
-def _quote(outline: Outline, rule: PolicyRule, copies: set[int]) -> str:
-    """A few words that pick this rule and its copies, and if possible no other."""
-    clauses = [
-        outline.quote(n, n).replace(">", " ").replace("*", "").split() for n in rule.sentences
+def _quote(outline: Outline, copies: Sequence[PolicyRule]) -> str:
+    """A few words that pick these copies of a rule, and if possible no other sentence."""
+    own = {number for rule in copies for number in rule.sentences}
+    clauses = [_words(outline, numbers) for numbers in zip(*(r.sentences for r in copies), strict=False)]
+    quotes = [
+        " ".join(some)
+        for words in sorted(clauses, key=lambda words: len(words) < _FEWEST_WORDS)
+        for some in [*(words[at : at + _FEWEST_WORDS] for at in range(len(words) - _FEWEST_WORDS)), words[-_FEWEST_WORDS:], words]
     ]
-    clauses.sort(key=lambda words: len(words) < _FEWEST_WORDS)
-    for words in clauses:
-        starts = range(max(len(words) - _FEWEST_WORDS, 0) + 1)
-        for some in [*(words[at : at + _FEWEST_WORDS] for at in starts), words]:
-            picked = {*outline.holding(quote := " ".join(some))}
-            if picked <= copies and not picked.isdisjoint(rule.sentences):
-                return quote
+    # A number that varies is best quoted with words on both sides.
+    quotes.sort(key=lambda quote: (ANY_NUMBER not in quote, ANY_NUMBER not in quote.split()[1:-1]))
+    for quote in quotes:
+        picked = {*outline.holding(quote)}
+        if picked <= own and all(picked.intersection(rule.sentences) for rule in copies):
+            return quote
     return " ".join(clauses[0])
+
+
+def _words(outline: Outline, copies: Sequence[int]) -> list[str]:
+    """The words of a clause, with the numbers in which its copies differ left open."""
+    texts = [outline.quote(n, n).replace(">", " ").replace("*", "").split() for n in copies]
+    return [
+        _NUMBER.sub(ANY_NUMBER, word) if any(words[at : at + 1] != [word] for words in texts) else word
+        for at, word in enumerate(texts[0])
+    ]

@@ -47,7 +47,7 @@ def _other_quotes(pack: Pack) -> Iterator[tuple[str, Place]]:
 def _stated(contract: Contract) -> list[str]:
     calls = [node for node in nodes_within(contract.nodes) if node.operation == "function"]
     return [
-        p.value for call in calls if call.operator == "stated" for p in call.operands if p.value
+        p.value for call in calls if call.operator in ("stated", "stated_number") for p in call.operands if p.value
     ]
 
 
@@ -87,7 +87,7 @@ def mixed_variants(pack: Pack) -> Iterator[Diagnostic]:
                 ):
                     text = (
                         f"`{contract.id}` rests on lines {first.line} and {rule.line} of the "
-                        "policy, which differ in a number. Choose between them with `stated`."
+                        "policy, which differ in a number. Read it with `stated_number`."
                     )
                     yield warning(contract.place, "mixed-variants", text)
 

@@ -108,7 +108,7 @@ def starter(
     if policy:
         varies = ["policy_varies: true  # The traces' prompts differ in their rules."]
         lines[len(head) : len(head)] = [f"policies: {flow(policy_file)}", *varies * policy.varies]
-        entries = open_entries(policy.text, {label_key(t.name): t.name for t in agents.values()})
+        entries = open_entries(policy, {label_key(t.name): t.name for t in agents.values()})
     if entries:
         lines += ["", "# Make each open rule a contract, or list it under `undecidable`."]
         lines += [] if kept else ["# contracts:"]

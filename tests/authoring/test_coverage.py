@@ -80,6 +80,17 @@ def test_a_trace_is_held_to_its_own_prompt(prompt, expected):
     assert judged(contracts, prompt, "lend(n=3)") == expected
 
 
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [("2", "violated"), ("three", "passed"), ("1,000", "passed"), ("2.5", "violated"), ("few", "unknown")],
+)
+def test_a_number_is_read_from_the_traces_own_prompt(limit, expected):
+    rule = "{says: A., rests_on: lend <n> books, when: {call: lend}, require: args.n <= most}"
+    let = """let: {most: 'stated_number("lend <n> books")'}"""
+    contracts = pack(f"policy_varies: true\n{let}\ncontracts: {{c: {rule}}}")
+    assert judged(contracts, POLICY.replace("2", limit), "lend(n=3)") == expected
+
+
 def test_stated_looks_only_at_the_called_tools_section():
     rule = """c: {says: A., when: {call: [lend, renew]}, require: 'not stated("not late")'}"""
     contracts = pack(f"tools: {{lend: {{}}, renew: {{}}}}\ncontracts: {{{rule}}}")
@@ -153,7 +164,8 @@ def test_init_starts_from_all_the_prompts(capsys):
     assert draft["facts"] == {"loan": {"from": "get_loan", "key": "args.user", "value": "result"}}
     assert [*draft["contracts"]] == ["login-first"]
     assert "#   when: {call: [lend, renew]}" in text
-    assert text.count("# Open, from line") == 5
+    assert text.count("# Open, from line") == 4
+    assert "Lend <n> books at most" in text
 
     # With a form, each open entry is a contract that accounts for its own rule and no other.
     head, _, entries = text.partition("# Make each")
@@ -165,7 +177,7 @@ def test_init_starts_from_all_the_prompts(capsys):
     main(["lint"])
     printed = capsys.readouterr().out
     assert "5 of 6 rules have a contract" in printed
-    assert "mixed-variants" not in printed
+    assert printed.count("mixed-variants") == 1
 
 
 def test_init_points_at_a_given_policy_and_copies_no_credential():

@@ -209,6 +209,9 @@ FUNCTIONS = {
         BOOL,
         takes_event=True,
     ),
+    "stated_number": Function(
+        lambda event, words: event.memory.toolbox.stated_number(event, words), (_T,), NUMBER, takes_event=True
+    ),
     "record": Function(_record, ((TEXT, RECORD, LIST),), None, passes_args=True),
     "host": Function(_host, (_T,), TEXT, passes_args=True),
     "matches": Function(lambda text, regex: regex.matches(text), (_T, PATTERN), BOOL),

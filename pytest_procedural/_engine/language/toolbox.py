@@ -131,13 +131,25 @@ class Toolbox:
         return False
 
     def is_stated(self, event: Event, words: str) -> bool:
-        """Whether the policy has these words, other than under another tool's name."""
+        # As with `rests_on`, the want of a policy switches nothing off.
+        return not (policy := event.memory.header.policy) or bool(self._stating(policy, event, words))
+
+    def stated_number(self, event: Event, words: str) -> float:
         if not (policy := event.memory.header.policy):
-            return True  # As with `rests_on`, the want of a policy switches nothing off.
+            raise NotProvided.because("the trace records no policy", "Record the policy with it.")
+        sentences = self._stating(policy, event, words)
+        numbers = {n for one in sentences for n in outline_of(policy).numbers_for(words, one)}
+        if len(numbers) != 1:
+            reason = f"the policy has {len(numbers)} numbers for {preview(words)}"
+            raise Unknown.because(reason, "Quote words that stand around just one `<n>`.")
+        return numbers.pop()
+
+    def _stating(self, policy: str, event: Event, words: str) -> list[int]:
+        """The policy's sentences with these words, but for those under another tool's name."""
         own, outline = _name(event).tool, outline_of(policy)
         tools = [own, *(name.tool for name in (*self.declared, *self._offered))]
         names = {label_key(tool): tool for tool in tools}
-        return any(not own or outline.tool_of(n, names) in (None, own) for n in outline.pick(words))
+        return [n for n in outline.pick(words) if not own or outline.tool_of(n, names) in (None, own)]
 
     def knows(self, event: Event) -> bool:
         own = event.turn.tools if event.turn else None

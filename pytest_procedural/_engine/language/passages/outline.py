@@ -1,7 +1,7 @@
 """A policy as sentences, each under the headings and list items that it belongs to."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from pytest_procedural._engine.language.passages.stems import BREAK, BULLET, Tok
 #: Between two words, this starts an item of a list.
 NEW_ITEM = re.compile(rf"\s{BULLET}")
 OPENING = "Opening rules"  #: What stands before a policy's second heading is called this.
+ANY_NUMBER = "<n>"  #: In a quote, this stands for a number.
 _HEADING = re.compile(r"^#+ +(.*\S)", re.MULTILINE)
 _START = re.compile(rf"([ \t]*)({BULLET}|#+ )?")
 _LABEL = re.compile(r"([^:]{1,80}):[*_`]*(?:\s|$)")
@@ -125,7 +126,10 @@ class Outline:
     def quote(self, first: int, last: int) -> str:
         """These sentences as the policy has them."""
         span = range(self.sentences[first].span.start, self.sentences[last].span.stop)
-        return self.tokens.quote(span)
+        # The last words may be filler, as in "pay for it."
+        rest = re.match(r"(\s[\w']+)+[.!?]", " ".join(["", *self.tokens.gaps[span.stop].split()]))
+        has_rest = rest and self.tokens.gaps[span.stop][0].isspace()
+        return (self.tokens.quote(span) + (rest[0] if rest and has_rest else "")).replace("**", "")
 
     def _pick(self, words: str) -> list[int]:
         """The sentences that a `rests_on` means, with the lists that they introduce."""
@@ -133,14 +137,20 @@ class Outline:
 
     def holding(self, words: str) -> Iterator[int]:
         *places, phrase = words.split(" > ")
-        wanted = f" {' '.join(stems_of(phrase))} "
-        if not wanted.strip() and not (places and phrase.strip() == "*"):
+        wanted = _pattern(phrase)
+        if wanted is None and not (places and phrase.strip() == "*"):
             return
         for number, sentence in enumerate(self._spelled):
-            if not wanted.strip() or wanted in sentence:
+            if wanted is None or wanted.search(sentence):
                 above = [self.heading_of(number), *self.labels_of(number)] if places else []
                 if all(_stems(place) in [(), *map(_stems, above)] for place in places):
                     yield number
+
+    def numbers_for(self, words: str, sentence: int) -> list[float]:
+        """What the sentence has where the words have their first `ANY_NUMBER`."""
+        wanted = _pattern(words.rpartition(" > ")[2])
+        found = wanted.finditer(self._spelled[sentence]) if wanted and wanted.groups else ()
+        return [float(match[1].replace(" ", "")) for match in found]
 
     def list_after(self, number: int) -> range:
         """The sentences of the list that this one introduces, which are indented further."""
@@ -173,6 +183,17 @@ def label_key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def _stems(text: str) -> tuple[str, ...]:
     return tuple(stems_of(text))
+
+
+@lru_cache(maxsize=4096)
+def _pattern(phrase: str) -> re.Pattern[str] | None:
+    """What finds a phrase among a sentence's stems. Those of 1,000 are `1` and `000`."""
+    parts = ["".join(f"{re.escape(s)} " for s in stems_of(p)) for p in phrase.split(ANY_NUMBER)]
+    return re.compile(" " + r"(\d+(?: \d{3})*(?:\.\d+)?) ".join(parts)) if any(parts) else None
+
+
+def without_numbers(stems: Iterable[str]) -> tuple[str, ...]:
+    return tuple(stem for stem in stems if not stem[0].isdigit())
 
 
 def _content(line: str) -> str:

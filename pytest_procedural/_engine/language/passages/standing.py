@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pytest_procedural._engine.language.passages.outline import Outline, label_key, outline_of
+from pytest_procedural._engine.language.passages.outline import ANY_NUMBER, Outline, label_key, outline_of, without_numbers
 from pytest_procedural._engine.language.passages.policy_diff import EXCEPTION, PolicyDiff
 from pytest_procedural._engine.language.passages.rests_on import ChangedPassage, Passage
 from pytest_procedural._engine.language.patterns import Pattern
@@ -87,14 +87,22 @@ class Prompt:
         return self._by_section.get(pick.section) or self._by_section.get(None, {})
 
     def has(self, pick: Pick) -> bool:
-        return pick.stems in self._around(pick)
+        return self._find(pick) is not None
+
+    def _find(self, pick: Pick) -> int | None:
+        """The prompt's copy of a sentence. Where the quote leaves a number open, it may differ."""
+        around = self._around(pick)
+        if pick.stems in around or ANY_NUMBER not in pick.passage.words:
+            return around.get(pick.stems)
+        wanted = without_numbers(pick.stems)
+        return next((n for stems, n in around.items() if without_numbers(stems) == wanted), None)
 
     def may_have_changed(self, pick: Pick) -> bool:
         """Whether new text is in its list item, makes an exception, or could be its new form."""
         outline = self._outline
         new = {s: n for s, n in self._around(pick).items() if s not in self._known}
-        if self.has(pick):
-            own = self._around(pick)[pick.stems]
+        if (own := self._find(pick)) is not None:
+            new = {stems: n for stems, n in new.items() if n != own}
             if (item := outline.item_of(own)) is not None and item in map(
                 outline.item_of, new.values()
             ):
