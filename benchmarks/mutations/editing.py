@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._authoring.catalog import calls_with_results
 from pytest_procedural._authoring.mutants import edited
-from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace
+from pytest_procedural._traces.model import Call, Item, Message, Result, Trace
 
 #: The mutation's name, the id of the contract that should fire, and the broken trace.
 Mutant = tuple[str, str, Trace]

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from pytest_procedural._authoring.coverage import PolicyRule, rules_of
 from pytest_procedural._authoring.yaml_output import flow, line
-from pytest_procedural._engine.language.passages.outline import ANY_NUMBER, Outline, outline_of, without_numbers
+from pytest_procedural._engine.language.passages.outline import (
+    ANY_NUMBER,
+    Outline,
+    outline_of,
+    without_numbers,
+)
 from pytest_procedural._engine.language.passages.stems import BULLET
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Trace
@@ -35,13 +40,7 @@ def policy_in(traces: Sequence[Trace]) -> Policy | None:
     variants = Counter(_bare(key) for key in {key for one in keyed for key, _ in one})
     # A limit has a few values. A line with many, such as today's date, is kept only once.
     first, *others = (
-        [
-            (
-                _bare(key) if variants[_bare(key)] > _MOST_VARIANTS else key,
-                text,
-            )
-            for key, text in one
-        ]
+        [(_bare(key) if variants[_bare(key)] > _MOST_VARIANTS else key, text) for key, text in one]
         for one in keyed
     )
     keys, lines = [key for key, _ in first], [text for _, text in first]
@@ -99,11 +98,17 @@ def open_entries(policy: Policy, tools: Mapping[str, str]) -> list[list[str]]:
 def _quote(outline: Outline, copies: Sequence[PolicyRule]) -> str:
     """A few words that pick these copies of a rule, and if possible no other sentence."""
     own = {number for rule in copies for number in rule.sentences}
-    clauses = [_words(outline, numbers) for numbers in zip(*(r.sentences for r in copies), strict=False)]
+    clauses = [
+        _words(outline, numbers) for numbers in zip(*(r.sentences for r in copies), strict=False)
+    ]
     quotes = [
         " ".join(some)
         for words in sorted(clauses, key=lambda words: len(words) < _FEWEST_WORDS)
-        for some in [*(words[at : at + _FEWEST_WORDS] for at in range(len(words) - _FEWEST_WORDS)), words[-_FEWEST_WORDS:], words]
+        for some in [
+            *(words[at : at + _FEWEST_WORDS] for at in range(len(words) - _FEWEST_WORDS)),
+            words[-_FEWEST_WORDS:],
+            words,
+        ]
     ]
     # A number that varies is best quoted with words on both sides.
     quotes.sort(key=lambda quote: (ANY_NUMBER not in quote, ANY_NUMBER not in quote.split()[1:-1]))
@@ -118,6 +123,8 @@ def _words(outline: Outline, copies: Sequence[int]) -> list[str]:
     """The words of a clause, with the numbers in which its copies differ left open."""
     texts = [outline.quote(n, n).replace(">", " ").replace("*", "").split() for n in copies]
     return [
-        _NUMBER.sub(ANY_NUMBER, word) if any(words[at : at + 1] != [word] for words in texts) else word
+        _NUMBER.sub(ANY_NUMBER, word)
+        if any(words[at : at + 1] != [word] for words in texts)
+        else word
         for at, word in enumerate(texts[0])
     ]

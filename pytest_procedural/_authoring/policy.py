@@ -47,7 +47,11 @@ def _other_quotes(pack: Pack) -> Iterator[tuple[str, Place]]:
 def _stated(contract: Contract) -> list[str]:
     calls = [node for node in nodes_within(contract.nodes) if node.operation == "function"]
     return [
-        p.value for call in calls if call.operator in ("stated", "stated_number") for p in call.operands if p.value
+        p.value
+        for call in calls
+        if call.operator in ("stated", "stated_number")
+        for p in call.operands
+        if p.value
     ]
 
 

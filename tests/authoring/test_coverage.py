@@ -1,6 +1,7 @@
 """A policy's rules: what accounts for each, and which of them a trace's own prompt has."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -82,7 +83,13 @@ def test_a_trace_is_held_to_its_own_prompt(prompt, expected):
 
 @pytest.mark.parametrize(
     ("limit", "expected"),
-    [("2", "violated"), ("three", "passed"), ("1,000", "passed"), ("2.5", "violated"), ("few", "unknown")],
+    [
+        ("2", "violated"),
+        ("three", "passed"),
+        ("1,000", "passed"),
+        ("2.5", "violated"),
+        ("few", "unknown"),
+    ],
 )
 def test_a_number_is_read_from_the_traces_own_prompt(limit, expected):
     rule = "{says: A., rests_on: lend <n> books, when: {call: lend}, require: args.n <= most}"
@@ -169,7 +176,8 @@ def test_init_starts_from_all_the_prompts(capsys):
 
     # With a form, each open entry is a contract that accounts for its own rule and no other.
     head, _, entries = text.partition("# Make each")
-    entries = entries.partition("rule-1:")[2].partition("\n\n")[2].replace("  # ", "  ")
+    entries = entries.partition("rule-1:")[2].partition("\n\n")[2]
+    entries = re.sub(r"(?m)^  # ", "  ", entries)
     entries = entries.replace("  Open,", "  # Open,").replace(
         "    when:", "    at_most: 0\n    when:"
     )

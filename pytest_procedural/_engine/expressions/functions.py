@@ -210,7 +210,10 @@ FUNCTIONS = {
         takes_event=True,
     ),
     "stated_number": Function(
-        lambda event, words: event.memory.toolbox.stated_number(event, words), (_T,), NUMBER, takes_event=True
+        lambda event, words: event.memory.toolbox.stated_number(event, words),
+        (_T,),
+        NUMBER,
+        takes_event=True,
     ),
     "record": Function(_record, ((TEXT, RECORD, LIST),), None, passes_args=True),
     "host": Function(_host, (_T,), TEXT, passes_args=True),

@@ -132,7 +132,9 @@ class Toolbox:
 
     def is_stated(self, event: Event, words: str) -> bool:
         # As with `rests_on`, the want of a policy switches nothing off.
-        return not (policy := event.memory.header.policy) or bool(self._stating(policy, event, words))
+        return not (policy := event.memory.header.policy) or bool(
+            self._stating(policy, event, words)
+        )
 
     def stated_number(self, event: Event, words: str) -> float:
         if not (policy := event.memory.header.policy):
@@ -149,7 +151,9 @@ class Toolbox:
         own, outline = _name(event).tool, outline_of(policy)
         tools = [own, *(name.tool for name in (*self.declared, *self._offered))]
         names = {label_key(tool): tool for tool in tools}
-        return [n for n in outline.pick(words) if not own or outline.tool_of(n, names) in (None, own)]
+        return [
+            n for n in outline.pick(words) if not own or outline.tool_of(n, names) in (None, own)
+        ]
 
     def knows(self, event: Event) -> bool:
         own = event.turn.tools if event.turn else None

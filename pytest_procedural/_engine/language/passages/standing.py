@@ -6,7 +6,13 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pytest_procedural._engine.language.passages.outline import ANY_NUMBER, Outline, label_key, outline_of, without_numbers
+from pytest_procedural._engine.language.passages.outline import (
+    ANY_NUMBER,
+    Outline,
+    label_key,
+    outline_of,
+    without_numbers,
+)
 from pytest_procedural._engine.language.passages.policy_diff import EXCEPTION, PolicyDiff
 from pytest_procedural._engine.language.passages.rests_on import ChangedPassage, Passage
 from pytest_procedural._engine.language.patterns import Pattern
