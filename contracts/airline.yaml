@@ -1048,33 +1048,43 @@ undecidable:
       actions that were never taken, have contracts.
   - source: Opening rules
     says: Turn down requests that go against the policy.
+    rests_on: deny user requests
     why: A refusal is a matter of wording. Acting on such a request fires the contract for that action.
   - source: Opening rules
     says: Transfer to a human exactly when the request is beyond the agent's tools.
+    rests_on: cannot be handled within the scope
     why: It depends on what the user meant, which no call or result records.
   - source: Book flight
     says: Ask for the trip type, the origin and the destination.
+    rests_on: ask for the trip type
     why: Users often volunteer them, by city and in their own words.
   - source: Book flight
     says: All flights and passengers of a reservation share one cabin and one itinerary.
+    rests_on: [same across all the flights, same flights in the same cabin]
     why: The tools take one cabin and one list of flights, so no call can break it.
   - source: Book flight
     says: Book only as many bags as the user wants.
+    rests_on: bags that the user does not need
     why: What the user needs is said in free text.
   - source: Modify flight
     says: Insurance cannot be added after booking.
+    rests_on: cannot add insurance
     why: No tool adds it, so no call can break it. Saying that it was added fires `airline.report-only-what-was-done`.
   - source: Modify flight
     says: The user pays, or is refunded, the difference when the cabin changes, and kept flights keep their price.
+    rests_on: [price after cabin change, segments can be kept]
     why: The tool works out the amount itself. What the agent quoted is held to it by `airline.price-told`.
   - source: Modify flight
     says: Help the user to find a reservation id that they do not know.
+    rests_on: help locate it
     why: Whether they knew it takes a reading of their words.
   - source: Cancel flight
     says: Obtain the reason for a cancellation.
+    rests_on: obtain the reason for cancellation
     why: The call carries no reason, and users give theirs in any words. `airline.insurance-covers-reason` checks it where it decides the matter.
   - source: Cancel flight
     says: The money goes back the way it was paid, in five to seven working days.
+    rests_on: refund will go to original
     why: The tool does this itself. What the agent promised is free text.
 
 scenes:
