@@ -15,7 +15,7 @@ from pytest_procedural._traces.model import Call, Item, Result, Trace
 #: Lines of a transcript, each under its message's index.
 Excerpt = list[tuple[int, str]]
 _BEFORE, _AFTER = 3, 1
-_FIRES_SHOWN = 3
+FIRES_SHOWN = 3
 _WIDTH = 150
 
 
@@ -89,7 +89,7 @@ def failure(contract: str, info: ContractInfo, fires: Sequence[Fire], lines: Exc
     if info.source:
         text.append(f"  policy section: {info.source}")
     indexes = sorted({index for index, _ in lines})
-    for position, fire in enumerate(fires[:_FIRES_SHOWN]):
+    for position, fire in enumerate(fires[:FIRES_SHOWN]):
         text += ["", f"  at {_position(fire)}"]
         if position and fire.explanation != fires[0].explanation:
             text.append(f"    {fire.explanation.removeprefix(info.says).strip()}")
@@ -100,7 +100,7 @@ def failure(contract: str, info: ContractInfo, fires: Sequence[Fire], lines: Exc
         text += [
             f"  {'>' if i == fire.message else ' '} {i:>3} {line}" for i, line in lines if i in near
         ]
-    if rest := fires[_FIRES_SHOWN:]:
+    if rest := fires[FIRES_SHOWN:]:
         places = first_few([str(fire.message) for fire in rest], 20)
         text += ["", f"  and {plural(len(rest), 'more fire')}, at message {places}"]
     return text

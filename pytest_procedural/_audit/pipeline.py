@@ -199,4 +199,6 @@ def _idle_waivers(gate: Gate, report: Report) -> Iterator[tuple[int, str]]:
     for position, waiver in enumerate(gate.policy.waivers):
         if not any(waiver.selector.covers(*one) for one in found):
             state = "has expired and covers" if waiver.expired_on else "covers"
-            yield position, f'the waiver "{waiver.reason}" {state} no fire.'
+            is_narrowed = "critical" not in waiver.selector.severities
+            hint = " To cover a critical one, it needs run=." if is_narrowed else ""
+            yield position, f'the waiver "{waiver.reason}" {state} no fire.{hint}'

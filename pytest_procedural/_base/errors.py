@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-from pytest_procedural._base.text import printable
+from pytest_procedural._base.text import for_log
 
 
 class InputError(Exception):
@@ -18,7 +18,7 @@ class InputError(Exception):
         self.path = where if isinstance(where, Path) else None
 
     def __str__(self) -> str:
-        return printable(f"{self.where}: {self.cause}", keep="\n")
+        return for_log(f"{self.where}: {self.cause}")
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

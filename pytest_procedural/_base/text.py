@@ -9,13 +9,24 @@ from pytest_procedural._base.json_data import dumps
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# GitHub Actions, Azure Pipelines and TeamCity obey these anywhere in a line of a job's log.
+_RUNNER_COMMAND = re.compile(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
+# GitHub Actions also obeys a line that starts so, however it is indented.
+_RUNNER_LINE = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 
 
 def printable(text: str, keep: str = "") -> str:
-    """Spell out, as Python would, what a terminal would obey or XML and UTF-8 cannot hold."""
+    """Spell out what a terminal or a CI runner would obey, or XML and UTF-8 cannot hold."""
+    if "##" in text:
+        text = _RUNNER_COMMAND.sub(r"\1\\x5b", text)
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
+
+
+def for_log(*lines: str) -> str:
+    """Whole lines as one printable text. It comes last, since wrapping decides how lines start."""
+    return _RUNNER_LINE.sub(r"\1\\x3a", printable("\n".join(lines), keep="\n"))
 
 
 def clip(text: str, width: int) -> str:

@@ -17,7 +17,7 @@ from pytest_procedural._audit.results.regression import list_tasks
 from pytest_procedural._audit.results.report import Report, RunReport
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import output_file, read_text, write_text
-from pytest_procedural._base.text import clip, plural, printable
+from pytest_procedural._base.text import clip, for_log, plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._reports.saving import load_report, refuse_overwriting
@@ -82,7 +82,7 @@ def run(arguments: Namespace) -> int:
         changed = comparison.came, comparison.went, comparison.lost
         named = [[("", fire) for fire in fires] for fires in changed]
         lines = [*_lines(comparison), *_fire_lines(named, most)]
-    print(printable("\n".join(lines), keep="\n"))
+    print(for_log(*lines))
     return 0
 
 

@@ -10,6 +10,7 @@ from pytest_procedural._audit.judging.trace_result import judge_trace
 from pytest_procedural._audit.project import Project
 from pytest_procedural._authoring.shrinking import shrink
 from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.text import for_log
 from pytest_procedural._cli import options
 from pytest_procedural._cli.show import traces_called
 from pytest_procedural._engine.fire import Fire
@@ -55,7 +56,7 @@ def run(arguments: Namespace) -> int:
             raise InputError("--keep", f"{name} has no message {min(absent)}.")
         if script := shrink(plan, trace, fire, keep=arguments.keep, judge=project.judge):
             print(f"{fire.contract} in {name}, id {fire.id}: {fire.explanation}", file=sys.stderr)
-            print(script)
+            print(for_log(script))
             return 0
     raise InputError(
         found[0].name,

@@ -16,7 +16,7 @@ from pytest_procedural._audit.pipeline import apply_gate
 from pytest_procedural._audit.project import Project
 from pytest_procedural._audit.results.report import TraceResult
 from pytest_procedural._base.errors import InputError, nearest
-from pytest_procedural._base.text import first_few, plural, printable
+from pytest_procedural._base.text import first_few, for_log, plural, printable
 from pytest_procedural._cli import options
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.monitor.plan import Plan
@@ -58,10 +58,10 @@ def run(arguments: Namespace) -> int:
     facts = {"reward": result.reward, "ending": result.ending, "left out": left_out}
     about = [f"{key} {printable(str(value))}" for key, value in facts.items() if value is not None]
     about.append(plural(len(fires), "fire") if plan.contracts else "no contract fits it")
-    print(f"{name} ({', '.join(about)})\n")
+    print(for_log(f"{name} ({', '.join(about)})\n"))
     width = shutil.get_terminal_size((100, 24)).columns
     limit = 10**8 if arguments.full else 600
-    print(*transcript(trace, fires, plan.packs, width, limit, result.overruled), sep="\n")
+    print(for_log(*transcript(trace, fires, plan.packs, width, limit, result.overruled)))
     for id, reason in result.reasons.items():
         print(f"  ?? UNKNOWN {id}: {reason}")
     return int(fails)

@@ -6,6 +6,8 @@ from typing import Any
 
 import pytest
 
+from pytest_procedural._base.text import for_log
+
 
 class Explained(Exception):
     """A failure that is all in its text."""
@@ -43,5 +45,5 @@ class ExplainedItem(OrdinaryNode, pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         # pytest's own method takes tens of milliseconds to format a traceback that nobody needs.
         if isinstance(excinfo.value, Explained | pytest.xfail.Exception):
-            return str(excinfo.value)
+            return for_log(str(excinfo.value))
         return super().repr_failure(excinfo, style)

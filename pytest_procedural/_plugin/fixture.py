@@ -13,6 +13,7 @@ from pytest_procedural._audit.judging.runs import audit
 from pytest_procedural._audit.results.ranking import fire_rank
 from pytest_procedural._audit.results.report import ContractInfo, TraceResult
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.text import for_log
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.monitor.monitor import Verdict
 from pytest_procedural._engine.packs.selection import Packs, as_selection, matching
@@ -88,7 +89,7 @@ class Procedural:
         lines, explanations = excerpt(trace, run.fires, packs.packs, result.overruled), {}
         for id in result.violated:
             fires = [fire for fire in run.fires if fire.contract == id]
-            explanations[id] = "\n".join(failure(id, info[id], fires, lines))
+            explanations[id] = for_log(*failure(id, info[id], fires, lines))
         return Verdicts(verdicts, run.fires, result.reasons, explanations), result, info
 
     def _counts(self, id: str, info: Mapping[str, ContractInfo]) -> bool:
@@ -130,7 +131,7 @@ class Procedural:
                     *unknown_failure(id, info[id], result),
                     "  To accept it, pass allow_unknown=True.",
                 ]
-                texts.append("\n".join(lines))
+                texts.append(for_log(*lines))
         if texts:
             failed = pytest.fail.Exception("\n\n".join(texts), pytrace=False)
             if not (self._recorder and self._recorder.holds(failed)):

@@ -17,9 +17,9 @@ from typing import Any, TypeVar
 import pluggy
 import pytest
 
-from pytest_procedural._audit.excerpts import failure, unknown_failure
+from pytest_procedural._audit.excerpts import FIRES_SHOWN, failure, unknown_failure
 from pytest_procedural._audit.gate.gate import Assessment
-from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey
+from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey, waiver_for
 from pytest_procedural._audit.pipeline import GatedReport
 from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._audit.results.ranking import fire_rank
@@ -31,7 +31,7 @@ from pytest_procedural._plugin.explained import Explained, ExplainedItem, Ordina
 from pytest_procedural._plugin.settings import Settings
 from pytest_procedural._plugin.snapshots import settle_snapshot
 
-_ACCEPTING = "use a snapshot, a waiver with verdict=unknown, or procedural_allow_unknown."
+_ACCEPTING = "use a snapshot, procedural_waivers, or procedural_allow_unknown."
 _Child = TypeVar("_Child", bound="pytest.Item | pytest.Collector")
 
 
@@ -189,9 +189,12 @@ class Judged:
             lines += failure(id, info[id], shown, found.excerpt(self.run, result))
             names = f"{shown[0].severity}, id {first_few([str(fire.id) for fire in shown], 10)}"
             lines += ["", f"  fire:  {names}", f"  gate:  {reasons[id]}"]
+            waivers = (waiver_for(FireKey.of(fire), self.run.name) for fire in shown[:FIRES_SHOWN])
+            lines += [f"  waive: {waiver}" for waiver in waivers]
         for id in unknown:
-            ruling = rulings[FireKey(id, result.task, result.trial, UNKNOWN)]
+            ruling = rulings[key := FireKey(id, result.task, result.trial, UNKNOWN)]
             lines += [*unknown_failure(id, info[id], result), f"  gate:  {ruling.reason}"]
+            lines.append(f"  waive: {waiver_for(key, self.run.name)}")
         if unknown:
             lines.append(f"  To accept an unknown, {_ACCEPTING}")
         lines.append(f"  rerun: {self.tree.settings.command} {shlex.quote(nodeid)}")

@@ -14,7 +14,7 @@ from pytest_procedural._audit.pipeline import GatedReport, judge_and_gate
 from pytest_procedural._audit.results.sharding import owned_runs
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
-from pytest_procedural._base.text import first_few, plural
+from pytest_procedural._base.text import first_few, for_log, plural
 from pytest_procedural._engine.language.contract import CATEGORIES
 from pytest_procedural._plugin.junit import JUnit
 from pytest_procedural._plugin.nodes import Traces
@@ -209,7 +209,8 @@ class TracesPlugin:
             )
             lines = [*summary(report, width, verbose=verbose > 0), *self._advice()]
         for text, level in lines:
-            terminalreporter.write_line(text, red=level == "failure", yellow=level == "warning")
+            colour = {"red": level == "failure", "yellow": level == "warning"}
+            terminalreporter.write_line(for_log(text), **colour)
 
     def _advice(self) -> Iterator[SummaryLine]:
         assessments, folder = self._found.assessments.values(), self._settings.gate.folder

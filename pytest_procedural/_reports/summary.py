@@ -21,7 +21,7 @@ from pytest_procedural._audit.results.report import (
     RunReport,
     Share,
 )
-from pytest_procedural._base.text import first_few, plural
+from pytest_procedural._base.text import first_few, for_log, plural
 from pytest_procedural._engine.fire import SEVERITIES, Fire
 
 _FIGURES = ("pass^k", "proc-clean^k", "joint^k", "tax", "blind spot", "recall", "AUC")
@@ -38,7 +38,7 @@ class SummaryLine(NamedTuple):
 
 
 def summary_lines(report: Report, width: int = 100, *, verbose: bool = False) -> list[str]:
-    return [line.text for line in summary(report, width, verbose=verbose)]
+    return [for_log(line.text) for line in summary(report, width, verbose=verbose)]
 
 
 def summary(report: Report, width: int, *, verbose: bool = False) -> Iterator[SummaryLine]:

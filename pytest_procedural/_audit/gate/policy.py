@@ -1,5 +1,6 @@
 """A team's own rules for the gate, as written in pytest's configuration."""
 
+import glob
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -40,6 +41,18 @@ class FireKey(NamedTuple):
     @classmethod
     def of(cls, fire: Fire) -> "FireKey":
         return cls(fire.contract, fire.task, fire.trial, fire.id)
+
+
+def waiver_for(fire: FireKey, run: str) -> str:
+    """The line of `procedural_waivers` that covers this fire or unknown, and no other."""
+
+    def quoted(name: str) -> str:
+        is_plain = re.fullmatch(r"[\w./:@+-]+", name, re.ASCII)
+        return name if is_plain else '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", name))
+
+    trace = f"run={quoted(glob.escape(run))} task={quoted(fire.task)} trial={fire.trial}"
+    which = "verdict=unknown" if fire.id == UNKNOWN else f"fire={fire.id}"
+    return f'{fire.contract} {trace} {which} reason="say why"'
 
 
 @dataclass(frozen=True)
@@ -234,8 +247,12 @@ def _waiver(contracts: frozenset[str], words: Iterable[str], today: date) -> Wai
         until = date.fromisoformat(given["until"]) if "until" in given else None
     except ValueError:
         raise ValueError("`until` must be a date such as 2027-01-31.") from None
+    expired_on = until if until and until < today else None
+    # An id recurs wherever the agent does the same again, as under another model.
+    by_id_alone = "fire" in given and "run" not in given and not expired_on
     selector = Selector(
         contracts,
+        severities=("minor", "major") if by_id_alone else SEVERITIES,
         run=given.get("run", "*"),
         task=given.get("task"),
         trial=int(given["trial"]) if "trial" in given else None,
@@ -246,5 +263,5 @@ def _waiver(contracts: frozenset[str], words: Iterable[str], today: date) -> Wai
         selector,
         reason=printable(given["reason"]),
         wrong=given.get("wrong") == "true",
-        expired_on=until if until and until < today else None,
+        expired_on=expired_on,
     )
