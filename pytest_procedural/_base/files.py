@@ -72,8 +72,11 @@ def cache_folder() -> Path:
     return folder
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace a file whole or not at all, creating its folder. It keeps its mode and its links."""
+def write_text(path: Path, text: str, *, private: bool = False) -> None:
+    """Replace a file whole or not at all, creating its folder. It keeps its mode and its links.
+
+    A `private` file that is new is for its owner alone, and so is a new folder that holds it.
+    """
     data = text.encode("utf-8", "backslashreplace")
     try:
         try:
@@ -83,16 +86,16 @@ def write_text(path: Path, text: str) -> None:
         if old and not (stat.S_ISREG(old.st_mode) and old.st_nlink):
             path.write_bytes(data)  # A pipe, a device or a file with no name cannot be replaced.
         else:
-            _replace(path.resolve(), data, old)
+            _replace(path.resolve(), data, old, private)
     except OSError as error:
         raise InputError(path, f"cannot be written: {error.strerror}.") from None
 
 
-def _replace(path: Path, data: bytes, old: os.stat_result | None) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+def _replace(path: Path, data: bytes, old: os.stat_result | None, private: bool) -> None:
+    path.parent.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     scratch = path.parent / f".{uuid.uuid4().hex}.tmp"
     try:
-        scratch.touch(0o600 if old else 0o666)  # The old file may be private.
+        scratch.touch(0o600 if old or private else 0o666)  # The old file may be private.
         scratch.write_bytes(data)
         if old and old.st_nlink > 1:
             shutil.copyfile(scratch, path)  # A rename would leave its other names the old text.

@@ -16,6 +16,11 @@ from pytest_procedural._engine.expressions.announces import announces
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.dates import days_between, read_date, years_between
 from pytest_procedural._engine.expressions.event import Event
+from pytest_procedural._engine.expressions.hidden import (
+    check_not_within,
+    check_shown,
+    without_stand_ins,
+)
 from pytest_procedural._engine.expressions.mentions import mentions
 from pytest_procedural._engine.expressions.node import CompileError, LiteralRequired, Node
 from pytest_procedural._engine.expressions.operators import expect
@@ -35,6 +40,7 @@ from pytest_procedural._engine.expressions.values import (
     type_of,
 )
 from pytest_procedural._traces.answers.records import read_record
+from pytest_procedural._traces.masking.detection import STAND_IN_START
 from pytest_procedural._traces.masking.quoting import masked
 
 _ANY = tuple(TYPES.values())
@@ -58,7 +64,7 @@ class Regex:
     """RE2 matches in linear time. It is given bytes, which spares it mapping offsets back."""
 
     def __init__(self, text: str) -> None:
-        options = re2.Options()
+        self._source, options = text, re2.Options()
         options.log_errors = False
         try:
             self._regexp = re2.compile(_bytes(text), options)
@@ -74,15 +80,21 @@ class Regex:
             ) from None
 
     def matches(self, text: str) -> bool:
-        return bool(self._set.Match(text.encode("utf-8", "replace")))
+        if self._set.Match(without_stand_ins(text).encode("utf-8", "replace")):
+            return True
+        check_not_within(self._source, text)
+        return False
 
     def find(self, text: str) -> str:
         if not (match := self._regexp.search(_bytes(text))):
+            check_not_within(self._source, text)
             raise _UnusableValue("text of another form")
         return self._found(match)
 
     def find_all(self, text: str) -> list[str]:
-        return [*map(self._found, self._regexp.finditer(_bytes(text)))]
+        if not (found := [*map(self._found, self._regexp.finditer(_bytes(text)))]):
+            check_not_within(self._source, text)
+        return found
 
     def _found(self, match: Any) -> str:
         return str((match.group(min(self._regexp.groups, 1)) or b"").decode(errors="replace"))
@@ -265,7 +277,10 @@ def builtin(name: str, parts: Sequence[Node]) -> Emit:
         return parts[blamed].bad_value(values[blamed], wanted)
 
     def emit(w: Writer) -> str:
-        values = ", ".join([get(w) for get in typed])
+        values = ", ".join(names := [get(w) for get in typed])
+        if name not in ("str", "strip", "ids") and parts and parts[0].type in (None, TEXT):
+            is_hidden = f"type({names[0]}) is str and {w.ref(STAND_IN_START)} in {names[0]}"
+            w.line(f"if {is_hidden}: {w.ref(check_shown)}({names[0]})")
         with w.block("try"):
             event = "e, " if function.takes_event else ""
             result = w.assign(f"{w.ref(function.apply)}({event}{values})")
@@ -339,6 +354,7 @@ def judge(question: Node, data: Node) -> Emit:
 
 def custom(name: str, apply: Callable[..., Any], parts: Sequence[Node], where: object) -> Emit:
     def run(_: Event, *values: Any) -> Any:
+        check_shown(*values)
         try:
             value = apply(*values)
         except Unknown:  # It was given a word of a shell line that cannot be known.

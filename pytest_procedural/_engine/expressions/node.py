@@ -15,6 +15,7 @@ from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.expressions.codegen import Emit, Writer
 from pytest_procedural._engine.expressions.event import Event, Fact, Kind, Origin
+from pytest_procedural._engine.expressions.hidden import hidden_value
 from pytest_procedural._engine.expressions.values import (
     LIST,
     RECORD,
@@ -25,6 +26,7 @@ from pytest_procedural._engine.expressions.values import (
     Unknown,
     preview,
 )
+from pytest_procedural._traces.masking.detection import is_stand_in
 
 #: How a node explains itself: a `value` is shown, and the others pass on to their parts.
 Role = Literal["constant", "field", "value", "test", "and", "or", "any", "all", "if", "loop"]
@@ -168,6 +170,8 @@ class Node(Struct, eq=False, dict=True):  # Every start makes and copies thousan
         """What to raise when this node gave a value that cannot be used."""
         if isinstance(value, Opaque):
             return value.unknown()
+        if is_stand_in(value):
+            return hidden_value()
         cause = f"`{self.source}` is {preview(value)}, where {wanted} is needed"
         if not self.from_args:
             return (

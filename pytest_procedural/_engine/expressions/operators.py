@@ -10,6 +10,7 @@ from typing import Any
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.facts import check_not_missed, entries_of
+from pytest_procedural._engine.expressions.hidden import check_not_within, check_shown
 from pytest_procedural._engine.expressions.node import CompileError, Node
 from pytest_procedural._engine.expressions.values import (
     BOOL,
@@ -35,6 +36,7 @@ from pytest_procedural._engine.expressions.values import (
 )
 from pytest_procedural._traces.answers.envelopes import without_wrapper
 from pytest_procedural._traces.answers.parsing import parse_result
+from pytest_procedural._traces.masking.detection import STAND_IN_START, is_stand_in
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WIDEST_OFFSET = timedelta(hours=14)
@@ -146,6 +148,9 @@ def _binary(
             for name, node in ((a, left), (b, right))
             if node.role != "constant" or type(node.value).__name__ != fast
         ]
+        if fast == "str":
+            start, sides = w.ref(STAND_IN_START), ((a, left), (b, right))
+            tests += [f"{start} not in {name}" for name, node in sides if node.role != "constant"]
         return w.assign(
             f"{a} {sign} {b} if {' and '.join(tests) or True} else {w.ref(apply)}({a}, {b})"
         )
@@ -169,6 +174,7 @@ def _check_member_type(node: Node, value: Any, members: Any) -> None:
 
 def _type_mismatch(left: Node, a: Any, right: Node, b: Any) -> Exception:
     """What to raise when the types of `left`'s value `a` and `right`'s value `b` do not fit."""
+    check_shown(a, b)
     if right.from_args and not left.from_args and a is not None:
         return right.bad_value(b, type_of(a))
     if (b is None and a is not None) or left.role == "constant":
@@ -186,6 +192,7 @@ def compare(sign: str, left: Node, right: Node) -> Emit:
         both_args = left.from_args and right.from_args
 
         def ordered(a: Any, b: Any) -> Any:
+            check_shown(a, b)
             if (kind := type_of(a)) != type_of(b) or kind not in (NUMBER, TEXT, DATE):
                 raise _type_mismatch(left, a, right, b)
             if both_args and kind == TEXT and _AMOUNT.fullmatch(a) and _AMOUNT.fullmatch(b):
@@ -207,6 +214,8 @@ def compare(sign: str, left: Node, right: Node) -> Emit:
                 raise _type_mismatch(left, a, right, b)
         elif type_of(a) == DATE:
             a, b = _on_one_clock(a, b)
+        elif is_stand_in(a) is not is_stand_in(b) and "" not in (a, b):
+            check_shown(a, b)
         return (a == b) is (sign == "==")
 
     fast = _CLASSES.get(left.type or right.type or TEXT, "str")
@@ -231,7 +240,7 @@ def _plain(sign: str, left: Node, right: Node) -> Emit:
 def _membership(sign: str, left: Node, right: Node) -> Emit:
     if right.type in (NUMBER, BOOL, DATE, NULL):
         expect(right, LIST, RECORD, TEXT)
-    if left.type == TEXT and right.type in (TEXT, WORDS):
+    if left.type == TEXT and right.type == WORDS:
         return _plain(sign, left, right)
     wanted = sign == "in"
     blamed = right if right.from_args and not left.from_args else left
@@ -247,6 +256,8 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
                 if kind is str or type(item) is not int:
                     raise left.bad_value(item, TEXT)
                 item = str(item)
+            if kind is str and item not in container:
+                check_not_within(item, container)
             return (item in container) is wanted
         if kind is not list and kind is not dict:
             raise right.bad_value(container, LIST)
@@ -254,6 +265,8 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
             found = item in container
         else:
             found = freeze(item) in (container if kind is dict else map(freeze, container))
+        if not found and not right.reads.facts:  # A log would hold a fact's copy as a stand-in too.
+            check_shown(item)
         keyed_fact = right.fact and kind is dict
         if not found and keyed_fact and (other_id := _other_id_form(item, container)) is not None:
             found = other_id in container
@@ -295,6 +308,8 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
         if not fixed_texts and right.type not in (TEXT, WORDS):
             # An item that is no member goes to `contains`, which looks at the members' types.
             fast += [f"type({b}) in (list, dict)", f"{a} in {b}"]
+        elif right.type != WORDS:
+            fast.append(f"{w.ref(STAND_IN_START)} not in {a if fixed_texts else b}")
         test = " and ".join(fast) or True
         return w.assign(f"{a} {sign} {b} if {test} else {w.ref(contains)}(e, {a}, {b})")
 

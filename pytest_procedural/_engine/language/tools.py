@@ -16,11 +16,13 @@ from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.expressions.event import Event
+from pytest_procedural._engine.expressions.hidden import hidden_value
 from pytest_procedural._engine.expressions.node import CompileError, Node, reads_of
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.language.context import Context, at
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.language.spec import PackSpec, ToolSpec
+from pytest_procedural._traces.masking.detection import is_stand_in
 from pytest_procedural._traces.masking.quoting import quote
 from pytest_procedural._traces.tool_names import ToolName
 
@@ -63,7 +65,7 @@ class Schema:
         names, mistyped = set(), set()
         with suppress(ValueError):
             for error in self._errors(args):
-                if error.instance_path:
+                if error.instance_path and not is_stand_in(error.instance):
                     names.add(name := str(error.instance_path[0]))
                     if error.schema_path[-1] in ("type", "anyOf"):
                         mistyped.add(name)
@@ -78,7 +80,9 @@ class Schema:
             return [printable(str(error))]
         if not errors:
             return []
-        found = [(".".join(map(str, e.instance_path)), quote(e.message, 160)) for e in errors]
+        if not (shown := [error for error in errors if not is_stand_in(error.instance)]):
+            raise hidden_value()
+        found = [(".".join(map(str, e.instance_path)), quote(e.message, 160)) for e in shown]
         return sorted(f"{path}: {cause}" if path else cause for path, cause in found)[:5]
 
 

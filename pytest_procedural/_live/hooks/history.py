@@ -13,6 +13,8 @@ import msgspec
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import cache_folder, read_versioned, write_text
 from pytest_procedural._base.json_data import Json, as_json_text
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.masking.stand_ins import StandIns, in_contents, users_key
 from pytest_procedural._traces.readers import decoding
 from pytest_procedural._traces.readers.coding import claude_code, claude_files
 from pytest_procedural._traces.readers.coercion import as_list, dig, identifier
@@ -77,7 +79,10 @@ class Journal:
 
     def add(self, id: str, records: list[Json]) -> None:
         path = self._folder / f"{self._prefix}-{time.time_ns():020}-{os.getpid()}.json"
-        write_text(path, json.dumps({"version": VERSION, "id": id, "records": records}))
+        hidden = in_contents(records, StandIns(Mask(parts=[records]), users_key).hide)
+        write_text(
+            path, json.dumps({"version": VERSION, "id": id, "records": hidden}), private=True
+        )
 
     def not_yet_logged(self, answered: set[str]) -> list[Json]:
         """The records of the results that the log lacks. Those that it has are forgotten."""

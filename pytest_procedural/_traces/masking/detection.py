@@ -10,10 +10,15 @@ from typing import Any
 
 import re2
 
-from pytest_procedural._traces.masking.names import SecretNames
+from pytest_procedural._traces.masking.names import CODE_KINDS, NUMBERS, SecretNames
 
 #: Where a credential starts and ends in a text.
 TextRange = tuple[int, int]
+
+#: What a file holds in a credential's place: the id of a key, a digest, and `n` for a number.
+#: It has no digit and no vowel, so that no pattern takes it for an amount or finds a word in it.
+STAND_IN_START, STAND_IN_LETTERS = "redacted-", "bcdfghjkmnpqrstv"
+STAND_IN = re.compile(rf"({STAND_IN_START}[{STAND_IN_LETTERS}]{{20}})(-n\b)?")
 
 #: The start of a word. In JSON text, that may follow a line break that is spelt out.
 _START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
@@ -28,6 +33,20 @@ _TOKEN = re.compile(
     )
     | -----BEGIN[A-Z ]{{1,20}}PRIVATE[ ]KEY (?s:.*?) (?:-----END[A-Z ]{{1,40}}-----|\Z)""",
     re.VERBOSE | re.ASCII,
+)
+#: A payment card's number, whole or in groups, or a social security number of the United States.
+_NUMBER = re.compile(
+    rf"""(?=\d) {_START} (?<![#/])(?<!\d[.,]) (?:
+        (?P<card> [2-6]\d{{3}} (?P<gap>[ -]?) (?: \d{{4}} (?P=gap) \d{{4}} (?P=gap) \d{{4}}
+            | (?<=3[47]\d\d) \d{{11}} | (?<=3[47]\d\d[ -]) \d{{6}} (?P=gap) \d{{5}} ) )
+      | (?!000|666|9) \d{{3}} - (?!00) \d\d - (?!0000) \d{{4}}
+    ) (?![\w-]|\.\d)""",
+    re.VERBOSE | re.ASCII,
+)
+#: A code or a number that a sentence names in several words.
+_IN_PROSE = re.compile(
+    rf"""\b(?i:(?:{CODE_KINDS}) (?:pass)?code|{NUMBERS})(?: is:?|:| was)? [*`"']{{0,2}}"""
+    r"((?=[A-Z-]{0,8}\d)[A-Z\d]++(?:-[A-Z\d]++| \d{2,}+\b){0,5}+)(?!\w)"
 )
 #: Contexts that hold an unnamed credential, each keyed by a word that the text must contain.
 _CONTEXTS = {
@@ -87,7 +106,11 @@ _PLACEHOLDER = re.compile(
 
 def is_placeholder(value: str) -> bool:
     """Whether a value only refers to a credential, or says something about one."""
-    return _PLACEHOLDER.fullmatch(value) is not None
+    return _PLACEHOLDER.fullmatch(value) is not None or is_stand_in(value)
+
+
+def is_stand_in(value: object) -> bool:
+    return type(value) is str and STAND_IN.fullmatch(value) is not None
 
 
 def is_harmless(name: str, value: object) -> bool:
@@ -118,7 +141,15 @@ def _prefilter(names: SecretNames) -> Any:
 
 def by_shape(text: str) -> Iterator[TextRange]:
     """The tokens that can be told wherever they stand."""
-    return (found.span() for found in _TOKEN.finditer(text))
+    yield from (found.span() for found in _TOKEN.finditer(text))
+    for found in _NUMBER.finditer(text):
+        if not found["card"] or _passes_luhn(found[0]):
+            yield found.span()
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0
 
 
 def by_context(text: str, names: SecretNames) -> tuple[TextRange, ...]:
@@ -136,6 +167,7 @@ def _in_context(text: str, names: SecretNames) -> Iterator[TextRange]:
     for word, place in _CONTEXTS.items():
         if word in lowered:
             yield from (m.span(1) for m in place.finditer(text) if not is_placeholder(m[1]))
+    yield from (found.span(1) for found in _IN_PROSE.finditer(text) if len(found[1]) > 3)
     position = 0
     while named := _NAME.search(text, position):
         position = named.end()

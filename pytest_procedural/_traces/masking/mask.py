@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from threading import Lock
 from typing import Any
@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.masking.detection import (
     SCHEME,
-    TextRange,
+    STAND_IN,
     by_context,
     by_shape,
     has_context_clue,
@@ -19,11 +19,11 @@ from pytest_procedural._traces.masking.detection import (
     is_placeholder,
 )
 from pytest_procedural._traces.masking.names import names_with
+from pytest_procedural._traces.masking.repeats import SHORTEST, KnownValues
+from pytest_procedural._traces.masking.requests import asks_for_credential, given_in
 from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
 
 HIDDEN = "***"
-#: A shorter value is hidden only beside its name, and one below `_DISTINCT` only as a whole word.
-_SHORTEST, _DISTINCT = 3, 8
 #: In a record under a credential's name, such as `auth`, these fields only describe it.
 _DESCRIBES = re.compile(
     r"(?i)(type|kind|scheme|method|provider|status|name|user|login|id|email|url|host|region|scopes?"
@@ -34,7 +34,6 @@ _DESCRIBES = re.compile(
 _LABELS = ("name", "Name", "key", "Key", "field", "label", "selector", "element")
 _LABELLED = ("value", "Value", "text")
 _WIDGET = re.compile(r"(?i)[\W_]?(input|field|text ?box|box)\b")
-_WITHIN_WORD = re.compile(r"(?<!\\[nrt])(?<=[^\W_])[^\W_]")
 _OWN_NAME = re.compile(r"(self\.)?(password|token|api_key)")
 _HEADER = re.compile(r"(?i)authorization|cookie|[a-z]+(-[a-z]+)+")
 _COOKIE = re.compile(r"=([^;\s]{8,})")
@@ -47,37 +46,55 @@ class Mask:
         """`declared` are further names of credentials. `parts` are as for `add`."""
         self._names = names_with(tuple(declared))
         self._pending = [*parts]
-        self._known: set[str] = set()  #: Each spelling of each credential that was met.
+        self._known = KnownValues()  #: Each spelling of each credential that was met.
+        self._question = ""  #: What the agent has said since the user last spoke.
         self._lock = Lock()
 
     def add(self, part: object) -> None:
         """Take a trace, a part of one, text or data. Its credentials are then hidden anywhere."""
         self._pending.append(part)
 
-    def text(self, text: str) -> str:
-        spans = [*self._repeats(text), *by_shape(text), *by_context(text, self._names)]
+    def text(self, text: str, cover: Callable[[str], str] = lambda _: HIDDEN) -> str:
+        """`cover` gives what to put in a credential's place."""
+        spans = [*self.credentials().find(text), *by_shape(text), *by_context(text, self._names)]
+        kept = {at for m in STAND_IN.finditer(text) for at in range(*m.span())} if spans else ()
+        joined: list[list[int]] = []
+        for start, end in sorted(spans):
+            if start in kept and end - 1 in kept:
+                continue
+            if joined and start <= joined[-1][1]:
+                joined[-1][1] = max(joined[-1][1], end)
+            else:
+                joined.append([start, end])
         pieces: list[str] = []
         shown_from = 0
-        for start, end in sorted(spans):
-            if start > shown_from or not pieces:
-                pieces += text[shown_from:start], HIDDEN
-            shown_from = max(shown_from, end)
+        for start, end in joined:
+            pieces += text[shown_from:start], cover(text[start:end])
+            shown_from = end
         return "".join([*pieces, text[shown_from:]])
 
     def data(self, value: Any, *, secret: bool = False) -> Any:
         """A copy of a value without its credentials. `secret` says that its name is of one."""
+        return self.replaced(value, lambda _: HIDDEN, self.text, secret)
+
+    def replaced(
+        self, value: Any, whole: Callable[[Any], str], text: Callable[[str], str], secret: bool
+    ) -> Any:
+        """A copy in which `whole` has replaced each credential, and `text` each other text."""
         if isinstance(value, dict):
             return {
-                self.data(key): self.data(item, secret=named)
+                self.replaced(key, whole, text, False): self.replaced(item, whole, text, named)
                 for key, item, named in self._fields(value, secret)
             }
         if isinstance(value, list):
-            return [self.data(item, secret=named) for item, named in self._items(value, secret)]
+            items = self._items(value, secret)
+            return [self.replaced(item, whole, text, named) for item, named in items]
         if secret and _could_be_secret(value):
-            return HIDDEN
+            return whole(value)
         if isinstance(value, str):
-            return self.text(value)
-        return HIDDEN if _could_be_secret(value) and str(value) in self._credentials() else value
+            return text(value)
+        is_known = _could_be_secret(value) and str(value) in self.credentials()
+        return whole(value) if is_known else value
 
     def _fields(self, record: Mapping[Any, Any], secret: bool) -> Iterator[tuple[Any, Any, bool]]:
         """Each key and value, and whether the value stands under a credential's name."""
@@ -97,24 +114,15 @@ class Mask:
             is_flag = isinstance(before, str) and before.startswith("--") and "=" not in before
             yield item, secret or (bool(is_flag or is_pair) and before in self._names)
 
-    def _repeats(self, text: str) -> Iterator[TextRange]:
-        for credential in self._credentials():
-            end = 0
-            while (start := text.find(credential, end)) >= 0:
-                end = start + len(credential)
-                joined = _WITHIN_WORD.match(text, start) or _WITHIN_WORD.match(text, end)
-                if len(credential) >= _DISTINCT or not joined:
-                    yield start, end
-
-    def _credentials(self) -> set[str]:
+    def credentials(self) -> KnownValues:
         with self._lock:
-            if self._pending:
-                found = {spelt for value in self._search() for spelt in _spellings(value)}
-                self._known = self._known | found  # Another thread may be reading the old set.
+            for value in self._search() if self._pending else ():
+                for spelt in sorted(_spellings(value)):
+                    self._known.add(spelt)
             return self._known
 
     def _search(self) -> Iterator[str]:
-        """The credentials in the parts that were not searched yet, at any depth."""
+        """The credentials in the parts that were not searched yet, at any depth and in order."""
         left: list[tuple[Any, bool]] = []
         while self._pending:
             left.append((self._pending.pop(), False))
@@ -132,9 +140,21 @@ class Mask:
             elif isinstance(part, dict):
                 left += [(item, named) for _, item, named in self._fields(part, secret)]
             elif isinstance(part, list):
-                left += self._items(part, secret)
+                left += [*self._items(part, secret)][::-1]
             else:
-                left += [(inner, False) for inner in _within(part)]
+                if isinstance(part, Message):
+                    yield from self._answered(part)
+                left += [(inner, False) for inner in _within(part)][::-1]
+
+    def _answered(self, message: Message) -> Iterator[str]:
+        if message.by == "agent":
+            self._question = message.text or self._question
+        elif message.text:
+            question, self._question = self._question, ""
+            if has_context_clue(question, self._names) and asks_for_credential(
+                question, self._names
+            ):
+                yield from given_in(message.text)
 
 
 def _spellings(value: str) -> set[str]:
@@ -143,7 +163,7 @@ def _spellings(value: str) -> set[str]:
     if scheme := SCHEME.match(value):
         value = value[scheme.end() :]
     # Hiding a password that is "password" would garble the text, and so give it away.
-    if len(value) < _SHORTEST or _OWN_NAME.fullmatch(value):
+    if len(value) < SHORTEST or _OWN_NAME.fullmatch(value):
         return set()
     found = {value, value.lower(), value.upper(), unquote(value), *_COOKIE.findall(value)}
     with suppress(UnicodeError):
@@ -154,7 +174,7 @@ def _spellings(value: str) -> set[str]:
             for text in found
             for spelt in (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text))
         }
-    return {spelt for spelt in found if len(spelt) >= _SHORTEST}
+    return {spelt for spelt in found if len(spelt) >= SHORTEST}
 
 
 def _could_be_secret(value: object) -> bool:

@@ -10,6 +10,16 @@ _LONGEST = 100
 _ENDINGS = "passwords?|passwd|passphrase|passcode|secrets?|credentials?|authorization|cookies?"
 #: These count only as whole words, unlike the `pin` in `spin`.
 _WORDS = "auth|bearer|creds|cvc|cvv|jwt|t?otp|pin|pwd"
+#: A code is a credential only if it is of one of these kinds.
+CODE_KINDS = (
+    "2 ?fa|mfa|two.?factor|one.?time|verification|security|sms|login|recovery|backup|reset|access"
+    "|authenticat(?:or|ion)"
+)
+#: The numbers by which a bank or a state knows a person.
+NUMBERS = (
+    "(?:card|cc|passport|social security|social insurance|national insurance) ?(?:number|num|no)"
+    "|(?:national|tax|taxpayer) ?id(?:entity|entification)?(?: ?number)?|ssn|itin|nino|aadhaa?r"
+)
 #: These may follow a credential's name, as in `password_confirmation`.
 _TAILS = "again|code|confirm|confirmation|hash|header|pem|plain|str|string|text|value"
 #: A token is a credential, but for these kinds. A key or a pass is none, but for these.
@@ -29,9 +39,12 @@ _CREDENTIAL = re.compile(
         | (?:^|{_SECRET_PASSES})[ ]?pass ) (?:[ ](?:{_TAILS}))? $""",
     re.VERBOSE,
 )
+#: A name is split into words without its digits, so `2fa` is `fa`.
+_CODE_OR_NUMBER = re.compile(rf"\b(?:(?:{CODE_KINDS}|fa) ?codes?|{NUMBERS})$")
 _HARMLESS = re.compile(rf"\b(?:{_PLAIN_TOKENS}) ?token(?: \w+)?$")
 _KEY_VARIABLE = re.compile(rf"(?:[A-Z\d]+_)*(?!(?:{_PLAIN_KEYS})_)[A-Z\d]+_KEY")
 _STEMS = re.findall(r"[a-z]{3,}", f"{_ENDINGS}|{_WORDS}|token|key|pass".replace("s?", ""))
+_CODES = f"(?:{CODE_KINDS}) code"
 _MENTION = rf"(?:{'|'.join(_STEMS)})s?(?:{_TAILS})?(?:[^a-z]|$)"
 
 
@@ -44,7 +57,8 @@ class SecretNames:
         endings = [rf"\b{' ?'.join(name)}$" for name in letters if name]
         self._declared = re.compile("|".join(endings) or "(?!)")
         #: Patterns for RE2. A text in lower case that matches none of them holds no such name.
-        self.mentions = [_MENTION, *(r"[\W\d_]{0,3}".join(name) for name in letters)]
+        spaced = (words.replace(" ?", " ").replace(" ", ".?") for words in (_CODES, NUMBERS))
+        self.mentions = [_MENTION, *spaced, *(r"[\W\d_]{0,3}".join(name) for name in letters)]
         self._is_secret = lru_cache(maxsize=4096)(self._decide)
 
     def __contains__(self, name: object) -> bool:
@@ -52,7 +66,11 @@ class SecretNames:
 
     def _decide(self, name: str) -> bool:
         words = " ".join(_words(name))
-        if self._declared.search(words) or _KEY_VARIABLE.fullmatch(name):
+        if (
+            self._declared.search(words)
+            or _KEY_VARIABLE.fullmatch(name)
+            or _CODE_OR_NUMBER.search(words)
+        ):
             return True
         if name == "PWD":  # The shell's working directory.
             return False

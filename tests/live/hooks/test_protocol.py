@@ -155,6 +155,15 @@ def test_the_options(hook):
     assert hook.send("SessionStart") is None
 
 
+def test_a_kept_result_holds_no_credential_and_is_for_its_owner_alone(hook):
+    call = {"tool_name": "Bash", "tool_input": {"command": "env"}, "tool_use_id": "1"}
+    hook.send("PostToolUse", **call, tool_response={"stdout": "API_KEY=madeup0123\nHOME=/root"})
+    [kept] = (hook.folder / "cache").rglob("results/*")
+    assert "madeup" not in kept.read_text()
+    assert "HOME=/root" in kept.read_text()
+    assert (kept.stat().st_mode & 0o777, kept.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+
+
 def test_credentials_are_masked(hook):
     reason = hook.denial("Bash", command="git push -f https://ada:s3cr3tpw@example.com/r.git")
     assert "git push -f" in reason

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import series
+from pytest_procedural._engine.expressions.hidden import hidden_value
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.fire import Evidence
@@ -17,6 +18,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import PatternFilter
+from pytest_procedural._traces.masking.detection import STAND_IN_START, is_stand_in
 from pytest_procedural._traces.model import Gap
 
 _MOST_SHOWN = 8  #: In the evidence.
@@ -100,6 +102,8 @@ class SourcedRule(BackingRule[_SourcedState]):
         if not (lacking := [text for text in texts if origins[text] is None]):
             return None
         form.sources.check_recorded(memory)
+        if all(map(is_stand_in, lacking)) and any(STAND_IN_START in str(s.data) for s in trusted):
+            raise hidden_value()  # The source may have spelt it in another way.
         others = [*map(SourceText.of, state.untrusted)]
         origins |= {text: self._origin(text, others) for text in lacking}
         more = [f"{len(lacking) - _MOST_NAMED} more"] if lacking[_MOST_NAMED:] else []
