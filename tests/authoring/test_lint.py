@@ -319,6 +319,7 @@ def test_by_default_the_projects_packs_are_linted_even_if_opt_in(lint, capsys):
     assert capsys.readouterr().out.endswith("2 contracts in 1 pack: 1 error, 0 warnings.\n")
 
 
+@pytest.mark.slow
 def test_the_built_in_packs_have_no_finding(lint, capsys):
     assert main(["lint"]) == 0
     assert FINDING.findall(capsys.readouterr().out) == []
@@ -328,6 +329,7 @@ def test_the_built_in_packs_have_no_defect_against_real_traces(lint, capsys, sha
     assert main(["lint", f"--traces={shared}/traces/tau2"]) == 0, capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_damaged_pack_is_linted_or_refused(lint, capsys):
     rng, statuses = random.Random(0), set()
     rule = requiring(

@@ -42,6 +42,7 @@ def test_only_its_own_pages_are_replaced():
     assert Path("shop.md").read_text() == "Mine."
 
 
+@pytest.mark.slow
 def test_the_pages_of_the_built_in_packs_are_current():
     main(["lint", "--docs=out"])
     fresh, kept = (

@@ -148,6 +148,7 @@ def test_bad_input_writes_nothing(arguments, capsys):
     assert not PACK.parent.exists()
 
 
+@pytest.mark.slow
 def test_the_pack_loads_whatever_text_the_traces_hold():
     rng, proposed = random.Random(0), 0
 

@@ -67,6 +67,7 @@ def test_it_ends_with_the_server_and_the_next_proxy_holds_back_the_lost_write(st
 
 
 @pytest.mark.parametrize("leave", [subprocess.Popen.terminate, lambda proxy: None])
+@pytest.mark.slow
 def test_it_leaves_no_server_behind(start, leave):
     proxy = start(DEAF)
     assert proxy.stdout.readline() == "{}\n"

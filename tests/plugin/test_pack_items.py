@@ -26,4 +26,4 @@ def test_a_packs_examples_are_tests(anywhere):
 
 def test_an_unreadable_example_names_its_line(project):
     project.write("contracts/bank.yaml", PACK + EXAMPLES.replace("amount=9)", "amount=9"))
-    project.pytest().stdout.fnmatch_lines(["contracts/bank.yaml:20: *no closing bracket*"])
+    project.pytest().stdout.fnmatch_lines(["contracts/bank.yaml:21: *no closing bracket*"])

@@ -195,6 +195,7 @@ class Sabotaged(Executor):
         return future
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, in_pieces):
     # Dask patches the import system, which `pytester` would half undo, so this test has no project.
     from distributed import Client, LocalCluster
@@ -285,6 +286,7 @@ def test_a_script_without_a_main_guard_is_not_run_again_by_the_workers(project, 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT"])
+@pytest.mark.slow
 def test_killing_the_command_leaves_no_process_behind(project, runs, name):
     # The command stands still once its pool has done a job, until it is killed.
     pause = """\

@@ -61,6 +61,7 @@ def agree_at_every_step(contract, truths_of, messages, steps, tally):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_formulas(seed):
     rng, tally = random.Random(seed), Counter()
     for _ in range(100):
@@ -69,6 +70,7 @@ def test_formulas(seed):
     assert min(tally.values()) > 100
 
 
+@pytest.mark.slow
 def test_formulas_with_many_keys(monkeypatch):
     """Keys that stand alike then move as groups, which part and merge."""
     monkeypatch.setattr(naive, "KEYS", tuple("vwxyz"))
@@ -93,6 +95,7 @@ def test_short_forms(form):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow
 def test_a_verdict_holds_however_the_unknown_conditions_would_have_turned_out(form):
     rng, tally = random.Random(form), Counter()
     for _ in range(300):
@@ -134,6 +137,7 @@ def any_case(rng):
     return one(contract, let=naive.LET)
 
 
+@pytest.mark.slow
 def test_a_trial_foretells_what_feeding_does_and_leaves_no_mark():
     rng, foretold = random.Random(0), 0
     for _ in range(400):
@@ -157,6 +161,7 @@ def test_a_trial_foretells_what_feeding_does_and_leaves_no_mark():
     assert foretold > 300
 
 
+@pytest.mark.slow
 def test_what_is_owed_is_what_would_fire_if_the_conversation_ended():
     rng, owed = random.Random(0), 0
     for _ in range(200):

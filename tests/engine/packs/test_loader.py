@@ -140,6 +140,7 @@ SCRAPS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_damaged_pack_ends_in_a_verdict_or_a_clear_error(tmp_path):
     rng, loaded = random.Random(0), 0
     pieces = re.findall(r"\w+|\s+|.", PACK)
