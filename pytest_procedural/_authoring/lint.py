@@ -12,7 +12,7 @@ from pytest_procedural._authoring.checker import Checker
 from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import expressions_in, syntax
 from pytest_procedural._authoring.policy import lost_passages, mixed_variants, uncovered_rules
-from pytest_procedural._authoring.proof import Judged, Proof, findings, prove
+from pytest_procedural._authoring.proof import Proof, Replayed, findings, prove
 from pytest_procedural._authoring.results import stale_facts, undecided_failures
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
@@ -43,17 +43,17 @@ _MAX_STEPS = 20_000  # The search for a way to break a formula gives up after th
 _NOT_HEADINGS = ("opening rules", "tool definitions")
 
 
-class Findings(NamedTuple):
+class LintResult(NamedTuple):
     diagnostics: list[Diagnostic]
     proofs: list[Proof]  #: One for each contract that judges some of the traces.
 
 
 def lint(
     selection: Selection, definitions: Definitions | None = None, runs: Sequence[Run] = ()
-) -> Findings:
+) -> LintResult:
     """The findings for the packs that were asked for, and not for those that they include."""
     packs, loaded = selection.roots, selection.packs
-    judged: dict[Pack, list[Judged]] = defaultdict(list)
+    judged: dict[Pack, list[Replayed]] = defaultdict(list)
     proofs = []
     verdicts: dict[Contract, Counter[str]] = defaultdict(Counter)
     for run in runs:
@@ -61,7 +61,7 @@ def lint(
             outcome = replay(plan, trace)
             for pack in plan.packs:
                 judged[pack].append(
-                    Judged(f"{run.name} {trace.task}/{trace.trial}", trace, plan, outcome)
+                    Replayed(f"{run.name} {trace.task}/{trace.trial}", trace, plan, outcome)
                 )
             for contract in plan.contracts:
                 verdicts[contract][outcome.verdict(contract)] += 1
@@ -97,7 +97,7 @@ def lint(
     found += checker.diagnostics
     found = [diagnostic for diagnostic in found if diagnostic.file in files]
     found += (rule for pack in packs for rule in uncovered_rules(pack))
-    return Findings(sorted({*found}), proofs)
+    return LintResult(sorted({*found}), proofs)
 
 
 def _catalog_for(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._authoring.catalog import CallAndResult, ToolCatalog, calls_with_results
 from pytest_procedural._authoring.inference import nodes_within
-from pytest_procedural._authoring.variations import Field, fields_in, other_values, with_field
+from pytest_procedural._authoring.variations import FieldKey, fields_in, other_values, with_field
 from pytest_procedural._base.json_data import dumps, loads
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.language.contract import Contract
@@ -53,12 +53,12 @@ def covers(plan: Plan, patterns: Iterable[Pattern], step: CallAndResult) -> bool
     )
 
 
-class _Change(NamedTuple):
+class _NewValue(NamedTuple):
     """A new value for one field, in all the arguments or all the results of one tool."""
 
     tool: str
     in_result: bool
-    field: Field
+    field: FieldKey
     value: Any
 
     def __str__(self) -> str:
@@ -91,8 +91,8 @@ class Mutator:
             for fields in combinations(changes[:_MOST_COMBINED], count):
                 yield from (self._changed(*some) for some in product(*(f[:3] for f in fields)))
 
-    def _changes(self) -> Iterator[list[_Change]]:
-        found: dict[tuple[str, bool, Field], Any] = {}
+    def _changes(self) -> Iterator[list[_NewValue]]:
+        found: dict[tuple[str, bool, FieldKey], Any] = {}
         for step in (*self._triggers, *self._evidence):
             shown = read_answer(step.result.text).value if step.result else None
             is_read = step in self._evidence or any(p.kind != "call" for p in self._contract.when)
@@ -104,13 +104,13 @@ class Mutator:
         hints = [*self._constants, *(found[key] for key in named)]
         # What the tools showed comes first. To change a key only makes it seem never looked up.
         for key in sorted(named or found, key=lambda key: not key[1])[:_MOST_FIELDS]:
-            yield [_Change(*key, value) for value in other_values(found[key], hints)]
+            yield [_NewValue(*key, value) for value in other_values(found[key], hints)]
 
     @property
     def _names(self) -> set[str]:
         return {"", *(constant for constant in self._constants if isinstance(constant, str))}
 
-    def _changed(self, *changes: _Change) -> Mutant:
+    def _changed(self, *changes: _NewValue) -> Mutant:
         edits: list[Edit] = []
         for step in (*self._triggers, *self._evidence):
             own = [change for change in changes if change.tool == step.call.tool]
@@ -195,7 +195,7 @@ def _exchange(step: CallAndResult) -> list[Item]:
     return [Message(step.message, step.by, calls=(step.call,)), *answer]
 
 
-def _apply(changes: Iterable[_Change], data: Any) -> Any:
+def _apply(changes: Iterable[_NewValue], data: Any) -> Any:
     for change in changes:
         data = with_field(data, change.field, change.value)
     return data

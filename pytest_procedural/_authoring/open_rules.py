@@ -25,12 +25,12 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _Key = tuple[tuple[str, ...], str]
 
 
-class Policy(NamedTuple):
+class DraftPolicy(NamedTuple):
     text: str
     varies: bool  #: Some trace's prompt lacks a rule that another's has.
 
 
-def policy_in(traces: Sequence[Trace]) -> Policy | None:
+def policy_in(traces: Sequence[Trace]) -> DraftPolicy | None:
     """One text with every line of the traces' prompts, each in its section."""
     counts = Counter(trace.policy for trace in traces if trace.policy and trace.policy.strip())
     prompts = sorted(dict(counts.most_common(_MOST_PROMPTS)), key=lambda text: (-len(text), text))
@@ -52,7 +52,7 @@ def policy_in(traces: Sequence[Trace]) -> Policy | None:
                 lines.insert(at, text)
             at = keys.index(key, at if key in keys[at:] else 0) + 1
     merged = Mask([], prompts).text("\n".join(lines).strip() + "\n")
-    return Policy(merged, varies=any({*dict(one)} != {*dict(first)} for one in others))
+    return DraftPolicy(merged, varies=any({*dict(one)} != {*dict(first)} for one in others))
 
 
 def _keyed_lines(prompt: str) -> Iterator[tuple[_Key, str]]:
@@ -68,7 +68,7 @@ def _bare(key: _Key) -> _Key:
     return key[0], _NUMBER.sub("0", key[1])
 
 
-def open_entries(policy: Policy, tools: Mapping[str, str]) -> list[list[str]]:
+def open_entries(policy: DraftPolicy, tools: Mapping[str, str]) -> list[list[str]]:
     """The lines of each entry. A rule that stands under several tools has one for them all."""
     outline = outline_of(policy.text)
     copies: dict[tuple[bool, object], list[PolicyRule]] = defaultdict(list)

@@ -21,7 +21,7 @@ _MOST_MUTANTS = 400  # Of each trace.
 _ENOUGH = 5  # So many fires without one pass are more likely the contract's fault.
 
 
-class Judged(NamedTuple):
+class Replayed(NamedTuple):
     where: str
     trace: Trace
     plan: Plan
@@ -38,7 +38,7 @@ class Proof(NamedTuple):
         return f"`{self.contract.id}` {self.text}"
 
 
-def prove(contract: Contract, judged: Sequence[Judged], catalog: ToolCatalog) -> Proof:
+def prove(contract: Contract, judged: Sequence[Replayed], catalog: ToolCatalog) -> Proof:
     passing = [one for one in judged if one.outcome.verdict(contract) == "passed"]
     fired = [one for one in judged if any(_proves(b, contract) for b in one.outcome.breaches)]
     if fired:
@@ -80,7 +80,7 @@ def _proves(breach: Breach, contract: Contract) -> bool:
     )
 
 
-def _varied(judged: Sequence[Judged]) -> list[Judged]:
+def _varied(judged: Sequence[Replayed]) -> list[Replayed]:
     """The shortest traces, with those that call the same tools as a shorter one put last."""
     by_length = sorted(judged, key=lambda one: len(one.trace.messages))
     firsts = {frozenset(tools_called([one.trace])): one for one in reversed(by_length)}
@@ -88,7 +88,7 @@ def _varied(judged: Sequence[Judged]) -> list[Judged]:
     return sorted(by_length, key=lambda one: id(one) not in ids)[:_MOST_TRACES]
 
 
-def findings(proof: Proof, judged: Sequence[Judged]) -> Iterator[Diagnostic]:
+def findings(proof: Proof, judged: Sequence[Replayed]) -> Iterator[Diagnostic]:
     contract = proof.contract
     if proof.by is None and proof.was_tried:
         advice = "Mend it, or give it a `fire` example."

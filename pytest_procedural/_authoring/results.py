@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pytest_procedural._authoring.catalog import CallAndResult, calls_with_results
 from pytest_procedural._authoring.diagnostics import Diagnostic, warning
 from pytest_procedural._authoring.mutants import covers
-from pytest_procedural._authoring.proof import Judged
+from pytest_procedural._authoring.proof import Replayed
 from pytest_procedural._base.text import first_few, plural
 from pytest_procedural._engine.expressions.facts import field_values
 from pytest_procedural._engine.expressions.values import preview
@@ -16,7 +16,7 @@ from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.monitor import Monitor
 
 
-def undecided_failures(pack: Pack, judged: Sequence[Judged]) -> Iterator[Diagnostic]:
+def undecided_failures(pack: Pack, judged: Sequence[Replayed]) -> Iterator[Diagnostic]:
     covered: Counter[Pattern] = Counter()
     undecided: dict[Pattern, list[str]] = defaultdict(list)
     hidden: dict[Pattern, str] = {}
@@ -48,7 +48,7 @@ def undecided_failures(pack: Pack, judged: Sequence[Judged]) -> Iterator[Diagnos
             yield warning(pattern.place, "hidden-failure", text)
 
 
-def stale_facts(pack: Pack, judged: Sequence[Judged]) -> Iterator[Diagnostic]:
+def stale_facts(pack: Pack, judged: Sequence[Replayed]) -> Iterator[Diagnostic]:
     """A fact with an `until` is left alone: its author has said what outdates it."""
     for fact in pack.facts:
         if fact.keep != "latest" or fact.lapses:
@@ -69,7 +69,7 @@ def stale_facts(pack: Pack, judged: Sequence[Judged]) -> Iterator[Diagnostic]:
             yield warning(fact.place, "stale-fact", text)
 
 
-def _stale_reads(fact: DeclaredFact, one: Judged) -> Iterator[tuple[str, str]]:
+def _stale_reads(fact: DeclaredFact, one: Replayed) -> Iterator[tuple[str, str]]:
     """The writes that name all that a look-up named, between it and a contract that needs it."""
     plan, steps = one.plan, calls_with_results(one.trace)
     readers = [c for c in plan.contracts if fact in c.reads.facts and c in one.outcome.triggered]

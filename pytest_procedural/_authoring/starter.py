@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pytest_procedural._authoring.catalog import Definitions, KnownTool, ToolCatalog
 from pytest_procedural._authoring.coverage import rules_of
 from pytest_procedural._authoring.draft_facts import conventions, facts
-from pytest_procedural._authoring.open_rules import Policy, open_entries
+from pytest_procedural._authoring.open_rules import DraftPolicy, open_entries
 from pytest_procedural._authoring.proposals import Proposal, guess_effect, proposals
 from pytest_procedural._authoring.shapes import infer_schema
 from pytest_procedural._authoring.yaml_output import flow, line
@@ -52,7 +52,7 @@ def starter(
     name: str,
     runs: Sequence[Run],
     definitions: Definitions | None,
-    policy: Policy | None,
+    policy: DraftPolicy | None,
     policy_file: str,
 ) -> Starter:
     """`policy_file` is where the policy will be, as a path from the pack."""
@@ -116,7 +116,7 @@ def starter(
     return Starter("\n".join(lines) + "\n", len(tools), len(kept), open_rules=len(entries))
 
 
-def _like_rules(guesses: Iterable[Proposal], policy: Policy | None) -> list[Proposal]:
+def _like_rules(guesses: Iterable[Proposal], policy: DraftPolicy | None) -> list[Proposal]:
     """Where there is a policy, a habit that none of its rules speaks of is only a habit."""
     outline = outline_of(policy.text if policy else "")
     rules = [

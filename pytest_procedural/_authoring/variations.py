@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 #: A key at any depth, a position in a short list such as `(True, 3)`, or "" for the whole value.
-Field = str | int
+FieldKey = str | int
 _SHORT = 3
 _MOST_HINTS = 6
 _HUGE = 10**9
@@ -13,7 +13,7 @@ _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
-def fields_in(data: Any, field: Field = "") -> Iterator[tuple[Field, Any]]:
+def fields_in(data: Any, field: FieldKey = "") -> Iterator[tuple[FieldKey, Any]]:
     """Every value in the data, under the nearest key. The items of a list have the list's."""
     if isinstance(data, list):
         for position, item in enumerate(data):
@@ -24,7 +24,7 @@ def fields_in(data: Any, field: Field = "") -> Iterator[tuple[Field, Any]]:
             yield from fields_in(item, key)
 
 
-def with_field(data: Any, wanted: Field, value: Any, field: Field = "") -> Any:
+def with_field(data: Any, wanted: FieldKey, value: Any, field: FieldKey = "") -> Any:
     if field == wanted:
         return value
     if isinstance(data, dict):
@@ -35,7 +35,7 @@ def with_field(data: Any, wanted: Field, value: Any, field: Field = "") -> Any:
     return data
 
 
-def _is_tuple(items: list[Any], field: Field) -> bool:
+def _is_tuple(items: list[Any], field: FieldKey) -> bool:
     return field == "" and len(items) <= _SHORT
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_procedural._authoring.catalog import Definitions, load_definitions
-from pytest_procedural._authoring.open_rules import Policy, policy_in
+from pytest_procedural._authoring.open_rules import DraftPolicy, policy_in
 from pytest_procedural._authoring.schema import TITLE, pack_schema
 from pytest_procedural._authoring.starter import SCHEMA_FILE, starter
 from pytest_procedural._base.errors import InputError
@@ -118,7 +118,7 @@ def _draft(arguments: Namespace) -> None:
     print(printable(f"  {shlex.join(['pytest', *traces, f'--contracts={path}'])}"))
 
 
-def _policy(arguments: Namespace, runs: list[Run], beside: Path) -> tuple[Policy | None, Path]:
+def _policy(arguments: Namespace, runs: list[Run], beside: Path) -> tuple[DraftPolicy | None, Path]:
     """The policy, and the file in which the pack will find it."""
     prompts = policy_in([trace for run in runs for trace in run.traces])
     copy = beside.with_suffix(_POLICY_SUFFIX)
@@ -127,7 +127,7 @@ def _policy(arguments: Namespace, runs: list[Run], beside: Path) -> tuple[Policy
     given = named_path(arguments.policy, "--policy")
     if not (text := read_text(given)).strip():
         raise InputError(given, "the policy is empty.")
-    policy = Policy(text, varies=bool(prompts and prompts.varies))
+    policy = DraftPolicy(text, varies=bool(prompts and prompts.varies))
     return policy, given if given.suffix in (".md", ".txt") else copy
 
 

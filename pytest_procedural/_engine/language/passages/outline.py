@@ -19,7 +19,7 @@ _IDENTIFIER = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _MARKUP = " \t*`'\""
 
 
-class Sentence(NamedTuple):
+class PolicySentence(NamedTuple):
     """A sentence, or a clause that could stand alone."""
 
     stems: tuple[str, ...]
@@ -29,14 +29,14 @@ class Sentence(NamedTuple):
     leads_in: bool  #: It is a heading or a name, or its line ends with a colon after it.
 
 
-class _Line(NamedTuple):
+class _PolicyLine(NamedTuple):
     number: int
     indent: int
     marker: str  #: A bullet, `1` for any number, a heading's `#`s, or nothing.
     label: str  #: The heading, or the words before a colon.
     opens: bool  #: It ends with a colon.
 
-    def is_closed_by(self, line: "_Line", *, after_blank: bool) -> bool:
+    def is_closed_by(self, line: "_PolicyLine", *, after_blank: bool) -> bool:
         if self.marker.startswith("#"):
             return line.marker.startswith("#") and len(line.marker) <= len(self.marker)
         if line.marker.startswith("#") or line.indent < self.indent:
@@ -58,8 +58,8 @@ class Outline:
         self._spelled = [f" {' '.join(sentence.stems)} " for sentence in self.sentences]
         self.pick = lru_cache(maxsize=1024)(self._pick)
 
-    def _nest(self) -> Iterator[tuple[_Line, ...]]:
-        path: tuple[_Line, ...] = ()
+    def _nest(self) -> Iterator[tuple[_PolicyLine, ...]]:
+        path: tuple[_PolicyLine, ...] = ()
         for number, text in enumerate(self._lines):
             if text.strip():
                 line = _read_line(number, text)
@@ -70,7 +70,7 @@ class Outline:
                 path = (*path[: next(closed, len(path))], line)
             yield path
 
-    def _split(self) -> Iterator[Sentence]:
+    def _split(self) -> Iterator[PolicySentence]:
         tokens = self.tokens
         starts = [at for at in range(len(tokens.words)) if _starts_sentence(tokens, at)]
         # The two line breaks that open the first gap are no part of the text.
@@ -87,7 +87,7 @@ class Outline:
             )
             depth = len(bullet[0]) if bullet else 0
             stems = tuple(tokens.stems[start:stop])
-            yield Sentence(stems, range(start, stop), line.number, depth, leads_in)
+            yield PolicySentence(stems, range(start, stop), line.number, depth, leads_in)
 
     @cached_property
     def headings(self) -> list[tuple[int, str]]:
@@ -200,7 +200,7 @@ def _content(line: str) -> str:
     return _START.sub("", line, count=1).strip()
 
 
-def _read_line(number: int, text: str) -> _Line:
+def _read_line(number: int, text: str) -> _PolicyLine:
     start = _START.match(text)
     assert start
     marker, content = re.sub(r"\d+", "1", start[2] or "").strip(), _content(text)
@@ -209,7 +209,7 @@ def _read_line(number: int, text: str) -> _Line:
     if _IDENTIFIER.fullmatch(content.strip(_MARKUP)):
         label = content
     opens = content.rstrip(_MARKUP).endswith(":")
-    return _Line(number, len(start[1].expandtabs(4)), marker, label.strip(_MARKUP), opens)
+    return _PolicyLine(number, len(start[1].expandtabs(4)), marker, label.strip(_MARKUP), opens)
 
 
 def _starts_sentence(tokens: TokenizedText, position: int) -> bool:
