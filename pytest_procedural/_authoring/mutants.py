@@ -64,7 +64,10 @@ class _NewValue(NamedTuple):
     def __str__(self) -> str:
         place = "the answer of" if self.in_result else "the call to"
         field = f"`{self.field}` in " if isinstance(self.field, str) and self.field else ""
-        return f"{field}{place} `{self.tool}` is {preview(self.value, 40)}"
+        # The new keys of a record are values from the trace, and keys are never masked.
+        has_keys = isinstance(self.value, dict) and self.value
+        now = "has more keys" if has_keys else f"is {preview(self.value, 40)}"
+        return f"{field}{place} `{self.tool}` {now}"
 
 
 class Mutator:
@@ -80,12 +83,15 @@ class Mutator:
 
     def __iter__(self) -> Iterator[Mutant]:
         """The changes of one value come first, since they prove most."""
-        changes = [*self._changes()]
+        changes = [*filter(None, self._changes())]
+        records = [field for field in changes if isinstance(field[0].value, dict)]
+        changes = [field for field in changes if field not in records]
         yield from (self._changed(change) for field in changes for change in field[:2])
         yield from self._dropped()
         yield from self._reworded()
         yield from self._added()
         yield from (self._changed(change) for field in changes for change in field[2:])
+        yield from (self._changed(change) for field in records for change in field)
         # A rule with alternatives is broken only where all of them are.
         for count in (2, 3):
             for fields in combinations(changes[:_MOST_COMBINED], count):

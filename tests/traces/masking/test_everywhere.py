@@ -154,10 +154,22 @@ def test_lint_suggests_no_credential(vault, capsys):
     assert_masked(capsys.readouterr().out)
 
 
+def test_a_broken_copy_shows_no_credential(vault, capsys):
+    turns = [call("change", hint="pet", password=PASSWORD), answer("change", "Done.")]
+    vault.write("logs/one.json", json.dumps(turns))
+    rule = "{says: No., when: {call: change}, require: args.hint != args.password}"
+    vault.write("p.yaml", f"version: 1\npack: p\ncontracts: {{c: {rule}}}")
+    assert main(["lint", "p.yaml", "--traces=logs", "-v"]) == 0
+    printed = capsys.readouterr().out
+    assert "1 in broken copies" in printed
+    assert_masked(printed)
+
+
 def test_a_counterexample_of_init_shows_no_credential(vault):
     once = [call("set_key", api_key=PASSWORD), answer("set_key", "Done.")]
-    vault.write("logs/one.json", json.dumps(once))
-    vault.write("logs/two.json", json.dumps(once * 2))
+    for number in range(3):
+        vault.write(f"logs/once-{number}.json", json.dumps(once))
+    vault.write("logs/twice.json", json.dumps(once * 2))
     assert main(["init", "logs", "--output=starter.yaml"]) == 0
     assert_masked((vault.path / "starter.yaml").read_text())
 
