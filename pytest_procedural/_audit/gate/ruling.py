@@ -63,6 +63,8 @@ def rule_on(
         fails, reason = False, "the gate is off"
     elif override:
         fails, reason = action == "fail", override.reason
+    elif echoes and fire.contract in policy.never:
+        fails, reason = True, "it would fire, and may never (procedural_never)"
     elif echoes:
         fails, reason = False, f"it only echoes the fire of {echoes}"
     elif gate == "strict":

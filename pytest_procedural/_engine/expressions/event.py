@@ -120,6 +120,9 @@ class Fact:
         """What a fact that accumulates holds before its first event."""
         return [] if self.keep == "all" else Words() if self.keep == "words" else 0
 
+    def check_listed(self, event: Event, *key: Any) -> None:
+        """Raises `NeverListed` if the fact is empty only because nobody asked for its list."""
+
 
 class Tools(Protocol):
     """What expressions ask about the tools of a conversation. A `Toolbox` answers."""
@@ -129,6 +132,7 @@ class Tools(Protocol):
     def is_stated(self, event: Event, words: str) -> bool: ...
     def stated_number(self, event: Event, words: str) -> float: ...
     def knows(self, event: Event) -> bool: ...
+    def may_look_up_with(self, written: str) -> bool: ...
     def problems(self, event: Event) -> list[str]: ...
     def subject(self, event: Event) -> Any: ...
     def meaning(self, event: Event) -> Any: ...
@@ -158,6 +162,9 @@ class EvaluationState:
         self.unknown_keys: defaultdict[Fact, dict[Hashable, FailedUpdate]] = defaultdict(dict)
         #: The results in which a fact found no key. They may be records of another kind.
         self.keyless_events: defaultdict[Fact, list[FailedUpdate]] = defaultdict(list)
+        #: By fact, the latest result of a call with each value among its arguments.
+        self.answers: defaultdict[Fact, dict[Hashable, Event]] = defaultdict(dict)
+        self.unlisted_is_empty = False  #: While this is true, nothing raises `NeverListed`.
         #: The updates that a fact has deferred. If nothing reads the fact, they are never made.
         self.backlog: defaultdict[Fact, list[Callable[[], None]]] = defaultdict(list)
         self.windows: dict[Fact, Window] = {}
@@ -166,7 +173,7 @@ class EvaluationState:
         #: While this is a list, it gets each entry that `seen`, `default` or `in` finds absent.
         self.absent: list[NeverShown] | None = None
         self._judge = judge
-        self._answers: dict[Hashable, float | str] = {}
+        self._rulings: dict[Hashable, float | str] = {}
 
     def current_entries(self, fact: Fact) -> dict[Hashable, Any]:
         """The fact's entries, brought up to date."""
@@ -184,11 +191,11 @@ class EvaluationState:
             raise NotProvided.because(
                 "no judge is configured", "Name one with --procedural-judge, or `judge=` in Python."
             )
-        if (key := (question, freeze(data))) not in self._answers:
+        if (key := (question, freeze(data))) not in self._rulings:
             try:
-                self._answers[key] = self._judge(question, data)
+                self._rulings[key] = self._judge(question, data)
             except Unknown as unknown:
-                self._answers[key] = str(unknown)
-        if isinstance(answer := self._answers[key], str):
+                self._rulings[key] = str(unknown)
+        if isinstance(answer := self._rulings[key], str):
             raise Unknown.because(answer, "Try again once the judge answers.")
         return answer

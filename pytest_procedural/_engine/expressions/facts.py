@@ -6,7 +6,13 @@ from typing import Any
 from pytest_procedural._engine.expressions.codegen import Writer
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact, Origin
 from pytest_procedural._engine.expressions.node import Node, Reads
-from pytest_procedural._engine.expressions.values import RECORD, WORDS, NeverShown, freeze
+from pytest_procedural._engine.expressions.values import (
+    RECORD,
+    WORDS,
+    NeverShown,
+    NotStructured,
+    freeze,
+)
 
 
 def fact_node(fact: Fact) -> Node:
@@ -17,6 +23,7 @@ def fact_node(fact: Fact) -> Node:
             raise fact.lost(failure)
         if fact.keep in ("latest", "first"):
             raise NeverShown(fact)
+        fact.check_listed(event)
         return fact.empty()
 
     def emit(w: Writer) -> str:
@@ -24,6 +31,7 @@ def fact_node(fact: Fact) -> Node:
         if not fact.keyed:
             return w.assign(f"{entries}[{w.ref(NO_KEY)}] if {entries} else {w.ref(nothing_yet)}(e)")
         w.line(f"for f in m.unknown_keys[{w.ref(fact)}].values(): raise {w.ref(fact.lost)}(f)")
+        w.line(f"if not {entries}: {w.ref(fact.check_listed)}(e)")
         return entries
 
     return Node(
@@ -55,10 +63,15 @@ def check_not_missed(fact: Fact, event: Event, key: Any) -> None:
         raise fact.lost(failure)
     parts = {str(part) for part in (key if type(key) is list else [key])}
     for failure in event.memory.keyless_events.get(fact, ()):
-        if parts <= {
-            str(value) for value in field_values([failure.event.args, failure.event.parsed])
-        }:
+        answer = failure.event
+        named = {*map(str, field_values([answer.args, answer.parsed]))}
+        prose = _letters(answer.text) if isinstance(failure.cause, NotStructured) else ""
+        if all(part in named or (prose and _letters(part) in prose) for part in parts):
             raise fact.lost(failure)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def field_values(value: Any) -> Iterator[Any]:

@@ -279,6 +279,8 @@ def _membership(sign: str, left: Node, right: Node) -> Emit:
                 raise right.bad_value(container, f"a list of {type_of(item)}") from None
         if fact and not found:
             check_not_missed(fact, event, item)
+            if not container:
+                fact.check_listed(event, item)
             event.memory.note_absent(NeverShown(fact, item))
         return found is wanted
 

@@ -104,6 +104,10 @@ class NeverShown(Unseen):
         return f"the conversation had not shown {self.entry}"
 
 
+class NeverListed(NeverShown):
+    """A fact holds the items of a list, and is empty only because nobody asked for that list."""
+
+
 class Opaque:
     """A word of a shell line whose value is settled only when the line runs, such as `$DIR`.
 

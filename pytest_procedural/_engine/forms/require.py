@@ -6,7 +6,12 @@ from functools import partial
 
 from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.expressions.node import Node
-from pytest_procedural._engine.expressions.values import BadArgument, Unknown, weightier
+from pytest_procedural._engine.expressions.values import (
+    BadArgument,
+    NeverListed,
+    Unknown,
+    weightier,
+)
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
@@ -49,9 +54,22 @@ class RequireRule(Rule):
             if not self._condition.run(event):
                 self._fire(event)
         except Unknown as unknown:
-            self.undecided(event, unknown)
+            if not (isinstance(unknown, NeverListed) and self._fires_on_empty_lists(event)):
+                self.undecided(event, unknown)
         except BadArgument as bad:
             self.blame(event, bad)
+
+    def _fires_on_empty_lists(self, event: RuleEvent) -> bool:
+        """A contract such as `x in listed` demands the look-up itself, so its fire is no guess."""
+        event.memory.unlisted_is_empty = True
+        try:
+            if is_false := not self._condition.run(event):
+                self._fire(event)
+        except (Unknown, BadArgument):
+            return False
+        finally:
+            event.memory.unlisted_is_empty = False
+        return is_false
 
     def _check_if(self, when: list[Pattern], event: RuleEvent) -> None:
         found = self.trigger(when, event)

@@ -111,6 +111,10 @@ class Toolbox:
         tool = self.identify(self.unwrap(call).tool).lookup(self.declared)
         return tool is not None and tool.spec.effect == "read"
 
+    def names_a_read(self, written: str) -> bool:
+        tool = ToolName.of(written).lookup(self.declared)
+        return written == "reads" or (tool is not None and tool.spec.effect == "read")
+
     def may_look_up_with(self, written: str) -> bool:
         """Whether a pack's name or pattern can stand for a tool of the agent's that is no write.
 

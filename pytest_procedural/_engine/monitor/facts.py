@@ -31,6 +31,8 @@ from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 _MOST_UNINDEXED = 128
 #: These answers say that a call worked, and nothing of any record.
 _ACKNOWLEDGEMENTS = ("ok", "done", "success")
+#: No entry has this key, so a failure under it makes only the fact as a whole unknown.
+_SOME_KEY = object()
 
 
 class FactUpdater:
@@ -43,6 +45,13 @@ class FactUpdater:
         self._condition = _conditions(patterns)
         self._shows = feed in fact.showing_feeds
         self._reads_facts = bool(reads_of(fact.nodes).facts)
+        self._is_one_list_for_a_key = (
+            feed.lists_a_result
+            and fact.keep not in ("latest", "first")
+            and fact.window is None
+            and feed.key is not None
+            and not _has_variable(feed.key)
+        )
         # Offline, a fact that depends on its events alone is updated only when it is read.
         at_once = live or self._reads_facts or fact.window is not None
         self.handler: Handler = self._update if at_once else self._defer
@@ -71,6 +80,8 @@ class FactUpdater:
             self._add_entry(event, why_unknown)
             return
         try:
+            if self._is_one_list_for_a_key and why_unknown is None:
+                self._start_entry(event)
             for item_unknown in loop.run(event):
                 self._add_entry(event, why_unknown or item_unknown)
         except (Unknown, BadArgument) as cause:
@@ -78,6 +89,14 @@ class FactUpdater:
                 self._note_keyless(event, cause)
             else:
                 self._invalidate(NO_KEY, event, cause)
+
+    def _start_entry(self, event: RuleEvent) -> None:
+        """An empty list is an answer too."""
+        assert self._feed.key
+        entries, key = event.memory.entries[self._fact], freeze(self._feed.key.run(event))
+        if key is not None and key not in entries and not self._is_final(key, event):
+            event.memory.put(entries, key, self._fact.empty())
+            event.memory.put(event.memory.origins, (self._fact, key), event.origin)
 
     def _add_entry(self, event: RuleEvent, why_unknown: Exception | None) -> None:
         """Make one entry. With `why_unknown`, the event may not count, so the value is unknown."""
@@ -110,6 +129,10 @@ class FactUpdater:
                 memory.append(memory.keyless_events[fact], failure)
                 if event.text.lower() in _ACKNOWLEDGEMENTS:
                     return
+            elif isinstance(cause, NotStructured) and self._feed.loop is None and event.args:
+                # The answer to a request for one record is about a key that one of them names.
+                memory.append(memory.keyless_events[fact], failure)
+                memory.put(memory.unknown_keys[fact], _SOME_KEY, failure)
             else:
                 memory.put(memory.unknown_keys[fact], ANY_KEY, failure)
             # What was known of the records that the call named may be out of date.
@@ -169,6 +192,10 @@ class FactUpdater:
                 if memory.undo is None and (self._live or len(kept.texts) > _MOST_UNINDEXED):
                     kept.index()
         memory.put(memory.origins, (fact, key), event.origin)
+
+
+def _has_variable(node: Node) -> bool:
+    return node.operation == "variable" or any(map(_has_variable, (*node.parts, *node.operands)))
 
 
 def _conditions(patterns: Sequence[Pattern]) -> Node | None:

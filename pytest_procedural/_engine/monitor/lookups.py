@@ -1,6 +1,6 @@
 """Tells a look-up that the agent skipped from a value that the log fails to show."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
@@ -10,25 +10,12 @@ from pytest_procedural._engine.expressions.values import NeverShown, Unknown, fr
 from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.monitor.elapsed import is_within
 from pytest_procedural._engine.monitor.memory import Lookup, RuleEvent
-from pytest_procedural._traces.tool_names import ToolName
 
 
 def _lookup_for(fact: Fact, key: Hashable, event: RuleEvent) -> Lookup:
     """The look-up that would have shown this entry before the event. It may have no tool."""
     assert isinstance(fact, DeclaredFact)
-    return Lookup(tuple(dict.fromkeys(_tools_that_show(fact, event))), fact, key)
-
-
-def _tools_that_show(fact: DeclaredFact, event: RuleEvent) -> Iterator[str]:
-    """An agent cannot be asked to write, or to make first the very call that is judged."""
-    toolbox, judged = event.memory.toolbox, ToolName.of(event.tool)
-    parties = ("agent", "anyone", "user") if event.memory.header.solo else ("agent", "anyone")
-    for feed in fact.showing_feeds:
-        for pattern in feed.patterns:
-            if pattern.kind in ("call", "result") and pattern.by in parties:
-                for name in pattern.tools:
-                    if ToolName.of(name) != judged and toolbox.may_look_up_with(name):
-                        yield name
+    return Lookup(tuple(dict.fromkeys(fact.tools_that_show(event))), fact, key)
 
 
 def who_is_at_fault(cause: Unknown, event: RuleEvent) -> Lookup | Unknown:
@@ -52,6 +39,9 @@ def what_was_skipped(missing: NeverShown, event: RuleEvent) -> str:
     lapse = event.memory.origins.get((fact, NO_KEY if key is ANY_KEY else key))
     if lapse and isinstance(fact, DeclaredFact) and fact.lapses:
         return f"After message {lapse.message} the agent did not look up {missing.entry} again"
+    listed = isinstance(fact, DeclaredFact) and fact.is_listing and event.memory.answers[fact]
+    if listed and key is not ANY_KEY and fact.window is None:
+        return f"No list that the agent asked for held {missing.entry}"
     return f"The agent never looked up {missing.entry}"
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import product
@@ -115,8 +114,6 @@ class Memory(EvaluationState):
         self.copied: set[int] = set()  #: The ids of the mappings that `undo` holds whole.
         self.triggered: set[Contract] = set()
         self.unknown = Unknowns()
-        #: By fact, the latest result of a call with each value among its arguments.
-        self.answers: defaultdict[Fact, dict[Hashable, Event]] = defaultdict(dict)
         self.breaches: list[Breach] = []
         self.explain = True  #: False where fires are only counted.
 

@@ -122,12 +122,15 @@ class Rule(ABC):
         assert why.never_shown
         entry, tools = why.never_shown.entry, any_of(found.tools)
         skipped = what_was_skipped(why.never_shown, event)
+        # A tool that no pack declares may be a write, which no hint should send the agent to.
+        are_reads = all(map(event.memory.toolbox.names_a_read, found.tools))
+        caution = "" if are_reads else " if that changes nothing"
         breach = Breach(
             self.contract,
             event,
             f"{skipped}, which a call of {tools} would have shown.",
             evidence=[Evidence(entry.replace("`", ""), value=None, message=None)],
-            hint=f"Call {tools} first, and act on what it shows.",
+            hint=f"Call {tools} first{caution}, and act on what it shows.",
             unchecked=why.never_shown,
             lookups=[found],
         )

@@ -103,6 +103,16 @@ def test_an_echo_is_a_skip_unless_its_fire_can_fail_nothing(project):
     project.judge().assert_outcomes(passed=1, xfailed=1, failed=1)
 
 
+def test_another_contracts_fire_is_no_excuse_for_one_that_may_never_fire(project):
+    project.write("contracts/bank.yaml", PACK + TWIN)
+    project.runs(NOT_READ)
+    project.ini(
+        "procedural_waivers = bank.read-first reason=Known\nprocedural_never = bank.within-balance"
+    )
+    project.judge().stdout.fnmatch_lines(["*it would fire, and may never*"])
+    assert status(project) == 1
+
+
 def test_a_fire_for_not_looking_is_not_accepted_as_the_fire_of_one_who_looked(project):
     accept(project, OVERDRAWN)
     project.runs(NOT_READ.replace("20", "70"))

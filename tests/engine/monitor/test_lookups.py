@@ -190,3 +190,62 @@ def test_another_look_up_another_call_or_another_cause_is_another_fire():
 def test_an_echo_hides_no_other_reason():
     rules = {"a": {"require": PENDING}, "twin": {"preceded_by": {"result": "get_order"}}}
     assert charged(rules, CANCEL, 'get_order(id="A") -> Fine.', CANCEL) == (["twin"], {"a": None})
+
+
+def listed(**fact):
+    return {"listed": {"from": "list_holds", "for": "h in result", **fact}}
+
+
+@pytest.mark.parametrize(
+    ("facts", "condition"),
+    [
+        (listed(key="h.id"), "args.id not in listed"),
+        (listed(value="h.id", keep="all"), "args.id not in listed"),
+        (listed(value="h.due", keep="sum"), "listed == 0"),
+        (listed(key="h.id", value="h"), "all(h.id != args.id for h in values(listed))"),
+        (listed(key="args.user", value="h.id", keep="all"), 'args.id not in listed["u"]'),
+    ],
+)
+def test_a_list_that_was_never_asked_for_is_not_an_empty_one(facts, condition):
+    contracts = one({"when": ON_CANCEL, "require": condition}, facts=facts)
+    (blind,) = outcome(contracts, script(CANCEL)).breaches
+    assert blind.unchecked
+    assert verdict(contracts, script('list_holds(user="u") -> []', CANCEL)) == "passed"
+    held = 'list_holds(user="u") -> [{"id": "A", "due": 5}]'
+    (seen,) = outcome(contracts, script(held, CANCEL)).breaches
+    assert not seen.unchecked
+
+
+def test_a_trigger_needs_its_list_too():
+    when = {**ON_CANCEL, "if": "args.id in listed"}
+    contracts = one({"when": when, "at_most": 0}, facts=listed(key="h.id"))
+    assert verdict(contracts, script(CANCEL)) == "violated"
+    assert verdict(contracts, script("list_holds() -> []", CANCEL)) == "not_triggered"
+
+
+def test_what_a_declared_write_lists_is_empty_until_it_runs():
+    tools = {"list_holds": {"effect": "write"}, "cancel": {}}
+    keys = {"when": ON_CANCEL, "require": "args.id not in listed"}
+    assert verdict(one(keys, facts=listed(key="h.id"), tools=tools), script(CANCEL)) == "passed"
+
+
+def test_a_contract_that_demands_the_listing_keeps_its_own_fire():
+    contracts = one({"when": ON_CANCEL, "require": "args.id in listed"}, facts=listed(key="h.id"))
+    (fire,) = outcome(contracts, script(CANCEL)).breaches
+    assert not fire.unchecked
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("Order B not found.", "violated"), ("[]", "violated"), ("B became order a.", "unknown")],
+)
+def test_prose_about_one_record_is_no_look_up_of_another(answer, expected):
+    assert verdict(pending(), script(f'get_order(id="B") -> {answer}', CANCEL)) == expected
+
+
+def test_only_a_declared_read_is_recommended_without_a_caution():
+    def hint(**pack):
+        return outcome(pending(pack=pack), script(CANCEL)).breaches[0].hint
+
+    assert "if that changes nothing" in hint()
+    assert "changes nothing" not in hint(tools={"get_order": {"effect": "read"}, "cancel": {}})
