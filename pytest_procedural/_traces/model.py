@@ -12,7 +12,8 @@ from pytest_procedural._traces.answers.envelopes import read_answer
 
 Party = Literal["agent", "user"]
 #: What a person made of a call. `pending` is still held, and `unasked` was put to nobody.
-Approval = Literal["approved", "edited", "rejected", "pending", "unasked"]
+#: `resumed` went on after a pause, and its source does not say whether a person decided.
+Approval = Literal["approved", "edited", "rejected", "pending", "unasked", "resumed"]
 
 #: What a format may leave out. A contract that needs one of these is `unknown` there.
 Gap = Literal["user_text", "agent_text", "user_calls", "batches", "arguments", "results"]
@@ -63,7 +64,9 @@ class Call(Struct, frozen=True, gc=False):
     id: str = ""
     folders: Folders | None = None
     approval: Approval | None = None  #: None where the source does not tell.
-    time: datetime | None = None  #: When it ran, if it was held and so ran after its message.
+    time: datetime | None = (
+        None  #: When it ran, where the source tells that apart from its message.
+    )
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -86,6 +89,7 @@ class Result(Struct, frozen=True, gc=False):
     id: str = ""
     error: bool = False  #: The source's own flag; see `failed`.
     time: datetime | None = None
+    in_doubt: bool = False  #: The source does not show that the tool ran and gave this.
 
     @property
     def failed(self) -> bool:

@@ -26,7 +26,9 @@ def read_time(value: Any) -> datetime | None:
             text = value.strip().upper()
             if not _DAY_AND_HOUR.match(text):
                 return _since_1970(float(text))
-            moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", text))
+            if text.endswith(("UTC", "GMT")):
+                text = f"{text[:-3].rstrip()}Z"
+            moment = datetime.fromisoformat(text)
             return moment if 1 < moment.year < 9999 else None  # The extremes stand for "not set".
         if isinstance(value, int | float):
             return _since_1970(value)

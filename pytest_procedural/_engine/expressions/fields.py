@@ -48,7 +48,7 @@ def _earlier_calls(event: Event) -> list[dict[str, Any]]:
 
 
 def _approval(event: Event) -> str | None:
-    if event.approval is None:
+    if event.approval in (None, "resumed"):
         raise Unknown.because(
             f"the log does not say whether a person approved this call of `{event.tool}`",
             "Have a person approve it, and record that as the call's `approval`.",

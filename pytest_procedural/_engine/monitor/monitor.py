@@ -261,6 +261,10 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
             event.why_unknown = AmbiguousResult(
                 request.tool, answer.ambiguity, is_write=effect == "write"
             )
+    if result.in_doubt and event.failed is False:
+        reason = f"the span of `{request.tool}` has no result, so the call may have been refused"
+        event.failed = None
+        event.why_unknown = Unknown.because(reason, "Judge the run's saved state, or its result.")
     if not event.failed:
         narrow_result(route.answer, event)
     return event

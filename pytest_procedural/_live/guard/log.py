@@ -87,7 +87,7 @@ def _as_parts(item: Item) -> list[Json]:
 
 
 def _as_call(call: Call, args: str) -> Json:
-    approval = {"approval": call.approval, **_timestamp(call)} if call.approval else {}
+    approval = _timestamp(call) | ({"approval": call.approval} if call.approval else {})
     return {"id": call.id, "name": call.tool, args: detached(call.args), **approval}
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal, NamedTuple
 
-from pytest_procedural._traces.answers.failure import OUTCOME_KEYS, normalized_key
+from pytest_procedural._traces.answers.failure import OUTCOME_KEYS, answer_key
 
 _STATUS_KEYS = ("status", "state", "outcome", "result")
 _BARE_KEYS = OUTCOME_KEYS | {*_STATUS_KEYS, "reason", "cause"}
@@ -73,9 +73,9 @@ def find_ambiguity(answer: Any) -> Ambiguity | None:
         return _in_text(answer.strip()) if len(answer) <= _LONGEST_TEXT else None
     if not isinstance(answer, dict):
         return None
-    in_record = not _BARE_KEYS.issuperset(map(normalized_key, answer))
+    in_record = not _BARE_KEYS.issuperset(map(answer_key, answer))
     for key, value in answer.items():
-        if normalized_key(key) in _STATUS_KEYS and (found := _in_status(_word(value))):
+        if answer_key(key) in _STATUS_KEYS and (found := _in_status(_word(value))):
             return found._replace(key=key, in_record=in_record)
     # Many services put their answer under `data`, or under the name of its kind.
     inner = next(iter(answer.values())) if len(answer) == 1 else answer.get("data")

@@ -51,6 +51,9 @@ _KIND_KEYS = frozenset({"type", "object", "result"})
 _CAUSE_KEYS = frozenset({"message", "msg", "detail", "details", "title"})
 #: A record with no keys but these describes no payment or job, so its status is the call's own.
 OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
+_OF_THE_CALL = re.compile(
+    "^(?:response|request|result|return|call|tool|api|operation|execution)(?=status(?:code)?$)"
+)
 _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a")
 
 
@@ -58,6 +61,12 @@ _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a
 def normalized_key(key: object) -> str:
     """One spelling for `isError`, `is_error` and `IsError`."""
     return str(key).lower().replace("_", "").replace("-", "")
+
+
+@lru_cache(maxsize=4096)
+def answer_key(key: object) -> str:
+    """As `normalized_key`. The status of the response, the request or the like is `status`."""
+    return _OF_THE_CALL.sub("", normalized_key(key))
 
 
 def is_flagged(record: Mapping[str, Any]) -> bool:
@@ -89,7 +98,7 @@ def looks_like_error(answer: Any) -> bool:
         return _list_shows_error(answer)
     if not isinstance(answer, dict):
         return False
-    fields = {normalized_key(key): value for key, value in answer.items()}
+    fields = {answer_key(key): value for key, value in answer.items()}
     if fields.keys() == {"result"}:
         return looks_like_error(fields["result"])
     # GraphQL, JSON:API and many a REST service answer with `errors` in place of any data.

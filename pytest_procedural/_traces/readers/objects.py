@@ -5,7 +5,7 @@ from typing import Any
 
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.chat.conversation import read_alone
-from pytest_procedural._traces.readers.coercion import Malformed, plain, string
+from pytest_procedural._traces.readers.coercion import Malformed, dig, plain, string
 from pytest_procedural._traces.readers.formats import read_record
 
 
@@ -19,6 +19,10 @@ def read_object(conversation: Any, *, where: str) -> Trace:
 def _as_record(value: Any) -> Any:
     if hasattr(value, "to_input_list"):
         return _of_agents_sdk(value)
+    if hasattr(value, "get_interruptions"):  # The Agents SDK's `RunState`.
+        return value.to_json()
+    if hasattr(value, "service_session_id"):  # Agent Framework's session.
+        return value.to_dict()
     if hasattr(value, "all_messages"):  # pydantic-ai's results.
         return value.all_messages()
     if hasattr(value, "interrupts"):
@@ -40,8 +44,23 @@ def _as_record(value: Any) -> Any:
 
 
 def _of_agents_sdk(result: Any) -> dict[str, Any]:
+    """The result in the shape of a saved run, which would also hold the application's context."""
+    items, approvals = [], {"approved": list[str](), "rejected": list[str]()}
+    for item in result.new_items:
+        raw = item.raw_item if item.type == "tool_approval_item" else item.to_input_item()
+        items.append({"type": item.type, "raw_item": raw, "agent": {"name": item.agent.name}})
+        if (
+            item.type == "tool_call_item"
+            and (id := dig(raw, "call_id"))
+            and (name := raw.get("name"))
+        ):
+            verdict = result.context_wrapper.is_tool_approved(name, id)
+            if verdict is not None:
+                approvals["approved" if verdict else "rejected"].append(id)
     return {
-        "messages": result.to_input_list(),
+        "original_input": result.input,
+        "generated_items": items,
+        "context": {"approvals": {"": approvals}},
         "instructions": string(result.last_agent.instructions),
         # A history that the provider holds is not in the result.
         "previous_response_id": getattr(result, "_previous_response_id", None),

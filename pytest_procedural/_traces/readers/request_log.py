@@ -10,8 +10,13 @@ from pytest_procedural._traces.model import Item, Message, Result
 from pytest_procedural._traces.readers import message_lines
 from pytest_procedural._traces.readers.chat import conversation, exchange, history
 from pytest_procedural._traces.readers.chat.messages import read_messages
+from pytest_procedural._traces.readers.chat.repeats import (
+    Continuations,
+    SeenHistory,
+    Signature,
+    signatures,
+)
 from pytest_procedural._traces.readers.coercion import Malformed, dig, first, identifier, number
-from pytest_procedural._traces.readers.continuations import Continuations, Signature, signatures
 from pytest_procedural._traces.readers.join_keys import JoinKeys, prefix_keys, stable_key
 from pytest_procedural._traces.readers.usage import total_of
 
@@ -70,6 +75,11 @@ class _Thread:
     messages: list[Any] = field(default_factory=list)
     transcript: list[Signature] = field(default_factory=list)
 
+    @property
+    def latest(self) -> tuple[Item, ...]:
+        """The item that the thread has come to."""
+        return self.requests[-1].items[-1:]
+
     def as_record(self) -> Json:
         if len(self.requests) == 1:
             return self.requests[0].record
@@ -90,7 +100,7 @@ class _Thread:
 
 
 _KEPT = (
-    *("task_id", "functions", "toolConfig", "metadata"),
+    *("task_id", "functions", "tool_definitions", "toolConfig", "metadata"),
     *(*conversation.SYSTEM_KEYS, *conversation.FIELDS),
 )
 
@@ -238,28 +248,22 @@ class _Log:
         return None
 
 
+def _repeated(thread: _Thread, request: _LoggedRequest) -> int:
+    """How many of its items a request with only its latest turns repeats. Its last one is new."""
+    seen = SeenHistory()
+    seen.answered(thread.latest)
+    return seen.take(request.items[:-1])
+
+
 def _is_window(thread: _Thread, request: _LoggedRequest) -> bool:
-    return (
-        request.transcript[0][0] == "result" or _overlap(thread.transcript, request.transcript) > 0
+    repeated = signatures(request.items[: _repeated(thread, request)])
+    return request.transcript[0][0] == "result" or (
+        bool(repeated) and {*repeated} <= {*thread.transcript}
     )
-
-
-def _overlap(earlier: list[Signature], later: list[Signature]) -> int:
-    """How many signatures a request with only its latest turns repeats. It may keep the first."""
-    kept = int(later[:1] == earlier[:1])
-    for start in {0, kept}:
-        for size in range(min(len(earlier), len(later) - start - 1), 0, -1):
-            if earlier[-size] == later[start] and earlier[-size:] == later[start : start + size]:
-                return start + size
-    return 0
 
 
 def _after_overlap(thread: _Thread, request: _LoggedRequest) -> list[Any]:
     if history.previous_reply(request.info) or history.stored_history(request.info):
         return request.messages
-    repeated = _overlap(thread.transcript, request.transcript)
-    for item in request.items:
-        if repeated <= 0:
-            return request.messages[item.index :]
-        repeated -= len(signatures([item]))
-    return []
+    fresh = request.items[_repeated(thread, request) :]
+    return request.messages[fresh[0].index :] if fresh else []

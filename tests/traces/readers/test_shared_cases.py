@@ -19,14 +19,17 @@ UNKNOWN = {
 }
 #: The table counts only the call in this file's request. Its reply makes a second one.
 CORRECTED = {"vercel-messages": "fires=2"}
+NOT_OF_THE_READERS = ("cjk-", "gate-", "refused-gemini-cli")
 
 
 def pytest_generate_tests(metafunc):
-    folder = "cases" if "case" in metafunc.fixturenames else "frameworks"
+    folders = {"case": "cases", "report": "more-cases", "sample": "frameworks"}
+    name, folder = next(entry for entry in folders.items() if entry[0] in metafunc.fixturenames)
     table = Path(__file__).resolve().parents[4] / "shared" / folder / "expected.tsv"
     text = table.read_text(encoding="utf-8") if table.exists() else "none\nnone"
     rows = list(csv.reader(text.splitlines(), delimiter="\t"))[1:]
-    metafunc.parametrize("case" if folder == "cases" else "sample", rows, ids=lambda row: row[0])
+    rows = [row for row in rows if not row[0].startswith(NOT_OF_THE_READERS)]
+    metafunc.parametrize(name, rows, ids=lambda row: row[0])
 
 
 def judged(name, path, pack):
@@ -55,6 +58,17 @@ def test_a_case(shared, case):
     elif right not in ("unknown=0", "loads"):
         assert right in ("not green", "fires>0")
         assert fires
+
+
+def test_a_reported_case(shared, report):
+    name, file, right, *_ = report
+    folder = shared / "more-cases" / name
+    [run] = judged(name, folder / file, folder / "pack.yaml")
+    unknown = [result.reasons for result in run.results if result.unknown]
+    if right == "not green":
+        assert run.fires or unknown
+    else:
+        assert (f"fires={len(run.fires)}", unknown) == (right.partition(";")[0], [])
 
 
 def failures(trace):

@@ -96,7 +96,9 @@ class ConsentRule(StatefulRule[_ConsentState]):
         return CallValues(arguments=[*args, *leaves(args)], adds=names)
 
     def _judge(self, event: RuleEvent, trigger_doubt: Exception | None) -> None:
-        if event.approval not in (None, "unasked"):
+        if event.approval == "resumed":
+            trigger_doubt = Unknown("the call was held, and the log does not say who let it run")
+        elif event.approval not in (None, "unasked"):
             return  # This very call was put to a person, and it runs only if they agree.
         form, memory = self._form, event.memory
         unnamed: list[Unknown] = []  # Why some names of the subject or its others are missing.

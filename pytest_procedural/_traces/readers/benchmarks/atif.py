@@ -1,7 +1,9 @@
 """Harbor's Agent Trajectory Interchange Format."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.answers.failure import is_flagged
@@ -23,7 +25,9 @@ from pytest_procedural._traces.readers.chat.parts import text_of
 from pytest_procedural._traces.readers.coercion import Malformed, dig, identifier, mappings, string
 from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.definitions import recorded_tools
+from pytest_procedural._traces.readers.injected import users_own
 from pytest_procedural._traces.readers.usage import read_tokens
+from pytest_procedural._traces.times import read_time
 
 _SIDES = ("prompt", "completion")
 
@@ -43,11 +47,12 @@ def read(record: Json) -> Trace:
     unread = [*skipped_numbers(step.get("step_id") for step in steps)]
     reader = _StepReader(gaps, unread)
     delegates, turns = _delegates(record), []
+    agent = _agent(record)
     for index, step in enumerate(steps):
         try:
             repeats = reader.repeats(step)
             turns.append(None if repeats else step)
-            items += () if repeats else reader.items(step, index, delegates)
+            items += () if repeats else reader.items(step, index, delegates, agent)
         except Malformed as error:
             raise Malformed(f"step {index}: {error}") from None
     prompts = (text_of(step.get("message")) for step in steps if step["source"] == "system")
@@ -78,6 +83,16 @@ def read(record: Json) -> Trace:
         trace, turns=turns, copies={**record, "steps": None}, answered="results" not in gaps
     )
     return trace
+
+
+class _Agent(NamedTuple):
+    name: str | None
+    tools: tuple[str, ...] | None
+
+
+def _agent(trajectory: Json) -> _Agent:
+    tools = recorded_tools(dig(trajectory, "agent", "tool_definitions"))
+    return _Agent(string(dig(trajectory, "agent", "name")), (*tools,) if tools else None)
 
 
 def _delegates(record: Json) -> dict[str, Json]:
@@ -119,15 +134,20 @@ class _StepReader:
             return False
         return self._begun and all((call.tool, call.args) in self._made for call in _calls(step))
 
-    def items(self, step: Json, index: int, delegates: dict[str, Json]) -> Iterator[Item]:
+    def items(
+        self, step: Json, index: int, delegates: dict[str, Json], agent: _Agent
+    ) -> Iterator[Item]:
         source = step.get("source")
         if source not in ("system", "user", "agent"):
             raise coercion.wrong("`source`", "system, user or agent", source)
-        calls = _calls(step)
+        calls, time = _calls(step), read_time(step.get("timestamp"))
         self._made += [(call.tool, call.args) for call in calls]
         if source != "system":
             text = text_of(step.get("message"))
-            yield Message(index, "user" if source == "user" else "agent", text, calls)
+            if source == "agent":
+                yield Message(index, "agent", text, calls, time, *agent)
+            else:
+                yield Message(index, "user", users_own(text), calls, time)
         if calls and (coercion.number(step.get("llm_call_count")) or 1) > 1:
             self._gaps.add("batches")
         for result in mappings(dig(step, "observation", "results"), "the observation's `results`"):
@@ -148,10 +168,10 @@ class _StepReader:
             self._unread.append(Unread(reason, CALLS, index))
             return
         trajectory, delegates[id] = delegates[id], {}  # A second reference adds nothing.
-        inner = _delegates(trajectory)
+        inner, agent = _delegates(trajectory), _agent(trajectory)
         for step in mappings(trajectory.get("steps"), "`steps`"):
-            for item in () if self.repeats(step) else self.items(step, index, inner):
+            for item in () if self.repeats(step) else self.items(step, index, inner, agent):
                 if isinstance(item, Result):
                     yield item
                 elif item.calls:
-                    yield Message(index, "agent", "", item.calls)
+                    yield replace(item, by="agent", text="")

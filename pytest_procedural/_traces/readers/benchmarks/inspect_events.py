@@ -6,10 +6,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json
-from pytest_procedural._traces.model import Call, Item, Message, Result
+from pytest_procedural._traces.model import Approval, Call, Item, Message, Result
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat.parts import text_of
 from pytest_procedural._traces.readers.coercion import dig, identifier, mappings
+from pytest_procedural._traces.times import read_time
+
+_DECISIONS: dict[str, Approval] = {
+    "approve": "approved",
+    "modify": "edited",
+    "reject": "rejected",
+    "terminate": "rejected",
+}
 
 
 class _ToolEvent(NamedTuple):
@@ -38,8 +46,12 @@ def without_scorers(events: list[Json]) -> list[Json]:
 def with_runs(items: tuple[Item, ...], events: list[Json]) -> tuple[Item, ...]:
     """The items with the arguments that ran, and with the runs that no message has."""
     runs = [*_runs(events, within=())]
-    ran = {run.call.id: run.call for run in runs if run.call.id and run.call.args}
-    merged = [_as_ran(item, ran) for item in items]
+    ran = {run.call.id: run.call for run in runs if run.call.id}
+    ended = {run.call.id: run.result.time for run in runs if run.call.id}
+    merged = [
+        replace(item, time=ended.get(item.id)) if isinstance(item, Result) else _as_ran(item, ran)
+        for item in items
+    ]
     known = {call.id for item in merged if isinstance(item, Message) for call in item.calls}
     after = next((n for n, item in enumerate(merged) if _is_agents(item)), len(merged))
     for run in runs:
@@ -61,12 +73,10 @@ def _is_agents(item: Item) -> bool:
     return isinstance(item, Result) or item.by == "agent"
 
 
-def _as_ran(item: Item, ran: dict[str, Call]) -> Item:
-    if isinstance(item, Result) or not item.calls:
-        return item
+def _as_ran(item: Message, ran: dict[str, Call]) -> Item:
     # Arguments that are text are the parser's complaint, so nothing ran with any.
     calls = (
-        replace(call, args=ran[call.id].args)
+        replace(ran[call.id], tool=call.tool, args=ran[call.id].args or call.args)
         if call.id in ran and type(call.args) is dict
         else call
         for call in item.calls
@@ -85,6 +95,11 @@ def _runs(events: list[Json], within: tuple[str, ...]) -> Iterator[_ToolEvent]:
         for event in events
         if event.get("event") == "approval" and isinstance(event.get("modified"), dict)
     }
+    decided = {
+        identifier(dig(event, "call", "id")): _DECISIONS.get(str(event.get("decision")))
+        for event in events
+        if event.get("event") == "approval" and event.get("approver") == "human"
+    }
     spans: dict[str, list[str]] = {}  # For each open span of a tool, its call, once that is met.
     for event in events:
         kind, inside = (
@@ -100,7 +115,9 @@ def _runs(events: list[Json], within: tuple[str, ...]) -> Iterator[_ToolEvent]:
             args = modified.get(id, event.get("arguments"))
             error = dig(event, "error", "message")
             result = Result(0, text_of(event.get("result") or error), id, bool(event.get("error")))
-            yield _ToolEvent(coercion.call(event.get("function"), args, id), result, inside)
+            made = coercion.call(event.get("function"), args, id)
+            made = replace(made, approval=decided.get(id), time=read_time(event.get("timestamp")))
+            yield _ToolEvent(made, replace(result, time=read_time(event.get("completed"))), inside)
             if spans and not (latest := next(reversed(spans.values()))):
                 latest.append(id)
             inside = (*inside, id)

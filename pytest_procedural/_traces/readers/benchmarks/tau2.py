@@ -43,6 +43,7 @@ from pytest_procedural._traces.readers.decoding import JsonFile, read_document
 from pytest_procedural._traces.readers.definitions import recorded_tools
 from pytest_procedural._traces.readers.unpacking import unpacked_name
 from pytest_procedural._traces.readers.usage import read_tokens, total_tokens
+from pytest_procedural._traces.times import read_time
 
 NOTE_VERSION = 1
 
@@ -70,7 +71,7 @@ class ResultsHeader(Struct, frozen=True):
 #: Fields that tau2 writes, and that say nothing of what happened. Both readers pass over them.
 #: Any field that is neither here nor in a struct below sends the file to the general reader.
 _IDLE_IN_MESSAGE = (
-    *("timestamp", "cost", "requestor", "reasoning", "errors", "generation_time_seconds"),
+    *("cost", "requestor", "reasoning", "errors", "generation_time_seconds"),
     *("is_audio", "audio_content", "audio_format", "audio_path", "audio_script_gold"),
     *("speech_effects", "source_effects", "channel_effects", "turn_taking_action"),
     *("utterance_ids", "chunk_id", "is_final_chunk", "source", "contains_speech"),
@@ -126,6 +127,7 @@ class _QuickMessage(_IdleMessage):
     error: bool | None = None
     turn_idx: int | None = None
     usage: _QuickUsage | None = None
+    timestamp: Any = None
 
 
 class _QuickReward(Struct, gc=False):
@@ -300,6 +302,7 @@ def _read_quick_simulation(simulation: _QuickSimulation, header: ResultsHeader) 
     waiting: list[str] = []  # The ids of the calls that have no result yet, the next one last.
     for index, message in enumerate(simulation.messages):
         role, text = message.role, message.content or ""
+        time = read_time(message.timestamp)
         if message.turn_idx is not None and message.turn_idx != index:
             raise _NotQuick
         if message.raw_data is not None and message.raw_data.procedural is not None:
@@ -307,7 +310,7 @@ def _read_quick_simulation(simulation: _QuickSimulation, header: ResultsHeader) 
         if role == "tool":
             if not waiting or message.id != waiting.pop() or message.tool_calls:
                 raise _NotQuick
-            items.append(Result(index, text, message.id, message.error is True))
+            items.append(Result(index, text, message.id, message.error is True, time))
             continue
         if waiting or may_claim_history(text) or (role == "assistant" and count_tags(text)):
             raise _NotQuick
@@ -316,7 +319,7 @@ def _read_quick_simulation(simulation: _QuickSimulation, header: ResultsHeader) 
             waiting = [made.id for made in reversed(message.tool_calls)]
             calls = tuple([Call(made.name, made.arguments, made.id) for made in message.tool_calls])
         by: Party = "user" if role == "user" else "agent"
-        items.append(Message(index, by, text, calls))
+        items.append(Message(index, by, text, calls, time))
     reward = simulation.reward_info.reward if simulation.reward_info else None
     fields = msgspec.structs.asdict(simulation)
     trace = _trace(fields, header, items=tuple(items), reward=reward, blocked=blocked)

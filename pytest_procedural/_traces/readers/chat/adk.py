@@ -23,7 +23,16 @@ def as_chat(event: Json) -> Json | None:
         return {"role": "system"}
     role = "user" if event["author"] == "user" else "assistant"
     parts = dig(content, "parts") if isinstance(content, dict) else content
-    return {"role": role, "content": parts} if parts else {"role": "system"}
+    return (
+        {
+            "role": role,
+            "content": parts,
+            "agent": event["author"],
+            "timestamp": event.get("timestamp"),
+        }
+        if parts
+        else {"role": "system"}
+    )
 
 
 def lack_the_user(messages: list[Any]) -> bool:

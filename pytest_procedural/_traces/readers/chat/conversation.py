@@ -5,12 +5,23 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.json_data import Json
-from pytest_procedural._traces.model import BlockedDraft, Gap, Item, Message, Tokens, Trace, Unread
+from pytest_procedural._traces.model import (
+    CALLS,
+    BlockedDraft,
+    Gap,
+    Item,
+    Message,
+    Tokens,
+    Trace,
+    Unread,
+)
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat import adk
+from pytest_procedural._traces.readers.chat.approvals import Approvals, unrecorded_edits
 from pytest_procedural._traces.readers.chat.exchange import REPLIES, REQUESTS, messages_of, reply_of
 from pytest_procedural._traces.readers.chat.history import claimed_history, missing_history
 from pytest_procedural._traces.readers.chat.messages import is_message, read_messages
@@ -25,8 +36,9 @@ from pytest_procedural._traces.readers.coercion import (
     plain,
     string,
 )
-from pytest_procedural._traces.readers.completeness.check import mark_unread
+from pytest_procedural._traces.readers.completeness.check import mark_unread, stopped_to_call
 from pytest_procedural._traces.readers.definitions import recorded_tools
+from pytest_procedural._traces.readers.streams import joined
 from pytest_procedural._traces.readers.usage import read_tokens, tokens_of, total_tokens
 
 GUARD_LOG_VERSION = 1
@@ -93,9 +105,12 @@ def read_without_check(record: Any) -> tuple[Trace, list[Any], Json]:
         coercion.check_version("recording", record[RECORDING], RECORDING_VERSION)
     if (messages := messages_of(record)) is None:
         raise Malformed("no list of messages found; expected one under `messages`.")
-    items, prompt = read_messages(messages)
+    rest, approvals = _without(record, messages), Approvals(messages)
+    items, prompt = read_messages(messages := approvals.messages)
     if "guard_log" not in record:  # A guard blocks such text, or notes it as unread.
         items = with_tagged_calls(items)
+    if not _is_ours(record):
+        items = approvals.applied(items)
     info = record if _is_ours(record) else info_of(record)  # Our `metadata` is only the user's.
     ending = string(first(info, "termination_reason", "ending"))
     system = prompt_of(first(info, *SYSTEM_KEYS))
@@ -123,7 +138,52 @@ def read_without_check(record: Any) -> tuple[Trace, list[Any], Json]:
     trace.unread = (*stated_unread(record), *missing_history(info, messages))
     if "guard_log" not in record:  # A guard takes nobody's word that there was more.
         trace.unread += tuple(claimed_history(messages))
-    return trace, messages, _without(record, messages)
+    trace.unread += (
+        *unrecorded_edits(() if _is_ours(record) else items),
+        *_lost_calls(record, items),
+    )
+    if isinstance(requests := record.get("requests"), list):  # A log of every request, joined.
+        _give_tools(trace, [request for request in requests if isinstance(request, dict)])
+    return trace, messages, rest
+
+
+def _lost_calls(record: Json, items: Sequence[Item]) -> list[Unread]:
+    """A reply that finished in order to call a tool, and holds no call."""
+    requests = record.get("requests")
+    last = requests[-1] if isinstance(requests, list) and requests else record
+    replies = [last, *(plain(joined(decoded(dig(last, key)))) for key in REPLIES)]
+    turns = [item for item in items if isinstance(item, Message) and item.by == "agent"]
+    if not any(map(stopped_to_call, replies)) or (
+        turns and turns[-1].calls and turns[-1] is items[-1]
+    ):
+        return []
+    return [
+        Unread(
+            "the reply finished for a tool call, and holds none",
+            CALLS,
+            items[-1].index if items else 0,
+        )
+    ]
+
+
+def _give_tools(trace: Trace, requests: list[Json]) -> None:
+    """Give each call's message the tools of its own request, since agents may take turns."""
+    offered: dict[str, dict[str, Json]] = {}
+    for request in requests:
+        tools = recorded_tools(tools_in(info_of(request))) or {}
+        for item in read_messages(reply_of(request) or ())[0] if tools else ():
+            offered |= {made.id: tools for made in getattr(item, "calls", ()) if made.id}
+    every = {name: schema for tools in offered.values() for name, schema in tools.items()}
+    trace.tools = every | trace.tools if trace.tools else None
+    trace.messages = tuple(
+        replace(item, tools=(*own,))
+        if isinstance(item, Message)
+        and item.calls
+        and (own := offered.get(item.calls[0].id))
+        and own != trace.tools
+        else item
+        for item in trace.messages
+    )
 
 
 def _is_ours(record: Mapping[str, Any]) -> bool:
@@ -131,7 +191,9 @@ def _is_ours(record: Mapping[str, Any]) -> bool:
 
 
 def tools_in(request: Json) -> Any:
-    return first(request, "tools", "functions") or dig(request, "toolConfig", "tools")
+    return first(request, "tools", "functions", "tool_definitions") or dig(
+        request, "toolConfig", "tools"
+    )
 
 
 def ended_normally(ending: str | None) -> bool | None:
@@ -199,7 +261,10 @@ def _without(record: Json, messages: list[Any]) -> Json:
 
 def info_of(record: Json) -> Json:
     """The fields beside the messages, such as the task and reward. The nearest value wins."""
-    places = [record, *(plain(record.get(key)) for key in ("metadata", *REQUESTS, *REPLIES))]
+    places = [
+        record,
+        *(plain(joined(record.get(key))) for key in ("metadata", *REQUESTS, *REPLIES)),
+    ]
     places += [dig(place, key) for key in ("metadata", "config") for place in places[1:]]
     known = [
         {key: value for key, value in place.items() if value is not None}

@@ -4,24 +4,41 @@ from typing import Any
 
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.readers import coercion
-from pytest_procedural._traces.readers.chat import vercel
+from pytest_procedural._traces.readers.chat import agent_framework, agents_sdk, vercel
 from pytest_procedural._traces.readers.chat.messages import is_message, read_messages
 from pytest_procedural._traces.readers.coercion import Malformed, decoded, dig, first, plain, string
+from pytest_procedural._traces.readers.streams import joined
 
 _LISTS = (
     *("messages", "conversation", "traj", "trajectory", "history", "chat_history"),
     *("items", "contents", "conversations", "events", "message_history", "responseMessages"),
 )
-REQUESTS = ("request", "responses_create_params", "body", "input", "inputs")
-REPLIES = ("response", "output", "outputs")
-_STATES = ("values", "channel_values")  # LangGraph's snapshot and checkpoint.
+REQUESTS = (
+    "request",
+    "responses_create_params",
+    "body",
+    "input",
+    "inputs",
+    "query",
+    "inputs.query",
+)
+REPLIES = ("response", "output", "outputs", "inputs.response", "chunks")
+#: LangGraph's snapshot and checkpoint, and a row of Azure's evaluations.
+_STATES = ("values", "channel_values", "conversation")
 #: Where a request has the user's words as bare text.
 _PROMPTS = ("input", "prompt", "user_prompt", "contents")
 
 
 def messages_of(record: Json) -> list[Any] | None:
     """The messages of a record, which may be split between a request and its response."""
-    asked = _run_state(record) or _message_list(record)
+    messages = _messages_of(record)
+    return messages and agents_sdk.unfolded(messages)
+
+
+def _messages_of(record: Json) -> list[Any] | None:
+    asked = agents_sdk.run_state(record) or _message_list(record)
+    if asked is None:
+        asked = agent_framework.messages_in_session(record)
     for key in (*REQUESTS, *_STATES):
         if asked is None:
             asked = _messages_in(record.get(key), "input", "prompt")
@@ -41,23 +58,8 @@ def messages_of(record: Json) -> list[Any] | None:
 def prompt_in(record: Json) -> list[Json]:
     """The user's message in a request that is only a text."""
     inner = (dig(decoded(record.get(key)), name) for key in REQUESTS for name in _PROMPTS)
-    texts = filter(string, (*inner, record.get("input")))
+    texts = filter(string, (*inner, *map(record.get, ("input", "query", "inputs.query"))))
     return [{"role": "user", "content": text} for text in texts][:1]
-
-
-def _run_state(record: Json) -> list[Any] | None:
-    """The OpenAI Agents SDK's saved run: its input, and then each item that it made."""
-    if "original_input" not in record or not isinstance(record.get("generated_items"), list):
-        return None
-    start = record["original_input"]
-    made = record.get("session_items") or record["generated_items"]
-    items = [e for e in coercion.mappings(made, "the run's items") if not _awaits_approval(e)]
-    opening = start if isinstance(start, list) else [{"role": "user", "content": start}]
-    return [*opening, *(entry.get("raw_item") for entry in items)]
-
-
-def _awaits_approval(entry: Json) -> bool:
-    return entry.get("type") == "tool_approval_item"  # It repeats the call that it is about.
 
 
 def _message_list(record: Json) -> list[Any] | None:
@@ -79,7 +81,7 @@ def _messages_in(value: Any, *keys: str) -> list[Any] | None:
 
 
 def reply_of(record: Json) -> list[Any] | None:
-    for reply in (*(plain(decoded(record.get(key))) for key in REPLIES), record):
+    for reply in (*(plain(joined(decoded(record.get(key)))) for key in REPLIES), record):
         if reply is not record and is_message(reply):
             return [reply]
         if chosen := _first_choice(reply):
@@ -88,6 +90,8 @@ def reply_of(record: Json) -> list[Any] | None:
             return found
         if reply is not record and (found := _of_framework(reply)):
             return found
+    if isinstance(record.get("query"), list) and (text := string(record.get("response"))):
+        return [{"role": "assistant", "content": text}]  # A row of Azure's evaluations.
     return None
 
 

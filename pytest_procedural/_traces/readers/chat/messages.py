@@ -13,6 +13,7 @@ from pytest_procedural._traces.model import Call, Item, Message, Party, Result, 
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat import (
     adk,
+    agent_framework,
     langchain,
     pydantic_ai,
     responses,
@@ -28,6 +29,7 @@ from pytest_procedural._traces.readers.chat.parts import (
 )
 from pytest_procedural._traces.readers.coercion import (
     Malformed,
+    as_list,
     call,
     dig,
     first,
@@ -36,6 +38,7 @@ from pytest_procedural._traces.readers.coercion import (
     string,
 )
 from pytest_procedural._traces.readers.completeness.check import unread_in_turn
+from pytest_procedural._traces.readers.injected import users_own, without_injected
 from pytest_procedural._traces.times import read_time
 
 ROLES = {
@@ -45,13 +48,20 @@ ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
 }
 #: Each gives a message of its own shape a `role`, and gives None for any other.
-_DIALECTS = (langchain.as_chat, pydantic_ai.as_chat, adk.as_chat, sharegpt.as_chat)
+_DIALECTS = (
+    langchain.as_chat,
+    pydantic_ai.as_chat,
+    adk.as_chat,
+    agent_framework.as_chat,
+    sharegpt.as_chat,
+)
 #: Where other logs keep calls. To ignore these keys would let the calls pass every contract.
 _UNREAD_CALLS = frozenset(
     {"toolCalls", "toolInvocations", "functionCall", "function_calls"}
     | {"tool_call", "tool_use", "tool_uses", "tool_name"}
 )
-_BODIES = frozenset({"content", "parts", "tool_calls"})
+_BODIES = frozenset({"content", "contents", "parts", "tool_calls"})
+_OF_DIALECTS = frozenset({"invalid_tool_calls", "contents"})
 _UNREAD_TEXT = frozenset({"text", "message", "value", "body"})
 _TIMES = ("timestamp", "created_at", "createdAt", "time")
 _STAMPS = frozenset({*_TIMES, "agent", "name", "agent_tools"})
@@ -149,7 +159,7 @@ def _append(items: list[Item], item: Item, *, same_turn: bool) -> None:
 
 def _call(entry: Json) -> Call:
     made = _bare_call(entry)
-    return made if entry.get("approval") is None else with_approval(made, entry)
+    return with_approval(made, entry)
 
 
 def _bare_call(entry: Json) -> Call:
@@ -174,7 +184,7 @@ def _with_role(value: Any) -> Json:
     if not isinstance(message, dict):
         raise coercion.wrong("a message", "an object", value)
     role = message.get("role")
-    if type(role) is str and role in ROLES and "invalid_tool_calls" not in message:
+    if type(role) is str and role in ROLES and _OF_DIALECTS.isdisjoint(message):
         return message
     if responses.is_item(message):
         return {key: value for key, value in message.items() if key != "role"}
@@ -188,6 +198,8 @@ def _with_role(value: Any) -> Json:
 
 def _items(message: Json, index: int) -> list[Item]:
     items = _bare_items(message, index)
+    if isinstance(metadata := message.get("metadata"), dict):
+        message = {key: metadata[key] for key in _TIMES if key in metadata} | message
     if _STAMPS.isdisjoint(message):
         return items
     return [_stamped(item, message) for item in items]
@@ -228,13 +240,30 @@ def _bare_items(message: Json, index: int) -> list[Item]:
         content = message.get("parts") or message.get("refusal") or ""
         if not content and "content" not in message:
             _refuse(message, _UNREAD_TEXT, "content")
+    if by == "user" and not calls and _is_frameworks(message, content):
+        return []
     if isinstance(content, str):
-        return [Message(index, by, content, calls)]
+        return [Message(index, by, users_own(content) if by == "user" else content, calls)]
     if isinstance(content, dict) and "type" in content:
         content = [content]
     if not isinstance(content, list):
         return [Message(index, by, as_json_text(content), calls)]
     return _with_calls(read_parts(content, index, by), calls, index=index, by=by)
+
+
+def _is_frameworks(message: Json, content: Any) -> bool:
+    """Whether the whole of a message in the user's role is a framework's."""
+    if dig(message, "additional_kwargs", "lc_source"):
+        return True
+    texts = [
+        p if isinstance(p, str) else dig(p, "text") or dig(p, "content") for p in as_list(content)
+    ]
+    results = isinstance(content, list) and any(map(is_result_part, content))
+    return (
+        bool(texts)
+        and not results
+        and all(isinstance(t, str) and t.strip() and not without_injected(t) for t in texts)
+    )
 
 
 def _ui_parts(message: Json) -> list[Any] | None:
@@ -273,7 +302,9 @@ def _results(message: Json, index: int) -> list[Item]:
         return [_result(entry, index) for entry in batch]
     content = first(message, "content", "parts")
     if isinstance(content, list) and any(map(is_result_part, content)):
-        return [item for item in read_parts(content, index, "user") if isinstance(item, Result)]
+        found = [item for item in read_parts(content, index, "user") if isinstance(item, Result)]
+        id = identifier(message.get("tool_call_id"))
+        return [replace(result, id=result.id or id) for result in found]
     return [_result(message, index)]
 
 

@@ -21,6 +21,7 @@ from pytest_procedural._traces.readers.coercion import (
     plain,
     string,
 )
+from pytest_procedural._traces.readers.injected import users_own
 from pytest_procedural._traces.times import read_time
 from pytest_procedural._traces.tool_names import on_server
 
@@ -60,16 +61,22 @@ def read_parts(parts: list[Any], index: int, by: Party) -> list[Item]:
         if kind in _KEYED and kind in part:
             kind, part = _KEYED[kind], mapping(part.get(kind), f"`{kind}`")
         if kind in _TEXTS:
-            texts.append(_text(part))
+            texts.append(users_own(_text(part)) if by == "user" else _text(part))
         elif kind == "code":
             calls.append(call("code_execution", part, part.get("id")))
         elif kind.endswith(("tool_use", "_call")):
+            if isinstance(inner := dig(part, "tool_call", "function"), dict):  # Azure's older rows.
+                part = mapping(part["tool_call"], "`tool_call`") | inner
             args = first(part, "input", "arguments", "args", "action", "server_tool_call")
             built_in = None if _mentions_tool(kind) else kind.removesuffix("_call")
             name = part.get("name", first(part, "toolName", "tool_name") or built_in)
             if isinstance(name, str):
                 name = on_server(name, part.get("server_name"))
-            calls.append(with_approval(call(name, args, first(part, "call_id", *_CALL_IDS)), part))
+            made = with_approval(call(name, args, first(part, "call_id", *_CALL_IDS)), part)
+            if part.get("from_code") is True:  # It stands among results, and is still the agent's.
+                items.append(Message(index, "agent", "", (made,)))
+            else:
+                calls.append(made)
         elif kind.endswith(_RESULTS) or kind == "code_result":
             if calls:
                 items.append(Message(index, by, _join(texts), tuple(calls)))
@@ -84,15 +91,19 @@ def read_parts(parts: list[Any], index: int, by: Party) -> list[Item]:
 
 
 def with_approval(made: Call, entry: Json) -> Call:
-    """The call with the `approval` that its entry states: our word, or a record of Vercel's."""
+    """The call with its entry's `timestamp` and `approval`: our word, or a record of Vercel's."""
+    if "approval" not in entry and "timestamp" not in entry:
+        return made
     stated = entry.get("approval")
     if isinstance(stated, dict):
         stated = stated.get("approved", "pending")
     if isinstance(stated, bool):
         stated = "approved" if stated else "rejected"
-    if stated not in get_args(Approval):
-        return made
-    return replace(made, approval=stated, time=read_time(entry.get("timestamp")))
+    return replace(
+        made,
+        approval=stated if stated in get_args(Approval) else None,
+        time=read_time(entry.get("timestamp")),
+    )
 
 
 def text_of(content: Any) -> str:
@@ -121,7 +132,9 @@ def _mentions_tool(kind: str) -> bool:
 
 
 def _result(part: Json, index: int) -> Result:
-    content = first(part, "content", "response", "result", "output", "server_tool_call_response")
+    content = first(
+        part, "content", "response", "result", "output", "server_tool_call_response", "tool_result"
+    )
     if content is part.get("response"):
         content = without_wrapper(content)
     failed = is_flagged(part) or _kind(part) == "tool_error"

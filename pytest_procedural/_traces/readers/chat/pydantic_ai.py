@@ -3,7 +3,7 @@
 from typing import Any
 
 from pytest_procedural._base.json_data import Json
-from pytest_procedural._traces.readers.coercion import dig, mappings, plain, string
+from pytest_procedural._traces.readers.coercion import dig, mapping, mappings, plain, string
 
 _ROLES = {"request": "user", "response": "assistant"}
 
@@ -28,7 +28,25 @@ def as_chat(message: Json) -> Json | None:
     content = [piece for part in parts for piece in _pieces(part)]
     if kind == "request" and not content:
         return {"role": "system", "content": prompt}
-    return {"role": _ROLES[kind], "content": content, "system_prompt": prompt}
+    return {
+        "role": _ROLES[kind],
+        "content": content,
+        "system_prompt": prompt,
+        "timestamp": message.get("timestamp")
+        or next(filter(None, (part.get("timestamp") for part in parts)), None),
+    }
+
+
+def _made_from_code(metadata: Any) -> list[Any]:
+    """In code mode, the result of the code keeps the calls that it made, and their results."""
+    if dig(metadata, "code_mode") is not True:
+        return []
+    results = mapping(metadata.get("tool_returns"), "`tool_returns`")
+    pieces = []
+    for id, made in mapping(metadata.get("tool_calls"), "`tool_calls`").items():
+        pieces.append({**mapping(made, "a call"), "type": "tool_use", "from_code": True})
+        pieces += _pieces(mapping(results.get(id), "a result"))
+    return pieces
 
 
 def _pieces(part: Json) -> list[Any]:
@@ -43,7 +61,7 @@ def _pieces(part: Json) -> list[Any]:
     if kind.endswith("tool-call"):
         return [{**part, "type": "tool_use"}]
     if kind.endswith("tool-return"):
-        return [{**part, "type": "tool_result"}]
+        return [*_made_from_code(part.get("metadata")), {**part, "type": "tool_result"}]
     if kind == "retry-prompt" and part.get("tool_name"):  # How 1.x says that a call failed.
         return [{**part, "type": "tool_result", "is_error": True}]
     return []

@@ -5,7 +5,7 @@ from typing import Any
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.answers.failure import is_flagged
 from pytest_procedural._traces.model import Item, Message, Result
-from pytest_procedural._traces.readers.chat.parts import text_of
+from pytest_procedural._traces.readers.chat.parts import text_of, with_approval
 from pytest_procedural._traces.readers.coercion import call, first, identifier, string
 from pytest_procedural._traces.tool_names import on_server
 
@@ -30,6 +30,7 @@ _OUTPUTS |= {f"{kind}_output" for kind in _CALLS}
 _ITEMS = _SILENT | _CALLS | _OUTPUTS
 _OUTCOME = ("error", "output", "outputs", "result", "results", "tools")
 _NOT_ARGUMENTS = {"type", "id", "call_id", "name", "status", "execution", "fingerprint", *_OUTCOME}
+_NOT_ARGUMENTS |= {"agent", "approval", "timestamp"}
 
 
 def is_item(item: Json) -> bool:
@@ -55,7 +56,7 @@ def read_item(item: Json, index: int) -> list[Item]:
     if kind not in ("function_call", "mcp_call"):  # A built-in tool's arguments are its fields.
         name = name or kind.removesuffix("_call")
         args = args or {k: v for k, v in item.items() if k not in _NOT_ARGUMENTS and v is not None}
-    asked = Message(index, "agent", "", (call(name, args, id),))
+    asked = Message(index, "agent", "", (with_approval(call(name, args, id), item),))
     if kind not in _HOSTED:
         return [asked]
     return [asked, Result(index, text_of(first(item, *_OUTCOME)), id, failed)]

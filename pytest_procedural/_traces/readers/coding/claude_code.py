@@ -30,6 +30,7 @@ from pytest_procedural._traces.readers.coercion import (
 )
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
+from pytest_procedural._traces.times import read_time
 
 _TURNS = ("user", "assistant")
 #: Records of these types hold nothing that was said or called.
@@ -137,6 +138,7 @@ class _Records:
 
     def take(self, record: Json) -> None:
         kind, id = record.get("type"), identifier(record.get("uuid"))
+        self.session.now = read_time(record.get("timestamp"))
         if kind in _TURNS:
             if not id or id not in self._met:
                 self._turn(record)

@@ -21,14 +21,17 @@ from pytest_procedural._traces.readers.coercion import (
     mapping,
     string,
 )
+from pytest_procedural._traces.readers.completeness.schemas import unknown_item
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
+from pytest_procedural._traces.times import read_time
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 #: Codex sends these in the user's name: a part that is one tagged block, or the project's notes.
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|<(\w+_\w+|skill|INSTRUCTIONS)[ >].*</\1>\s*\Z", re.DOTALL
 )
+_BOOKKEEPING = ("ghost_snapshot", "compaction_summary", "context_compaction")
 _SPAWN = "spawn_agent"
 _REQUEST = "## My request for Codex:"  # An editor puts its open files before this line.
 _EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
@@ -118,6 +121,7 @@ class _Rollout:
 
     def take(self, record: Any) -> None:
         kind, payload = dig(record, "type"), mapping(dig(record, "payload"), "`payload`")
+        self._session.now = read_time(dig(record, "timestamp"))
         if kind in ("session_meta", "turn_context"):
             if cwd := string(payload.get("cwd")):
                 self._folders = Folders(cwd, workspace=cwd)
@@ -127,6 +131,8 @@ class _Rollout:
             self._message(payload)
         elif kind == "response_item" and responses.is_item(payload):
             self._item(payload)
+        elif kind == "response_item" and payload.get("type") not in _BOOKKEEPING:
+            self._session.unread += unknown_item(payload, self._session.length)
 
     def lost(self, found: set[str]) -> list[Unread]:
         """The sub-agents whose rollouts may be missing, given the ids of those that are not."""

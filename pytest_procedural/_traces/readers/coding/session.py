@@ -1,6 +1,7 @@
 """What the readers of coding agents' logs share: a session that is put together line by line."""
 
 from collections.abc import Hashable
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ class SessionBuilder:
 
     def __init__(self) -> None:
         self.folders = UNRECORDED
+        self.now: datetime | None = None  #: The time of the line that is being read.
         self.unread: list[Unread] = []
         self.calls: dict[str, Call] = {}
         self.length = 0  #: The number of messages so far.
@@ -53,7 +55,7 @@ class SessionBuilder:
         self._add(Result(self.length, text, id, error))
 
     def _add(self, item: Item) -> None:
-        self._items.append(item)
+        self._items.append(replace(item, time=self.now))
         self.length += 1
 
     def start_process(self, process: str, output: str) -> None:

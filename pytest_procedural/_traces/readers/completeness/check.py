@@ -20,9 +20,12 @@ from pytest_procedural._traces.model import (
     Trace,
     Unread,
 )
-from pytest_procedural._traces.readers.coercion import decoded, plain
+from pytest_procedural._traces.readers.coercion import decoded, dig, first, plain
 from pytest_procedural._traces.readers.completeness import keys, text_calls
+from pytest_procedural._traces.readers.completeness.code import calls_in_code
+from pytest_procedural._traces.readers.completeness.schemas import outside_schema
 from pytest_procedural._traces.readers.completeness.search import Hit, find_hits, spoken_texts
+from pytest_procedural._traces.readers.streams import joined
 from pytest_procedural._traces.tool_names import tool_key
 
 _PLAIN_KEYS = frozenset(
@@ -30,6 +33,7 @@ _PLAIN_KEYS = frozenset(
     | {"timestamp", "cost", "usage", "requestor"}
 )
 _PLAIN_CALL_KEYS = frozenset({"id", "name", "arguments", "requestor"})
+_FINISH_REASONS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 _LONG_ID = 12  # A shorter id may be in a text by chance.
 _RESULT_BODIES = frozenset({"content", "parts", "output", "result", "response", "artifact"})
 
@@ -56,6 +60,7 @@ def mark_unread(
         *trace.unread,
         *_unpaired(trace.messages, answered=answered),
         *_calls_in_text(trace, bare_calls=bare_calls),
+        *calls_in_code(trace),
         *(unread for index, turn in enumerate(turns) for unread in known.check_turn(turn, index)),
         *known.check_rest(rest, words=True),
         *known.check_rest(copies, words=False),
@@ -74,6 +79,20 @@ def unread_in_turn(turns: Sequence[Any], items: Sequence[Item], start: int) -> l
     known = _TraceIndex(items)
     found = [u for index, turn in enumerate(turns, start) for u in known.check_turn(turn, index)]
     return [*found, *_calls_in_text(Trace(messages=tuple(items)), bare_calls=False)]
+
+
+def stopped_to_call(reply: Any) -> bool:
+    """Whether a reply, or a message, says that the model finished in order to call a tool."""
+    if not isinstance(reply, dict):
+        return False
+    choices = first(reply, "choices", "candidates")
+    places = [
+        reply,
+        reply.get("response_metadata"),
+        *(choices[:1] if isinstance(choices, list) else ()),
+    ]
+    reasons = (dig(place, key) for place in places for key in _FINISH_REASONS)
+    return any(isinstance(reason, str) and keys.has(reason, keys.TOOL) for reason in reasons)
 
 
 def first_outside_traces(rest: Any, traces: Sequence[Trace]) -> Unread | None:
@@ -104,7 +123,7 @@ def _unpaired(items: Sequence[Item], *, answered: bool) -> Iterator[Unread]:
             yield from _orphan(item, latest)
         given.add((item.id, item.text))
     for message, call in waiting.values() if answered else ():
-        if latest is not message:
+        if latest is not message and call.approval not in ("pending", "rejected"):
             reason = f"the result of `{clip(call.tool, 60)}` in message {message.index} is missing"
             yield Unread(reason, frozenset({"results"}), message.index, frozenset({call.tool}))
 
@@ -152,12 +171,17 @@ class _TraceIndex:
     def __init__(self, items: Sequence[Item], aliases: Iterable[Call] = ()) -> None:
         self._at: defaultdict[int, list[Item]] = defaultdict(list)
         self._calls: defaultdict[str, list[Call]] = defaultdict(list)
+        self._by_id: defaultdict[tuple[str, str], list[Call]] = defaultdict(list)
+        self._arguments: set[tuple[str, str]] = set()
         self._latest: list[Item] = []  # The items of the latest turn that had any.
         for item in items:
             self._at[item.index].append(item)
         for call in (*_calls_in(items), *aliases):
             self._calls[tool_key(call.tool)].append(call)
-        self._named = {(tool, call.id) for tool, made in self._calls.items() for call in made}
+            self._by_id[tool_key(call.tool), call.id].append(call)
+            self._arguments.add((tool_key(call.tool), _canonical(call.args)))
+        self._named = {*self._by_id}
+        self._edited = {call.id for call in _calls_in(items) if call.approval == "edited"}
         self._ids = {id for _, id in self._named} | {i.id for i in items if isinstance(i, Result)}
         self._texts = [item.text for item in items if item.text]
         self._end = max(self._at, default=0) + 1
@@ -171,6 +195,9 @@ class _TraceIndex:
             return
         where = f"message {index}"
         results = [item for item in own if isinstance(item, Result)]
+        yield from outside_schema(turn, index)
+        if stopped_to_call(turn) and not any(_calls_in(self._latest)):
+            yield Unread(f"{where} finished for a tool call, and holds none", CALLS, index)
         for hit in find_hits(turn):
             if hit.kind == "call":
                 yield from self._check_call(hit, where, index)
@@ -199,14 +226,22 @@ class _TraceIndex:
         tool = tool_key(hit.tool)
         if not tool and any(_is_nameless(hit, call) for call in _calls_in(self._latest)):
             return
+        if self._is_read(hit):
+            return
         here = [call for call in _calls_in(self._latest) if tool_key(call.tool) == tool]
         if _lost_arguments(hit, here):
             yield _unread_arguments(hit, where, index)
         elif not (self._has_id(hit) or any(_same_arguments(hit, call) for call in here)):
             yield _unread_call(hit, where, index)
 
+    def _is_read(self, hit: Hit) -> bool:
+        """A quick test that settles nearly every hit: a call has its id and its arguments."""
+        same = (call for id in hit.ids for call in self._by_id.get((tool_key(hit.tool), id), ()))
+        return any(call.args == hit.args for call in same)
+
     def _has_id(self, hit: Hit) -> bool:
-        return any((tool_key(hit.tool), id) in self._named for id in hit.ids)
+        tool = tool_key(hit.tool)
+        return any((tool, id) in self._named or id in self._edited for id in hit.ids)
 
     def check_rest(self, rest: Any, *, words: bool) -> Iterator[Unread]:
         for hit in find_hits(rest):
@@ -214,13 +249,18 @@ class _TraceIndex:
                 continue
             position = self._end if hit.in_reply and words else ANYWHERE
             where = "the reply" if hit.in_reply and words else "the source"
-            known = self._calls.get(tool_key(hit.tool), [])
-            if hit.kind == "call" and _lost_arguments(hit, known):
+            tool = tool_key(hit.tool)
+            known = self._calls.get(tool, [])
+            same = [call for id in hit.ids for call in self._by_id.get((tool, id), ())]
+            is_known = (
+                hit.kind == "call" and not same and (tool, _canonical(hit.args)) in self._arguments
+            )
+            if hit.kind == "call" and not is_known and _lost_arguments(hit, same or known):
                 yield _unread_arguments(hit, where, position)
             elif hit.kind == "call" and not self._has_id(hit):
                 # A reply that repeats a call under an id of its own makes that call again.
                 repeats = position != ANYWHERE and hit.ids and self._ids - {""}
-                if repeats or not any(_same_arguments(hit, call) for call in known):
+                if repeats or not (is_known or any(_same_arguments(hit, call) for call in known)):
                     yield _unread_call(hit, where, position)
             elif hit.kind == "turn" and words and hit.by in ("agent", "user"):
                 for _, text in spoken_texts(hit.record):
@@ -232,7 +272,7 @@ class _TraceIndex:
         last = requests[-1] if isinstance(requests, list) and requests else rest
         for key, reply in last.items() if words and isinstance(last, dict) else ():
             if keys.words(key) in {(word,) for word in keys.REPLY - {"answer"}}:
-                yield from self._check_reply(key, decoded(plain(reply)))
+                yield from self._check_reply(key, joined(decoded(plain(reply))))
 
     def _check_reply(self, key: str, reply: Any) -> Iterator[Unread]:
         """Unread words in a reply that names no speaker, which are taken to be the agent's."""
@@ -281,6 +321,10 @@ def _calls_in(items: Iterable[Item]) -> Iterator[Call]:
 
 def _missing(*parts: MissingKind) -> frozenset[MissingKind]:
     return frozenset(parts)
+
+
+def _canonical(args: Any) -> str:
+    return dumps(sorted(map(dumps, args.items())) if isinstance(args, dict) else args)
 
 
 def _same_arguments(hit: Hit, call: Call) -> bool:

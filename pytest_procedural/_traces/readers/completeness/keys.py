@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._traces.readers.coercion import dig, first
 
 Speaker = Literal["agent", "user", "tool", "system"]
 
@@ -72,6 +73,14 @@ def kind_of(record: Json) -> str:
 
 def speaker(record: Json) -> Speaker | None:
     """Whose message an object is, if it says so."""
+    found = _speaker(record)
+    if found == "user":  # LangChain marks what it adds in that role.
+        fields = first(record, "kwargs", "data") or record
+        return "system" if dig(fields, "additional_kwargs", "lc_source") else found
+    return found
+
+
+def _speaker(record: Json) -> Speaker | None:
     for key in ("role", "source", "from", "speaker", "sender", "author"):
         if isinstance(name := record.get(key), str) and (found := _SPEAKERS.get(name.lower())):
             return found

@@ -7,6 +7,8 @@ from pytest_procedural._base.json_data import Json, loads
 from pytest_procedural._traces.readers.coercion import decoded, identifier, plain, string
 from pytest_procedural._traces.readers.completeness import keys
 from pytest_procedural._traces.readers.completeness.keys import Speaker, has, kind_of, words
+from pytest_procedural._traces.readers.injected import without_injected
+from pytest_procedural._traces.readers.streams import joined
 
 _TOOL_NAMES = {("tool",), ("tool", "name"), ("function",), ("function", "name"), ("fn",)}
 _NAMES = {("name",), ("action",), ("method",), ("recipient",), ("recipient", "name")}
@@ -18,6 +20,8 @@ _ARGUMENTS = {
 #: These are a call's arguments only where something else speaks of a call.
 _LOOSE_ARGUMENTS = {("arg",), ("input",), ("parameter",), ("param",), ("kwarg",), ("payload",)}
 _PASSED_OVER = keys.HYPOTHETICAL | {"system"}
+_ABOUT = frozenset({"extra", "metadata", "meta"})
+_DONE = frozenset({"executed", "actual", "ran", "performed", "called", "invoked"})
 _BODIES = ("content", "parts", "text", "value", "message")
 
 
@@ -40,6 +44,7 @@ class _Visited(NamedTuple):
     by: Speaker | None
     in_reply: bool
     ids: frozenset[str]  #: The ids of the object that holds the value.
+    in_metadata: bool = False
 
 
 def find_hits(source: Any, by: Speaker | None = None) -> Iterator[Hit]:
@@ -54,7 +59,7 @@ def find_hits(source: Any, by: Speaker | None = None) -> Iterator[Hit]:
         value = node.value
         if isinstance(value, str):
             value = loads(value)  # Tables and spans keep structures as JSON text.
-        if not isinstance(value := plain(value), dict | list | tuple) or id(value) in met:
+        if not isinstance(value := joined(plain(value)), dict | list | tuple) or id(value) in met:
             continue
         met[id(value)] = value
         if not isinstance(value, dict):
@@ -75,7 +80,7 @@ def find_hits(source: Any, by: Speaker | None = None) -> Iterator[Hit]:
 
 def _may_hold_hits(value: Any) -> bool:
     if isinstance(value, str):
-        return value.startswith(("{", "["))
+        return value.startswith(("{", "[", "data:", "event:"))
     return not isinstance(value, int | float | None)
 
 
@@ -83,14 +88,17 @@ def _inside(record: Json, node: _Visited) -> Iterator[_Visited]:
     ids = _ids(record)
     for key, value in record.items():
         # tau2's `raw_data` is the provider's answer before the harness decided what to run.
-        if not _may_hold_hits(value) or has(key, _PASSED_OVER) or key == "raw_data":
+        if not _may_hold_hits(value) or key == "raw_data":
+            continue
+        if has(key, _PASSED_OVER) and not has(key, _DONE):
             continue
         if isinstance(value, str) and node.by and (key in _BODIES or has(key, keys.NOT_SPEECH)):
             continue  # What someone says or thinks is text, even if it is JSON.
         if key in ("choices", "candidates") and isinstance(value, list):
             value = value[:1]  # The others were never sent.
         in_reply = node.in_reply or (has(key, keys.REPLY) and not has(key, keys.TOOL))
-        yield _Visited(value, str(key), node.by, in_reply, ids)
+        in_metadata = node.in_metadata or has(key, _ABOUT)
+        yield _Visited(value, str(key), node.by, in_reply, ids, in_metadata)
 
 
 def _names_of_calls(entries: Any, node: _Visited) -> Iterator[Hit]:
@@ -128,6 +136,8 @@ def _call_or_result(record: Json, node: _Visited) -> Hit | None:
         if sure is not None or of_call or ((tool or of_tool or acted) and not offered):
             return hit._replace(tool=name, args=args)
     elif name and (of_tool or tool) and (of_call or acted) and "choice" not in said:
+        if node.in_metadata and not of_call:  # A name alone, such as that of a model or a step.
+            return None
         if acted or ids:  # Else it is a request's way of demanding a call.
             return hit._replace(tool=name)
     elif "executable" in said and acted:
@@ -164,6 +174,7 @@ def spoken_texts(turn: Any) -> Iterator[tuple[str, str]]:
     while pending:
         value, key = pending.pop()
         if isinstance(value := plain(value), str):
+            value = without_injected(value)
             if value.strip() and (has(key, keys.SPEECH) or not key or " " in value.strip()):
                 yield key, value
         elif isinstance(value, list | dict) and id(value) not in met:

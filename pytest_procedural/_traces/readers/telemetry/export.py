@@ -11,15 +11,16 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
 from pytest_procedural._traces.model import CALLS, EVERYTHING, Item, Message, Trace, Unread
 from pytest_procedural._traces.readers import coercion, smolagents
+from pytest_procedural._traces.readers.chat.repeats import Continuations, signatures
 from pytest_procedural._traces.readers.coercion import Malformed, decoded, identifier, string
 from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.completeness.keys import words
 from pytest_procedural._traces.readers.contents import NO_READER, Contents
-from pytest_procedural._traces.readers.continuations import Continuations, signatures
 from pytest_procedural._traces.readers.decoding import JsonFile
 from pytest_procedural._traces.readers.telemetry import traced
 from pytest_procedural._traces.readers.telemetry.costs import add_costs
 from pytest_procedural._traces.readers.telemetry.openinference import is_of_smolagents
+from pytest_procedural._traces.readers.telemetry.pauses import decisions_in
 from pytest_procedural._traces.readers.telemetry.spans import (
     ModelCall,
     Span,
@@ -28,12 +29,12 @@ from pytest_procedural._traces.readers.telemetry.spans import (
     beside_spans,
     get,
     read_spans,
+    read_turns,
     sessions_of,
 )
 from pytest_procedural._traces.readers.telemetry.steps import (
     SpanStep,
     is_about_agent,
-    read_turns,
     steps_of,
     without_scorers,
 )
@@ -151,7 +152,7 @@ def _metadata(span: Span) -> Json:
 
 def _read(spans: list[Span], task: str) -> Trace:
     info, steps, timeline = _info(spans), steps_of(spans), Timeline()
-    trace = timeline.read(steps)
+    trace = timeline.read(steps, decisions_in(spans))
     # What a tool's span holds, besides its call, is the tool's own data.
     runs = {id(step.span) for step in steps if isinstance(step.action, ToolRun)}
     others = [span for span in spans if id(span) not in runs]

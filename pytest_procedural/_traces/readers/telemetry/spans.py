@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.answers.failure import is_flagged
+from pytest_procedural._traces.model import Item
+from pytest_procedural._traces.readers.chat.agents_sdk import unfolded
+from pytest_procedural._traces.readers.chat.messages import read_messages
 from pytest_procedural._traces.readers.coercion import (
     MAX_DEPTH,
     decoded,
@@ -21,6 +24,7 @@ from pytest_procedural._traces.readers.coercion import (
     string,
 )
 from pytest_procedural._traces.readers.completeness.keys import words
+from pytest_procedural._traces.times import read_time
 
 GROUPS = (
     *("resourceSpans", "resource_spans", "batches"),
@@ -55,6 +59,12 @@ class Span(Struct, frozen=True):
     dropped: str | None = None  #: What the exporter left out, if anything.
     events: tuple[tuple[str, Json], ...] = ()  #: Each event's name and attributes.
     record: Any = None  #: The span as the file has it.
+    is_local: bool = False  #: Its times have no offset, so they count from a local 1970.
+
+    def time(self, nanoseconds: int) -> datetime | None:
+        """Its `start` or its `end` as a moment, unless that only gives an order."""
+        moment = read_time(nanoseconds) if nanoseconds > SINCE_1970 else None
+        return moment.replace(tzinfo=None) if moment and self.is_local else moment
 
 
 class ModelCall(Struct, frozen=True):
@@ -75,6 +85,12 @@ class ToolRun(Struct, frozen=True):
     args: Any
     result: Any
     named: bool = True  #: False where only the span's own name suggests the tool's.
+
+
+def read_turns(messages: list[Any]) -> tuple[tuple[Item, ...], str | None]:
+    """Read messages as the Responses API's, since one turn may be traced as several."""
+    typed = ({"type": "message", **m} if dig(m, "role") else m for m in unfolded(messages))
+    return read_messages(typed, keep_ids=True)
 
 
 def read_spans(records: list[Any]) -> list[Span]:
@@ -210,6 +226,7 @@ def _span(record: Json) -> Span:
         dropped=_dropped(record, attributes),
         events=events,
         record=record,
+        is_local=bool((began := read_time(first(record, *_STARTS))) and not began.tzinfo),
     )
 
 
@@ -248,11 +265,9 @@ def any_value(value: Any) -> Any:
 def _time(value: Any) -> int:
     """Nanoseconds, from a number of them or from a date. Without one, the file's order holds."""
     if isinstance(value := decoded(value), str):
-        try:
-            moment = datetime.fromisoformat(value)
-            return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000
-        except (ValueError, OverflowError):
+        if (moment := read_time(value)) is None:
             return 0
+        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000
     if isinstance(value, list) and len(value) == 2:  # JavaScript's seconds and nanoseconds.
         return int(number(value[0]) or 0) * 10**9 + int(number(value[1]) or 0)
     if isinstance(value, float) and value < 1e11:  # Seconds, whose fraction must count.

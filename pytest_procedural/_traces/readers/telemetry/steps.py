@@ -10,16 +10,17 @@ from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import dumps
 from pytest_procedural._base.text import clip
-from pytest_procedural._traces.model import Item, Message
+from pytest_procedural._traces.model import Message
 from pytest_procedural._traces.readers import coercion
-from pytest_procedural._traces.readers.chat.messages import read_messages
-from pytest_procedural._traces.readers.coercion import Malformed, decoded, dig
+from pytest_procedural._traces.readers.coercion import Malformed, decoded, dig, string
 from pytest_procedural._traces.readers.telemetry import openinference, otel_genai, traced, vercel
+from pytest_procedural._traces.readers.telemetry.doubles import without_doubles
 from pytest_procedural._traces.readers.telemetry.spans import (
     ModelCall,
     Span,
     ToolRun,
     get,
+    read_turns,
     sessions_of,
 )
 from pytest_procedural._traces.tool_names import tool_key
@@ -35,6 +36,7 @@ class SpanStep:
     span: Span
     action: ModelCall | ToolRun
     under: SpanStep | None = None  # What started the sub-agent that took this step.
+    agent: str | None = None  # The name of the agent that took it.
 
 
 def without_scorers(spans: list[Span]) -> list[Span]:
@@ -102,6 +104,7 @@ def steps_of(spans: list[Span]) -> list[SpanStep]:
     }
     above = {step: _nearest(parents.get(_key(step)), parents, nearest) for step in steps}
     repeats = set()
+    last_inside: dict[SpanStep, SpanStep] = {}  # For a model's span, the last such span in it.
     for step in steps:
         ancestors: list[SpanStep] = []
         outer = above[step]
@@ -112,6 +115,8 @@ def steps_of(spans: list[Span]) -> list[SpanStep]:
             continue
         chain = list(takewhile(lambda other: isinstance(other.action, ModelCall), ancestors))
         step.under = next(iter(ancestors[len(chain) :]), None)
+        if isinstance(step.action, ModelCall) and chain:
+            last_inside[chain[0]] = step
         if isinstance(step.action, ToolRun):
             if not chain and step.under and _same_tool(step.action, step.under.action):
                 repeats.add(step)
@@ -119,9 +124,47 @@ def steps_of(spans: list[Span]) -> list[SpanStep]:
             repeats.update(chain)
         elif any(map(_has_content, chain)):
             repeats.add(step)
-    kept = [step for step in steps if step not in repeats]
+    for outer, inner in last_inside.items():
+        if outer in repeats and not inner.span.error and _lend_reply(outer, inner):
+            repeats.discard(inner)
+    kept = [step for step in steps if step not in repeats and not _is_middlewares(step)]
+    _name_agents(kept, spans, parents)
+    kept = [*without_doubles(kept)]
     _mark_nested_agents(kept, spans, parents)
     return kept
+
+
+def _lend_reply(outer: SpanStep, last: SpanStep) -> bool:
+    """Where the last step of a generation records no reply, that of the whole is its reply."""
+    whole, part = outer.action, last.action
+    assert isinstance(whole, ModelCall)
+    assert isinstance(part, ModelCall)
+    items = () if part.outputs else read_turns(_whole(whole.outputs))[0]
+    if not items or not isinstance(reply := items[-1], Message) or reply.calls or not reply.text:
+        return False
+    last.action = replace(part, outputs=[{"role": "assistant", "content": reply.text}])
+    return True
+
+
+def _is_middlewares(step: SpanStep) -> bool:
+    """Whether LangChain asked a model for its own ends, as to summarise or to choose tools."""
+    metadata = decoded(get(step.span.attributes, "metadata"))
+    return isinstance(step.action, ModelCall) and bool(dig(metadata, "lc_source"))
+
+
+def _name_agents(
+    steps: list[SpanStep], spans: list[Span], parents: dict[_SpanKey, _SpanKey]
+) -> None:
+    """A step's agent is the one that its span names, or else the nearest span above it."""
+    names = {(span.trace, span.id): name for span in spans if (name := _agent_name(span))}
+    for step in steps if names else ():
+        step.agent = next(filter(None, map(names.get, _ancestry(_key(step), parents))), None)
+
+
+def _agent_name(span: Span) -> str | None:
+    named = get(span.attributes, "gen_ai.agent.name", "agent.name")
+    named = named or dig(decoded(get(span.attributes, "metadata")), "lc_agent_name")
+    return string(named) or (span.name.removeprefix("invoke_agent ") if _is_agents(span) else None)
 
 
 def _mark_nested_agents(
@@ -232,9 +275,3 @@ def _has_content(step: SpanStep) -> bool:
 
 def _same_tool(run: ToolRun, other: ModelCall | ToolRun) -> bool:
     return isinstance(other, ToolRun) and tool_key(run.name) == tool_key(other.name)
-
-
-def read_turns(messages: list[Any]) -> tuple[tuple[Item, ...], str | None]:
-    """Read messages as the Responses API's, since one turn may be traced as several."""
-    typed = ({"type": "message", **m} if dig(m, "role") else m for m in messages)
-    return read_messages(typed, keep_ids=True)

@@ -40,7 +40,7 @@ def reasons(record):
         {"messages": [HI, HELLO], "intermediate_steps": [[{"tool": "wipe", "tool_input": "7"}, 1]]},
         {"messages": [HI, HELLO], "tools_called": ["wipe"]},
         {"messages": [HI], "response": {"result": {"calls": [WIPE]}}},
-        {"messages": [HI], "response": [{"choices": [{"delta": {"tool_calls": [OPENAI]}}]}]},
+        {"messages": [HI], "response": [{"choices": [{"piece": {"tool_calls": [OPENAI]}}]}]},
         {"messages": [HI, HELLO], "history": [HI, {"role": "assistant", "tool_calls": [OPENAI]}]},
         *(
             [HI, said("assistant", text)]
