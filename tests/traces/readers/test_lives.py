@@ -261,9 +261,10 @@ def test_a_tool_that_two_instrumentors_saw_ran_once(tmp_path):
     assert len(calls(read_one(tmp_path, [span(1, 0, 1, one), span(2, 2, 3, other)]))) == 2
 
 
-def test_a_request_in_two_conventions_is_one(tmp_path):
+@pytest.mark.parametrize("reply", [[ASKS], [said("assistant", None, ("a", "refund", {}))], []])
+def test_a_request_in_two_conventions_is_one(tmp_path, reply):
     chats = [
-        span(1, 0, 9, genai_chat([HI], [ASKS])),
+        span(1, 0, 9, genai_chat([HI], reply)),
         span(2, 1, 8, openinference_chat([HI], [ASKS])),
     ]
     assert story(read_one(tmp_path, chats))[1:] == [REFUND]

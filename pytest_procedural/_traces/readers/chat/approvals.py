@@ -1,6 +1,6 @@
 """Requests for a person's approval and their answers, where a format keeps them as messages.
 
-They are no calls and no words. Each becomes a `Decision` on the call that it is about.
+They are no calls and no words. Each becomes a `CallDecision` on the call that it is about.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.model import Approval, Item, Message, Unread
 from pytest_procedural._traces.readers.chat import adk, agent_framework, pydantic_ai, vercel
-from pytest_procedural._traces.readers.chat.calls import Decision, settled
+from pytest_procedural._traces.readers.chat.calls import CallDecision, settled
 from pytest_procedural._traces.readers.coercion import (
     as_list,
     call,
@@ -35,7 +35,7 @@ class Approvals:
     """Takes them out of a conversation's messages, which keep their numbers."""
 
     def __init__(self, messages: Sequence[Any]) -> None:
-        self._decisions: list[Decision] = []
+        self._decisions: list[CallDecision] = []
         self._calls: dict[str, str] = {}  #: By the id of a request, that of its call.
         self._provisional: list[str] = []
         self._runs: dict[str, Any] = {}  #: By a call's id, the run of pydantic-ai that made it.
@@ -52,7 +52,7 @@ class Approvals:
         return tuple(map(_unless_asked, found)) if self._records_all else found
 
     def _decide(self, approval: Approval, id: Any, **known: Any) -> None:
-        self._decisions.append(Decision(approval, identifier(id), self._index, **known))
+        self._decisions.append(CallDecision(approval, identifier(id), self._index, **known))
 
     def _take(self, message: Json) -> Json:
         if "approval" in str(message.get("type")) or message.get("approval_request_id"):

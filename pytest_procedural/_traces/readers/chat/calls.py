@@ -38,7 +38,7 @@ _UNDER_WAY = re.compile(
 )
 
 
-class Decision(NamedTuple):
+class CallDecision(NamedTuple):
     """What a source says, apart from the call itself, that became of a call."""
 
     approval: Approval
@@ -48,7 +48,7 @@ class Decision(NamedTuple):
     time: datetime | None = None
 
 
-def decided(made: Call, decision: Decision) -> Call:
+def decided(made: Call, decision: CallDecision) -> Call:
     approval, ran = decision.approval, decision.ran or made
     if approval == "approved" and (ran.args != made.args or made.approval == "edited"):
         approval = "edited"
@@ -58,17 +58,17 @@ def decided(made: Call, decision: Decision) -> Call:
     return replace(made, tool=ran.tool, args=ran.args, approval=approval, time=time)
 
 
-def read_decision(text: str) -> tuple[Decision | None, str]:
+def read_decision(text: str) -> tuple[CallDecision | None, str]:
     """The decision that a result's text reports, and the text without a notice of it."""
     if _REJECTED.match(text):
-        return Decision("rejected"), text
+        return CallDecision("rejected"), text
     if _HELD.match(text):
-        return Decision("pending"), text
+        return CallDecision("pending"), text
     if " Executed instead: " in text[:600] and (notice := _EDITED.match(text)):
         with suppress(ValueError, RecursionError):
             args, end = json.JSONDecoder().raw_decode(text, notice.end())
             if rest := _AFTER_EDIT.match(text, end):
-                return Decision("edited", ran=call(notice[1], args, "")), text[rest.end() :]
+                return CallDecision("edited", ran=call(notice[1], args, "")), text[rest.end() :]
     return None, text
 
 
@@ -84,7 +84,10 @@ def is_placeholder(text: str) -> bool:
 
 
 def settled(
-    items: Sequence[Item], decisions: Sequence[Decision] = (), *, provisional: Iterable[str] = ()
+    items: Sequence[Item],
+    decisions: Sequence[CallDecision] = (),
+    *,
+    provisional: Iterable[str] = (),
 ) -> tuple[Item, ...]:
     """The items with each decision applied to its call, and without replaced placeholders.
 
@@ -102,7 +105,7 @@ def settled(
     return tuple(filter(None, lives.items))
 
 
-_Place = tuple[int, int]  #: A call's message among the items, and its position in that.
+_CallAt = tuple[int, int]  #: A call's message among the items, and its position in that.
 
 
 class _Lives:
@@ -110,10 +113,10 @@ class _Lives:
         self.items: list[Item | None] = []
         self._provisional = provisional
         self._pairing = Pairing()
-        self._by_id: dict[str, _Place] = {}
-        self._results: dict[_Place, int] = {}
+        self._by_id: dict[str, _CallAt] = {}
+        self._results: dict[_CallAt, int] = {}
 
-    def decide(self, decision: Decision) -> None:
+    def decide(self, decision: CallDecision) -> None:
         if place := self._by_id.get(decision.id):
             self._apply(decision, place)
 
@@ -132,9 +135,9 @@ class _Lives:
             self._results[place] = len(self.items)
         self.items.append(item)
 
-    def _call_of(self, result: Result) -> _Place | None:
+    def _call_of(self, result: Result) -> _CallAt | None:
         """A second result is a call's final one only if its first was a placeholder."""
-        place: _Place | None = self._pairing.answered(result.id)
+        place: _CallAt | None = self._pairing.answered(result.id)
         if place or not (place := self._by_id.get(result.id)) or place not in self._results:
             return place
         first = self.items[self._results[place]]
@@ -145,15 +148,15 @@ class _Lives:
             return None
         self.items[self._results[place]] = None
         if self._call(place).approval == "pending":
-            self._apply(Decision("approved", time=result.time), place)
+            self._apply(CallDecision("approved", time=result.time), place)
         return place
 
-    def _call(self, place: _Place) -> Call:
+    def _call(self, place: _CallAt) -> Call:
         message = self.items[place[0]]
         assert isinstance(message, Message)
         return message.calls[place[1]]
 
-    def _apply(self, decision: Decision, place: _Place) -> None:
+    def _apply(self, decision: CallDecision, place: _CallAt) -> None:
         at, position = place
         message = self.items[at]
         assert isinstance(message, Message)

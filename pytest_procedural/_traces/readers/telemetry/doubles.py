@@ -47,7 +47,7 @@ def _merged(first: _Step, second: _Step) -> ModelCall | ToolRun | None:
     ):
         return None  # Two agents may do the same at once.
     if isinstance(one, ModelCall) and isinstance(other, ModelCall):
-        return _one_request(one, other)
+        return _one_request(one, other, by_one_instrumentor=_alike(first.span, second.span))
     if not (isinstance(one, ToolRun) and isinstance(other, ToolRun)):
         return None
     if tool_key(one.name) != tool_key(other.name) or len({one.id, other.id} - {""}) > 1:
@@ -67,20 +67,40 @@ def _alike(one: Span, other: Span) -> bool:
     return (one.name, one.attributes.keys()) == (other.name, other.attributes.keys())
 
 
-def _one_request(one: ModelCall, other: ModelCall) -> ModelCall | None:
+def _one_request(
+    one: ModelCall, other: ModelCall, *, by_one_instrumentor: bool
+) -> ModelCall | None:
+    """The fuller of two records of one request, or None if they are of two."""
     try:
         replies = [read_turns(request.outputs)[0] for request in (one, other)]
-        if not replies[0] or signatures(replies[0]) != signatures(replies[1]):
-            return None
-        sent = [signatures(read_turns(request.inputs)[0])[-1:] for request in (one, other)]
+        sent = [signatures(read_turns(request.inputs)[0][-1:]) for request in (one, other)]
     except Malformed:
         return None  # The fault is reported when the request is read.
     if all(sent) and sent[0] != sent[1]:
         return None
-    if (bool(sent[1]), _has_ids(replies[1])) > (bool(sent[0]), _has_ids(replies[0])):
+    ids = [_call_ids(reply) for reply in replies]
+    is_same = bool(replies[0]) and signatures(replies[0]) == signatures(replies[1])
+    # One of two instrumentors may have lost the arguments of a streamed call, or all of the reply.
+    is_part = not by_one_instrumentor and (
+        (ids[0] and ids[0] == ids[1]) or (all(sent) and not all(replies))
+    )
+    if not (is_same or is_part):
+        return None
+    fullness = [
+        (len(str(signatures(r))), bool(s), len(i))
+        for r, s, i in zip(replies, sent, ids, strict=True)
+    ]
+    if fullness[1] > fullness[0]:
         one, other = other, one
-    return replace(one, tools=one.tools or other.tools, system=one.system or other.system)
+    return replace(
+        one,
+        inputs=one.inputs or other.inputs,
+        tools=one.tools or other.tools,
+        system=one.system or other.system,
+    )
 
 
-def _has_ids(reply: tuple[Item, ...]) -> bool:
-    return any(made.id for item in reply if isinstance(item, Message) for made in item.calls)
+def _call_ids(reply: tuple[Item, ...]) -> list[str]:
+    return [
+        made.id for item in reply if isinstance(item, Message) for made in item.calls if made.id
+    ]

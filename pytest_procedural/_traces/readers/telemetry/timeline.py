@@ -34,7 +34,7 @@ from pytest_procedural._traces.model import (
 )
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat.calls import (
-    Decision,
+    CallDecision,
     decided,
     is_placeholder,
     read_decision,
@@ -153,9 +153,9 @@ class Timeline:
         for asked in self._asked.values():
             # Spans that record one decision would have recorded any other.
             if approval := decisions.get(asked.id):
-                self._decide(asked, Decision(approval))
+                self._decide(asked, CallDecision(approval))
             elif decisions and not asked.call.approval:
-                self._decide(asked, Decision("unasked"))
+                self._decide(asked, CallDecision("unasked"))
         unanswered = [
             a.call
             for a in self._asked.values()
@@ -294,7 +294,7 @@ class Timeline:
         self._missing_result.discard(asked)
         self._answer(asked, result.text, failed=result.error, time=result.time)
         if unproven and asked.result is not None and not asked.call.approval:
-            self._decide(asked, Decision("resumed"))
+            self._decide(asked, CallDecision("resumed"))
             self._items[asked.result] = replace(self._items[asked.result], in_doubt=True)
         if result.id and is_placeholder(result.text):
             self._provisional[result.id] = asked
@@ -384,7 +384,7 @@ class Timeline:
         if time and message.time and (time.tzinfo is None) == (message.time.tzinfo is None):
             self._items[asked.place] = replace(message, time=min(time, message.time))
 
-    def _decide(self, asked: AskedCall, decision: Decision) -> None:
+    def _decide(self, asked: AskedCall, decision: CallDecision) -> None:
         made = decided(asked.call, decision)
         # A span may add defaults to what the model gave, and that is no edit.
         given, ran = asked.asked.args, made.args
@@ -413,7 +413,7 @@ class Timeline:
             del self._paused[asked]
             self._withdraw_result(asked)
             self._decide(
-                asked, Decision("approved" if asked.call.approval == "pending" else "resumed")
+                asked, CallDecision("approved" if asked.call.approval == "pending" else "resumed")
             )
         return asked
 
@@ -451,7 +451,7 @@ class Timeline:
             asked.is_held = True
             self._paused[asked] = None
             if reason == "ApprovalRequired":
-                self._decide(asked, Decision("pending"))
+                self._decide(asked, CallDecision("pending"))
             return
         if run.result is None and error is None:
             self._missing_result.add(asked)
