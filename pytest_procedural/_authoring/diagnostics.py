@@ -33,6 +33,7 @@ DiagnosticName = Literal[
     "undecided-failure",
     "hidden-failure",
     "stale-fact",
+    "never-shown",
 ]
 
 

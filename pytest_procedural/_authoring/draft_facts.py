@@ -17,6 +17,9 @@ from pytest_procedural._engine.expressions.values import DATE, Unknown, type_of
 from pytest_procedural._engine.forms.consent.form import name_parts
 
 _VERBS = ("get", "list", "find", "search", "read", "lookup", "fetch", "show", "retrieve", "check")
+#: A list that is no such pair must stay whole.
+_SECOND = "result[1] if result[0] == true else result"
+_FAILED_PAIR = 'looks_failed or startswith(text, "(False,")'
 _TAKEN = {*FIELDS, *FUNCTIONS, *LITERALS, *keyword.kwlist}
 
 
@@ -30,16 +33,20 @@ def conventions(tools: Sequence[KnownTool]) -> Iterator[str]:
         return
     yield from ("", "# These tools say whether they worked, and then give their answer.")
     everywhere = len(paired) == len(lists)
-    yield f"answer: {line('result[1]' if everywhere else dict.fromkeys(paired, 'result[1]'))}"
-    failures = {"*": 'looks_failed or text == "False" or startswith(text, "(False,")'}
+    yield f"answer: {line(_SECOND if everywhere else dict.fromkeys(paired, _SECOND))}"
+    failures = {"*": f'{_FAILED_PAIR} or text == "False"'}
     for tool in tools:
-        if guess_effect(tool.name) == "read" and any(value is True for value in tool.received()):
-            failures[tool.name] = "looks_failed"  # Its plain `False` is an answer.
+        if guess_effect(tool.name) == "read" and any(map(_is_yes_or_no, tool.received())):
+            failures[tool.name] = _FAILED_PAIR  # Its plain `False` is an answer.
     yield f"failed_if: {flow(failures if len(failures) > 1 else failures['*'])}"
 
 
 def _is_pair(value: list[Any]) -> bool:
     return len(value) == 2 and type(value[0]) is bool
+
+
+def _is_yes_or_no(value: Any) -> bool:
+    return value is True or (type(value) is list and _is_pair(value) and type(value[1]) is bool)
 
 
 def facts(tools: Iterable[KnownTool]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from pytest_procedural._authoring.diagnostics import Diagnostic, error, warning
 from pytest_procedural._authoring.inference import expressions_in, syntax
 from pytest_procedural._authoring.policy import lost_passages, mixed_variants, uncovered_rules
 from pytest_procedural._authoring.proof import Proof, Replayed, findings, prove
-from pytest_procedural._authoring.results import stale_facts, undecided_failures
+from pytest_procedural._authoring.results import stale_facts, undecided_failures, unshown_facts
 from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import plural
@@ -83,7 +83,8 @@ def lint(
                 if verdicts[contract] and not contract.reads.asks_judge:
                     proofs.append(proof := prove(contract, judged[pack], catalogs[pack]))
                     found += findings(proof, judged[pack]) if is_sound else ()
-            found += (*undecided_failures(pack, judged[pack]), *stale_facts(pack, judged[pack]))
+            for find in (undecided_failures, unshown_facts, stale_facts):
+                found += find(pack, judged[pack])
             for fact in pack.facts:
                 checker.fact(fact)
             checker.idempotency(pack)

@@ -112,5 +112,6 @@ def summary(proofs: Sequence[Proof]) -> str:
     real, broken = by.count("trace"), by.count("mutant")
     return (
         f"Shown to fire: {real + broken} of {plural(len(by), 'contract')}, "
-        f"{real} in the traces as they are and {broken} in broken copies."
+        f"{real} in the traces as they are and {broken} in broken copies. "
+        "A fire for a skipped look-up is no proof."
     )

@@ -48,6 +48,28 @@ def undecided_failures(pack: Pack, judged: Sequence[Replayed]) -> Iterator[Diagn
             yield warning(pattern.place, "hidden-failure", text)
 
 
+def unshown_facts(pack: Pack, judged: Sequence[Replayed]) -> Iterator[Diagnostic]:
+    """A contract that needs a tool which never answers may blame agents that do not have it."""
+    for fact in pack.facts:
+        needing = (
+            (one.where, breach.contract)
+            for one in judged
+            for breach in one.outcome.breaches
+            if breach.unchecked and breach.unchecked.args[0] is fact
+        )
+        if (first := next(needing, None)) and not any(_is_shown(fact, one) for one in judged):
+            text = (
+                f"no trace shows `{fact.name}`, and `{first[1].id}` fires for that in {first[0]}. "
+                "Check that the agent has its tool. If not, the rule is `undecidable`."
+            )
+            yield warning(fact.place, "never-shown", text)
+
+
+def _is_shown(fact: DeclaredFact, one: Replayed) -> bool:
+    done = (s for s in calls_with_results(one.trace) if s.result and not s.result.failed)
+    return any(covers(one.plan, fact.patterns, step) for step in done)
+
+
 def stale_facts(pack: Pack, judged: Sequence[Replayed]) -> Iterator[Diagnostic]:
     """A fact with an `until` is left alone: its author has said what outdates it."""
     for fact in pack.facts:

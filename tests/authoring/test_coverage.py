@@ -167,7 +167,8 @@ def test_init_starts_from_all_the_prompts(capsys):
     assert main(["init", "logs.jsonl"]) == 0
     text = Path("contracts/logs.yaml").read_text()
     draft = load_yaml(Path("contracts/logs.yaml"))[0]
-    assert (draft["policy_varies"], draft["answer"]) == (True, "result[1]")
+    assert draft["policy_varies"]
+    assert draft["answer"] == "result[1] if result[0] == true else result"
     assert draft["facts"] == {"loan": {"from": "get_loan", "key": "args.user", "value": "result"}}
     assert [*draft["contracts"]] == ["login-first"]
     assert "#   when: {call: [lend, renew]}" in text

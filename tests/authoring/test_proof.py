@@ -174,3 +174,11 @@ class TestReportedFaults:
     def test_two_runs_of_one_name(self, shared, monkeypatch):
         monkeypatch.chdir(shared / "faults" / "lint-names-absent-flag")
         assert main(["lint", "pack.yaml", "--traces=a/input.jsonl", "--traces=b/input.jsonl"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("other", "is_reported"), [(GOOD, False), (['get(id="a") -> Error: no'], True)]
+)
+def test_a_fact_whose_tool_never_answers(lint, other, is_reported):
+    printed = lint({"require": "users[args.id].gold"}, [GOOD[2]], other, facts=USERS)
+    assert ("never-shown" in printed) == is_reported

@@ -10,6 +10,7 @@ from pytest_procedural._engine.expressions.values import NeverShown, Unknown, fr
 from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.monitor.elapsed import is_within
 from pytest_procedural._engine.monitor.memory import Lookup, RuleEvent
+from pytest_procedural._traces.tool_names import ToolName
 
 
 def _lookup_for(fact: Fact, key: Hashable, event: RuleEvent) -> Lookup:
@@ -39,6 +40,11 @@ def what_was_skipped(missing: NeverShown, event: RuleEvent) -> str:
     lapse = event.memory.origins.get((fact, NO_KEY if key is ANY_KEY else key))
     if lapse and isinstance(fact, DeclaredFact) and fact.lapses:
         return f"After message {lapse.message} the agent did not look up {missing.entry} again"
+    tools, wanted = _lookup_for(fact, key, event).tools, _parts([*missing.args[1:]])
+    for failure in event.memory.failed.values():
+        is_lookup = any(map(ToolName.of(failure.tool).matches, tools))
+        if is_lookup and wanted <= {*map(str, field_values(failure.args))}:
+            return f"Message {failure.message} is a failure, so the agent never saw {missing.entry}"
     listed = isinstance(fact, DeclaredFact) and fact.is_listing and event.memory.answers[fact]
     if listed and key is not ANY_KEY and fact.window is None:
         return f"No list that the agent asked for held {missing.entry}"
@@ -50,9 +56,13 @@ def _answer_about(fact: Fact, key: list[Any], event: RuleEvent) -> Event | None:
     answers = event.memory.answers[fact]
     if not key:
         return answers.get(NO_KEY)
-    parts = {*map(str, key[0] if type(key[0]) is list else key)}
+    parts = _parts(key)
     found = (answers[part] for part in sorted(parts) if part in answers)
     return next((one for one in found if parts <= {*map(str, field_values(one.args))}), None)
+
+
+def _parts(key: list[Any]) -> set[str]:
+    return {*map(str, key[0] if key and type(key[0]) is list else key)}
 
 
 def absent_lookups(condition: Node, event: RuleEvent) -> list[Lookup]:

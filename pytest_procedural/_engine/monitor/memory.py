@@ -114,6 +114,7 @@ class Memory(EvaluationState):
         self.copied: set[int] = set()  #: The ids of the mappings that `undo` holds whole.
         self.triggered: set[Contract] = set()
         self.unknown = Unknowns()
+        self.failed: dict[str, RuleEvent] = {}  #: The latest failure of each tool.
         self.breaches: list[Breach] = []
         self.explain = True  #: False where fires are only counted.
 

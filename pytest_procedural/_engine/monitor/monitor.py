@@ -124,6 +124,8 @@ class Monitor:
         request.failed = event.failed
         if not event.failed:
             _notify(route.result, event)
+        else:
+            self.memory.put(self.memory.failed, event.tool, event)
         if event.failed is not False:
             _notify(route.error, replace(event, kind="error"))
 
@@ -199,6 +201,7 @@ class Monitor:
         memory.keyless_events.clear()
         memory.unknown_keys.clear()
         memory.answers.clear()
+        memory.failed.clear()
         memory.state.clear()
         memory.windows.clear()
         memory.breaches = []

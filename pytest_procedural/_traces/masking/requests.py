@@ -15,8 +15,10 @@ _ASKS = re.compile(
 _ABOUT = re.compile(r"(?i)\b(?:reset|change|update|forgot|forgotten|never|not|last (?:4|four))\b")
 _NAME_WORD = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"\d{3,}(?:[ -]\d{2,})+|\S+")
-_PUNCTUATION = "\"'`*()\u201c\u201d\u2018\u2019.,;:"
+_PUNCTUATION = "\"'`*(){}[]\u201c\u201d\u2018\u2019.,;:"
 _PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[!?]*|\S+@\S+\.[a-z]+|\W+|[#$].*")
+#: What names the value after it, as a key of JSON does.
+_LABEL = re.compile(r"\W*[^\W\d]+\W*:")
 _GIVEN = re.compile(r"(?i)(?:^|\bit(?:['\u2019]s| is):? )(\S+)\s*$")
 #: The end of a card's number is what a receipt shows.
 _LAST_DIGITS = re.compile(r"(?i)\b(?:end(?:s|ing)|last (?:4|four))\b\D{0,40}\d{4}\b")
@@ -42,6 +44,8 @@ def given_in(answer: str) -> Iterator[str]:
     if not _NO_ANSWER.fullmatch(word) and not is_placeholder(word):
         yield word
     for written in _WORD.findall(answer):
+        if _LABEL.fullmatch(written):
+            continue
         word = written.strip(_PUNCTUATION)
         is_plain = _PLAIN.fullmatch(word) and (word[1:].islower() or not word.isalpha())
         if len(word) > 3 and not is_plain and not is_placeholder(word):

@@ -249,3 +249,12 @@ def test_only_a_declared_read_is_recommended_without_a_caution():
 
     assert "if that changes nothing" in hint()
     assert "changes nothing" not in hint(tools={"get_order": {"effect": "read"}, "cancel": {}})
+
+
+@pytest.mark.parametrize(
+    ("id", "words"),
+    [("A", "Message 1 is a failure, so the agent never saw"), ("B", "never looked")],
+)
+def test_a_look_up_that_failed_is_not_said_never_to_have_been_made(id, words):
+    (fire,) = outcome(pending(), script(f'get_order(id="{id}") -> Error: down', CANCEL)).breaches
+    assert words in fire.detail

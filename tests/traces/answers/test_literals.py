@@ -32,6 +32,8 @@ def test_prose_stays_text(text):
         ("result[1]", "(True, True)", "passed"),
         ("result[1]", "(True, False)", "violated"),
         ("result[1]", "True", "passed"),
+        ("result[1] if result[0] == true else result", "(True, False)", "violated"),
+        ("result[1] if result[0] == true else result", "['A', False]", "unknown"),
         ({"*": "result[1]", "check": "result.data"}, '{"data": false}', "violated"),
     ],
 )

@@ -3,6 +3,7 @@
 import pytest
 
 from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.masking.requests import given_in
 from pytest_procedural._traces.model import Message
 
 
@@ -72,3 +73,7 @@ def test_many_credentials_are_found_as_few_are():
     values = [f"pw{number}x" * (1 + number % 2) for number in range(300)]
     mask = Mask(parts=[{"password": value} for value in values])
     assert mask.text(f"{' '.join(values)} apw0x") == "*** " * 300 + "apw0x"
+
+
+def test_the_keys_of_an_answer_in_json_are_no_credentials():
+    assert {*given_in('Here: {"book_title": "B", "phrase": "s3same-9"}')} - {""} == {"s3same-9"}
