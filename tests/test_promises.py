@@ -14,7 +14,7 @@ from first_snapshots import first_snapshot
 from projects import REGRESSION, UPDATE
 
 import pytest_procedural
-from pytest_procedural import Guard, InputError, check, load_contracts
+from pytest_procedural import Guard, Guards, InputError, check, load_contracts
 from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.gate.snapshot import Snapshot
 from pytest_procedural._audit.results.merging import merge
@@ -115,6 +115,44 @@ def test_a_guards_log_opens():
     (run,) = check(FIRST / "guard-log.json", FIRST / "bank.yaml").runs
     assert run.results[0].blocked[0].contracts == ["bank.within-balance"]
     assert len(Guard(FIRST / "bank.yaml", history=FIRST / "guard-log.json").log()["blocked"]) == 1
+
+
+def pays(amount):
+    call = {"name": "pay", "arguments": {"amount": amount, "pin": "4821"}}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
+@pytest.mark.parametrize("logs", [SECOND / "guard-logs", THIRD / "journals"])
+def test_a_folder_of_guards_logs_opens_and_resumes(logs, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROCEDURAL_STAND_IN_KEY", "stored")
+    folder, pack = shutil.copytree(logs, tmp_path / "logs"), THIRD / "guard.yaml"
+    for _ in range(2):  # An old log becomes a journal when it is first opened.
+        [result] = check(folder, pack).runs[0].results
+        assert (result.task, result.blocked[0].contracts) == ("ada", ["till.small"])
+        guard = Guards(pack, logs=folder).open("ada")
+        assert (guard.review(pays(5)).repeats, guard.review(pays(6)).unsettled) == (
+            {0: "Paid."},
+            [0],
+        )
+    [journal] = folder.glob("ada-*")
+    assert '"4821"' not in journal.read_text()
+
+
+def test_the_first_releases_log_resumes_as_a_journal(tmp_path):
+    shutil.copy(FIRST / "guard-log.json", tmp_path / "ada-fdee430d40bd57deeac1.json")
+    logs = [Guards(FIRST / "bank.yaml", logs=tmp_path).open("ada").log() for _ in range(2)]
+    assert logs == [Guard(FIRST / "bank.yaml", history=FIRST / "guard-log.json").log()] * 2
+
+
+def test_files_with_stand_ins_open(monkeypatch):
+    monkeypatch.setenv("PROCEDURAL_STAND_IN_KEY", "stored")
+    guard = Guard(THIRD / "guard.yaml", history=THIRD / "guard-log.json")
+    assert guard.review(pays(5)).repeats == {0: "Paid."}
+    [result] = check(THIRD / "recording.json", THIRD / "guard.yaml").runs[0].results
+    assert ([*result.violated], [*result.unknown]) == (["till.small"], ["till.long-pin"])
+    request = {"model": "m", "messages": [{"role": "user", "content": "My password is Zq77Madeup"}]}
+    response = Cassettes(THIRD / "cassettes", replay=True).answer(request, dict)
+    assert response["choices"][0]["message"]["content"] == "I will use Zq77Madeup."
 
 
 def test_contract_ids_stay():

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import browser, hook, in_process, processes, proxy, starting
+from benchmarks.speed import browser, hook, in_process, journal, processes, proxy, starting
 from benchmarks.speed.in_process import Row
 from benchmarks.speed.workload import build, build_lines, build_short
 
@@ -58,6 +58,7 @@ MEASURES: dict[str, Callable[[Inputs], Iterable[Row]]] = {
         given.traces.parents[1] / "coding/claude-code", given.scratch
     ),
     "proxy": lambda given: proxy.added(given.scratch),
+    "journal": lambda given: journal.added(given.scratch),
     "idle": lambda given: processes.idle(given.scratch),
     "html": lambda given: browser.opening(given.workload(), given.scratch),
     # This one takes ten minutes, and runs only if it is named.

@@ -22,6 +22,7 @@ COMMANDS = {
     "playbook": "list the rules that traces broke, for a system prompt",
     "hook": "answer one of Claude Code's hook events",
     "proxy": "guard the calls to a stdio MCP server",
+    "export": "copy guards' journals from Redis to a folder",
     "run": "run an agent on tau2-bench, with or without the guard",
 }
 

@@ -6,7 +6,6 @@ import sys
 import time
 import uuid
 from argparse import REMAINDER, ArgumentParser, Namespace
-from functools import partial
 from typing import get_args
 
 from pytest_procedural._base.errors import InputError
@@ -17,6 +16,7 @@ from pytest_procedural._engine.fire import Mode
 from pytest_procedural._engine.packs.selection import Contracts
 from pytest_procedural._live.guard.guards import Guards
 from pytest_procedural._live.guard.modes import OnUnknown
+from pytest_procedural._live.guard.stores.opening import is_redis_url
 from pytest_procedural._live.mcp.calls import GAPS
 from pytest_procedural._live.mcp.proxy import serve
 
@@ -34,9 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="block_writes",
         help="for undecided contracts",
     )
-    parser.add_argument("--logs", metavar="DIR", help="keep the conversation's log here")
     parser.add_argument(
-        "--conversation", metavar="ID", help="names the log, and goes on from it if it exists"
+        "--logs", metavar="DIR|URL", help="keep the conversation's journal in a folder or Redis"
+    )
+    parser.add_argument(
+        "--conversation", metavar="ID", help="names the journal, and goes on from it if it exists"
     )
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND...", help="the server")
 
@@ -45,10 +47,10 @@ def run(arguments: Namespace) -> int:
     command = arguments.command[arguments.command[:1] == ["--"] :]
     if not command:
         raise InputError("proxy", "give the server's command after `--`.")
-    project = options.project(arguments)
+    project, logs = options.project(arguments), arguments.logs
     guards = Guards(
         Contracts(project.selection),
-        logs=None if arguments.logs is None else named_path(arguments.logs, "--logs"),
+        logs=logs if logs is None or is_redis_url(logs) else named_path(logs, "--logs"),
         domain=arguments.domain,
         policy=arguments.policy and read_text(named_path(arguments.policy, "--policy")),
         mode=arguments.mode,
@@ -65,4 +67,4 @@ def run(arguments: Namespace) -> int:
     for contract, why in guard.offline_only.items():
         print(printable(f"procedural: {contract} is not checked: {why}."), file=sys.stderr)
     program = shutil.which(command[0]) or command[0]  # On Windows, `npx` is `npx.cmd`.
-    return serve([program, *command[1:]], guard, save=partial(guards.save, conversation))
+    return serve([program, *command[1:]], guard)

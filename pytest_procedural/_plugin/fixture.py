@@ -15,6 +15,7 @@ from pytest_procedural._audit.results.report import ContractInfo, TraceResult
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import for_log
 from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.language.pack import secret_names
 from pytest_procedural._engine.monitor.monitor import Verdict
 from pytest_procedural._engine.packs.selection import Packs, as_selection, matching
 from pytest_procedural._plugin.recording import NAME, Recorder
@@ -67,7 +68,7 @@ class Procedural:
             trace = read_object(conversation, where="the conversation")
             trace.complete = complete if trace.complete is None else trace.complete
             if self._recorder:
-                self._recorder.saw(trace)
+                self._recorder.saw(trace, secret_names(packs.packs))
             config = JudgingConfig(packs, self._settings.judge)
             found = audit([Run(name="the conversation", traces=[trace])], config)
             if not found.report.runs:

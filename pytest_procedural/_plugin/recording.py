@@ -20,6 +20,8 @@ from pytest_procedural._base.json_data import Json, dumps
 from pytest_procedural._live.guard.log import as_messages
 from pytest_procedural._plugin.settings import usage_errors
 from pytest_procedural._plugin.trials import Repeat, repeat_of
+from pytest_procedural._traces.masking.mask import Mask
+from pytest_procedural._traces.masking.stand_ins import NumberedStandIns, in_contents
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.chat.conversation import RECORDING, RECORDING_VERSION
 from pytest_procedural._traces.readers.folders import UNFINISHED
@@ -34,6 +36,7 @@ class _TestAttempt:
     repeat: Repeat
     reruns: int  #: How often the test has already run in this session.
     traces: list[Trace] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)  #: What its packs declare as credentials.
     in_body: bool = False
     #: What `assert_clean` has yet to raise.
     held: list[BaseException] = field(default_factory=list)
@@ -81,10 +84,11 @@ class Recorder:
         with usage_errors():
             write_text(self._folder / UNFINISHED / name, self._session)
 
-    def saw(self, trace: Trace) -> None:
+    def saw(self, trace: Trace, secrets: list[str]) -> None:
         """Notes a checked conversation. It counts once, even if it grows and is checked again."""
         if (attempt := self._attempt) is None:
             return
+        attempt.secrets.update(secrets)
         for position, earlier in enumerate(attempt.traces):
             shared = min(len(earlier.messages), len(trace.messages))
             if earlier.messages[:shared] == trace.messages[:shared]:
@@ -157,6 +161,8 @@ class Recorder:
                 path = self._folder / f"{stem}.{trial}{f'.{number}' * later}.json"
                 header = {"task_id": task + f"#{number}" * later, "trial": trial}
                 record = _as_record(trace, header | {"reward": attempt.reward})
+                stand_ins = NumberedStandIns(Mask(sorted(attempt.secrets), [trace, trace.metadata]))
+                record = in_contents(record, stand_ins.hide)
                 write_text(path, json.dumps(record, indent=1) + "\n")
                 stale.discard(path)
         except InputError as error:

@@ -3,9 +3,16 @@
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
+from itertools import takewhile
 from typing import Annotated, Any, NotRequired
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ModelRequest,
+    ModelResponse,
+    hook_config,
+)
 from langchain.agents.middleware.types import PrivateStateAttr, ToolCallRequest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.config import get_config
@@ -17,6 +24,8 @@ from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.guards import Guards
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._live.guard.review import UNDELIVERED
+from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural.adapters._langchain_streams import HeldStream, without_text
 
 __all__ = ["GuardMiddleware"]
 
@@ -41,19 +50,35 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         self._retries = retries
 
     def before_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
-        return {"procedural_conversation": _thread() or uuid.uuid4().hex}
+        named = {"procedural_conversation": _thread() or uuid.uuid4().hex}
+        # This is a new prompt and no resume, so a call that waits for a person will never run.
+        self._follow({**state, **named})._tracker.withdraw()
+        return named
+
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:
+        """Goes back to the model at once, so that nobody is asked to approve a blocked call.
+
+        That skips the other middleware's limits too, so it is done only `retries` times in a row.
+        """
+        latest = takewhile(_is_blocked, reversed(state["messages"]))
+        drafts = sum(isinstance(message, AIMessage) for message in latest)
+        is_blocked = isinstance(state["messages"][-1], ToolMessage) and 0 < drafts <= self._retries
+        return {"jump_to": "model"} if is_blocked else None
 
     def after_agent(self, state: _State, runtime: Any) -> None:
-        if conversation := _conversation(state):  # Another middleware may end a run at its start.
+        if _conversation(state):  # Another middleware may end a run at its start.
             self._follow(state)
-            self._guards.save(conversation)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         outcome: ModelRequest[Any] | ModelResponse[Any] = request
         while isinstance(outcome, ModelRequest):
-            outcome = self._judge(handler(outcome), outcome, first=request)
+            with HeldStream(self._follow(request.state).judges_words) as stream:
+                response = handler(outcome)
+            outcome = self._judge(response, outcome, first=request)
+        stream.release(outcome.result)
         return outcome
 
     async def awrap_model_call(
@@ -63,8 +88,11 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
     ) -> ModelResponse[Any]:
         outcome: ModelRequest[Any] | ModelResponse[Any] = request
         while isinstance(outcome, ModelRequest):
-            response = await handler(outcome)
+            guard = await asyncio.to_thread(self._follow, request.state)
+            with HeldStream(guard.judges_words) as stream:
+                response = await handler(outcome)
             outcome = await asyncio.to_thread(self._judge, response, outcome, first=request)
+        await stream.arelease(outcome.result)
         return outcome
 
     def wrap_tool_call(
@@ -75,7 +103,7 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         try:
             return _finish(permit, handler(request))
         except BaseException as error:
-            self._fail(permit, error, request.state)
+            _fail(permit, error)
             raise
 
     async def awrap_tool_call(
@@ -86,13 +114,12 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         try:
             return _finish(permit, await handler(request))
         except BaseException as error:
-            self._fail(permit, error, request.state)
+            _fail(permit, error)
             raise
 
     def _follow(self, state: Any) -> Guard:
         guard = self._guards.open(_conversation(state))
-        # A summary of earlier messages has the user's role, but the user never said it.
-        guard.follow(m for m in state["messages"] if "lc_source" not in m.additional_kwargs)
+        guard.follow(m for m in state["messages"] if not _is_injected(m))
         return guard
 
     def _judge(
@@ -100,13 +127,15 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
     ) -> ModelRequest[Any] | ModelResponse[Any]:
         """What to go on with: a response, or the request for another draft."""
         draft = next(message for message in response.result if isinstance(message, AIMessage))
-        decision = self._follow(request.state).propose(draft)
-        self._guards.save(_conversation(request.state))
+        guard = self._guards.open(_conversation(request.state))
+        decision = guard.propose(draft)
         if decision.allowed:
             return response
         refusals = [_refusal(c, decision) for c in (*draft.tool_calls, *draft.invalid_tool_calls)]
         if draft.tool_calls:
-            return ModelResponse(result=[draft, *refusals])
+            return ModelResponse(
+                result=[without_text(draft) if guard.judges_words else draft, *refusals]
+            )
         # A message without a well-formed call would end the run, so we ask for the next draft.
         added = request.messages[len(first.messages) :]
         if sum(isinstance(message, AIMessage) for message in added) >= self._retries:
@@ -121,10 +150,24 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         except Blocked as blocked:
             return _refusal(call, blocked.decision)
 
-    def _fail(self, permit: Permit, error: BaseException, state: Any) -> None:
-        if not isinstance(error, GraphBubbleUp):  # After an interrupt, the same call goes on.
-            permit.finish(error)
-            self._guards.save(_conversation(state))
+
+def _fail(permit: Permit, error: BaseException) -> None:
+    if isinstance(error, GraphBubbleUp):  # After an interrupt, the same call goes on.
+        permit.pause()
+    else:
+        permit.finish(error)
+
+
+def _is_injected(message: Any) -> bool:
+    """A summary of earlier messages has the user's role, but the user never said it."""
+    return isinstance(message, HumanMessage) and "lc_source" in message.additional_kwargs
+
+
+def _is_blocked(message: Any) -> bool:
+    """Whether a message may be part of a run of blocked calls and their feedback."""
+    if isinstance(message, ToolMessage):
+        return message.text.startswith(STOPPED)
+    return isinstance(message, AIMessage) and bool(message.tool_calls)
 
 
 def _thread() -> str | None:
@@ -150,5 +193,5 @@ def _refusal(call: Any, decision: Decision) -> ToolMessage:
 def _finish(permit: Permit, answer: _ToolReply) -> _ToolReply:
     """A `Command` puts its result among the messages, where the guard will find it."""
     if isinstance(answer, ToolMessage):
-        permit.finish(answer.content, outcome="failed" if answer.status == "error" else None)
+        permit.finish(answer.content, error=answer.status == "error")
     return answer

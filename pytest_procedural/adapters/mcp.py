@@ -6,11 +6,10 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from anyio import CancelScope
 from anyio.to_thread import run_sync
 from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
-from mcp.types import INVALID_REQUEST
+from mcp.types import INVALID_REQUEST, METHOD_NOT_FOUND
 
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.guards import Guards
@@ -41,23 +40,26 @@ class GuardMiddleware:
         self._lifespans: dict[int, tuple[object, str]] = {}
 
     async def __call__(self, ctx: _McpContext, call_next: CallNext) -> HandlerResult:
+        if (
+            ctx.method == "server/discover"
+            and ctx.request is not None
+            and self._id == self._connection
+        ):
+            # The newest protocol has no sessions. On this, a client falls back to one that has.
+            raise MCPError(code=METHOD_NOT_FOUND, message=_NO_SESSION)
         if ctx.method not in METHODS or ctx.request_id is None:
             return await call_next(ctx)
-        conversation = self._id(ctx)
         try:
-            end = await run_sync(self._begin, conversation, ctx)
-            try:
-                result = await call_next(ctx)
-            except BaseException as error:
-                end(Failure(str(error) or type(error).__name__, getattr(error, "code", None)))
-                raise
-            end(_on_the_wire(result))
-            return result
+            end = await run_sync(self._begin, self._id(ctx), ctx)
         except Refused as refused:
             return refused.result
-        finally:
-            with CancelScope(shield=True):
-                await run_sync(self._guards.save, conversation)
+        try:
+            result = await call_next(ctx)
+        except BaseException as error:
+            end(Failure(str(error) or type(error).__name__, getattr(error, "code", None)))
+            raise
+        end(_on_the_wire(result))
+        return result
 
     def _begin(self, conversation: str, ctx: _McpContext) -> Callable[[Any], None]:
         guard = self._guards.open(conversation, gaps=GAPS)

@@ -16,6 +16,7 @@ from agents import (
     ModelResponse,
     RunContextWrapper,
     Tool,
+    ToolApprovalItem,
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
@@ -27,6 +28,8 @@ from pytest_procedural._live.guard.decision import Blocked
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.guards import Guards
 from pytest_procedural._live.guard.permit import Permit
+from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural.adapters._openai_runs import HeldEvents, resumed_history, streamed_run
 
 __all__ = ["guarded"]
 
@@ -52,7 +55,11 @@ class _AgentGuard:
         self._guards = guards
         self._id = conversation if callable(conversation) else lambda context: conversation
         self._copies: dict[int, Any] = {}  #: By the `id` of the original, since handoffs may loop.
+        self._needing_approval: set[str] = set()
         self._permits: weakref.WeakKeyDictionary[_AgentRun, Permit] = weakref.WeakKeyDictionary()
+        self._streams: weakref.WeakKeyDictionary[_AgentRun, HeldEvents] = (
+            weakref.WeakKeyDictionary()
+        )
 
     def agent(self, agent: Any) -> Any:
         if isinstance(agent.hooks, _GuardHooks):  # Such as a result's `last_agent`.
@@ -68,24 +75,52 @@ class _AgentGuard:
         if not isinstance(tool, FunctionTool):
             return tool
         tool = copy.copy(tool)
+        if tool.needs_approval:
+            self._needing_approval.add(tool.name)
         ours = ToolInputGuardrail[Any](self._admit, name="procedural")
-        tool.tool_input_guardrails = [ours, *(tool.tool_input_guardrails or ())]
+        tool.tool_input_guardrails = [
+            ours,
+            *map(self._noting_refusals, tool.tool_input_guardrails or ()),
+        ]
         # The SDK's invoker, of which the copy has its own, turns an exception into any text at all.
         invoker: Any = tool.on_invoke_tool
         if hasattr(invoker, "_invoke_tool_impl"):
             invoker._invoke_tool_impl = self._noting_errors(invoker._invoke_tool_impl)
         return tool
 
-    async def follow(self, context: _AgentRun, items: list[Any]) -> None:
-        await asyncio.to_thread(lambda: self._guard(context).follow(items))
+    async def begin_turn(self, context: _AgentRun) -> None:
+        if context not in self._streams and (run := streamed_run()):
+            self._streams[context] = HeldEvents(run)
+        # A run that is resumed makes its calls before any hook is given its history.
+        if history := _with_rejections(resumed_history(), context):
+            await asyncio.to_thread(lambda: self._guard(context).follow(history))
 
-    async def propose(self, context: _AgentRun, output: list[Any]) -> None:
+    async def follow(self, context: _AgentRun, items: list[Any]) -> None:
+        guard = await asyncio.to_thread(self._guard, context)
+        await asyncio.to_thread(guard.follow, _with_rejections(items, context))
+        # The model is asked only once no call is left to run, so one that still waits never will.
+        await asyncio.to_thread(guard._tracker.withdraw, self._needing_approval)
+        if guard.judges_words and (stream := self._streams.get(context)):
+            stream.hold()
+
+    async def propose(self, context: _AgentRun, agent: Any, output: list[Any]) -> None:
         decision = await asyncio.to_thread(lambda: self._guard(context).propose(output))
-        await self.save(context)
+        if stream := self._streams.get(context):
+            stream.release(with_text=decision.allowed)
+        if decision.allowed:
+            return
         # Only a function's call, which a handoff is too, can be answered with the feedback.
-        kinds = {item.type for item in output} - {"message", "reasoning"}
-        if not decision.allowed and kinds != {"function_call"}:
+        if {item.type for item in output} - {"message", "reasoning"} != {"function_call"}:
             raise Blocked(decision)
+        for item in output:  # Nobody is asked to approve a call that is rejected already.
+            if item.type == "function_call" and item.name in self._needing_approval:
+                call = ToolApprovalItem(agent, item, tool_namespace=item.namespace)
+                context.reject_tool(call, rejection_message=decision.feedback)
+
+    async def start(self, call: _AgentRun, tool: Tool) -> None:
+        """The approval and every guardrail are behind it. Raises `Blocked` if another run won."""
+        if isinstance(tool, FunctionTool) and isinstance(call, ToolContext):
+            self._permits[call] = await asyncio.to_thread(self._permit, call)
 
     def finish(self, call: _AgentRun, result: object) -> None:
         """The history has this result too, but only as its `str`, and not if it ends the run."""
@@ -93,9 +128,6 @@ class _AgentGuard:
             # With this error the SDK refuses arguments, before the function has run.
             refused = isinstance(result, ModelBehaviorError)
             permit.finish(result, outcome="failed" if refused else None)
-
-    async def save(self, context: _AgentRun) -> None:
-        await asyncio.to_thread(self._guards.save, self._id(context))
 
     def _guard(self, context: _AgentRun) -> Guard:
         return self._guards.open(self._id(context))
@@ -107,7 +139,6 @@ class _AgentGuard:
                 return await invoke(call, arguments)
             except BaseException as error:  # A tool that times out is cancelled.
                 self.finish(call, error)
-                self._guards.save(self._id(call))
                 raise
 
         return noting
@@ -117,10 +148,24 @@ class _AgentGuard:
 
     async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         try:
-            self._permits[data.context] = await asyncio.to_thread(self._permit, data.context)
+            permit = await asyncio.to_thread(self._permit, data.context)
         except Blocked as blocked:
             return ToolGuardrailFunctionOutput.reject_content(str(blocked))
+        await asyncio.to_thread(permit.pause)
+        self._permits[data.context] = permit
         return ToolGuardrailFunctionOutput.allow()
+
+    def _noting_refusals(self, guardrail: ToolInputGuardrail[Any]) -> ToolInputGuardrail[Any]:
+        async def run(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+            output = await guardrail.run(data)
+            if output.behavior["type"] != "allow" and (
+                permit := self._permits.pop(data.context, None)
+            ):
+                why = output.behavior.get("message", "Error: a guardrail stopped the call.")
+                await asyncio.to_thread(permit.finish, why, outcome="failed")
+            return output
+
+        return ToolInputGuardrail(run, name=guardrail.get_name())
 
     def _handoff(self, entry: Agent[Any] | Handoff[Any, Any]) -> Handoff[Any, Any]:
         original = handoff(entry) if isinstance(entry, Agent) else entry
@@ -146,11 +191,28 @@ class _AgentGuard:
         return clone
 
 
+def _with_rejections(items: list[Any], context: _AgentRun) -> list[Any]:
+    """A person's rejection may be in any words, and nothing in its item says what it is."""
+    calls = [item for item in items if item.get("type") == "function_call"]
+    refused = {
+        c["call_id"] for c in calls if context.is_tool_approved(c["name"], c["call_id"]) is False
+    }
+    return [
+        item | {"output": f"User rejected the tool call: {item['output']}"}
+        if "output" in item
+        and item.get("call_id") in refused
+        and STOPPED not in str(item["output"])
+        else item
+        for item in items
+    ]
+
+
 @cache
 def _with_guarded_tools(kind: Any) -> Any:
     """The tools of MCP servers exist only once the agent has listed them, at each turn."""
 
     async def get_all_tools(self: Any, run_context: _AgentRun) -> list[Tool]:
+        await self.hooks.agent_guard.begin_turn(run_context)
         tools = await kind.get_all_tools(self, run_context)
         return [*map(self.hooks.agent_guard.tool, tools)]
 
@@ -172,14 +234,13 @@ class _GuardHooks(AgentHooks[Any]):
 
     async def on_llm_end(self, context: _AgentRun, agent: Any, response: ModelResponse) -> None:
         await self._own.on_llm_end(context, agent, response)
-        await self.agent_guard.propose(context, response.output)
+        await self.agent_guard.propose(context, agent, response.output)
 
     async def on_tool_end(self, context: _AgentRun, agent: Any, tool: Tool, result: object) -> None:
         self.agent_guard.finish(context, result)
         await self._own.on_tool_end(context, agent, tool, result)
 
     async def on_end(self, context: Any, agent: Any, output: Any) -> None:
-        await self.agent_guard.save(context)
         await self._own.on_end(context, agent, output)
 
     async def on_start(self, context: Any, agent: Any) -> None:
@@ -190,3 +251,4 @@ class _GuardHooks(AgentHooks[Any]):
 
     async def on_tool_start(self, context: _AgentRun, agent: Any, tool: Tool) -> None:
         await self._own.on_tool_start(context, agent, tool)
+        await self.agent_guard.start(context, tool)

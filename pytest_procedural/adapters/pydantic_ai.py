@@ -1,6 +1,7 @@
 """The guard as a capability of a pydantic-ai agent."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, Self
@@ -25,7 +26,15 @@ from pydantic_ai.messages import (
     ToolReturn,
     ToolReturnPart,
 )
-from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.models import (
+    CompletedStreamedResponse,
+    Model,
+    ModelRequestContext,
+    ModelRequestParameters,
+    StreamedResponse,
+)
+from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.settings import ModelSettings
 
 from pytest_procedural._live.guard.decision import Blocked, Decision
 from pytest_procedural._live.guard.guard import Guard
@@ -49,14 +58,18 @@ class GuardCapability(AbstractCapability[Any]):
     """
 
     guards: Guards
-    _permits: dict[str, Permit] = field(default_factory=dict, init=False, repr=False)
+    #: By a call's id, its arguments as they were before the framework converted them.
+    _judged: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        return replace(self)  # Each run has permits of its own.
+        return replace(self)  # Each run has calls of its own.
 
     @classmethod
     def get_serialization_name(cls) -> None:
         return None  # No agent's spec can hold guards.
+
+    def get_wrapper_model(self, model: Model) -> Model:
+        return _HeldModel(model, self)
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
@@ -73,20 +86,23 @@ class GuardCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any
     ) -> Any:
         """This comes before a call is deferred, so nobody is asked to approve a blocked one."""
-        self._permits[call.tool_call_id] = await run_sync(self._admit, ctx, call, args)
+        await run_sync(lambda: self._admit(ctx, call, args).pause())
+        self._judged[call.tool_call_id] = args
         return args
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any, handler: Any
     ) -> Any:
-        permit = self._permits.pop(call.tool_call_id, None) or self._admit(ctx, call, call.args)
+        permit = await run_sync(
+            self._admit, ctx, call, self._judged.pop(call.tool_call_id, call.args)
+        )
         try:
             result = await handler(args)
         except _DEFERRALS:
+            permit.pause()
             raise
         except BaseException as error:
-            permit.finish(error, outcome="failed" if isinstance(error, _REFUSALS) else None)
-            self.guards.save(ctx.conversation_id or "")
+            permit.finish(f"Error: {error}" if isinstance(error, _REFUSALS) else error, error=True)
             raise
         value = result.return_value if isinstance(result, ToolReturn) else result
         permit.finish(ToolReturnPart(call.tool_name, value).model_response_str())
@@ -94,7 +110,6 @@ class GuardCapability(AbstractCapability[Any]):
 
     async def after_run(self, ctx: RunContext[Any], *, result: Any) -> Any:
         await run_sync(self._follow, ctx, result.all_messages())
-        await run_sync(self.guards.save, ctx.conversation_id or "")
         return result
 
     def _follow(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> Guard:
@@ -105,9 +120,7 @@ class GuardCapability(AbstractCapability[Any]):
 
     def _propose(self, ctx: RunContext[Any], response: ModelResponse) -> Decision:
         earlier = [message for message in ctx.messages if message is not response]
-        decision = self._follow(ctx, earlier).propose(response)
-        self.guards.save(ctx.conversation_id or "")
-        return decision
+        return self._follow(ctx, earlier).propose(response)
 
     def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: Any) -> Permit:
         try:
@@ -115,6 +128,35 @@ class GuardCapability(AbstractCapability[Any]):
             return guard.admit(call.tool_name, args, id=call.tool_call_id)
         except Blocked as blocked:
             raise ToolFailed(str(blocked)) from None
+
+
+class _HeldModel(WrapperModel):
+    """Streams a reply only once it is whole and allowed, where its words can be blocked."""
+
+    def __init__(self, wrapped: Model, capability: GuardCapability) -> None:
+        super().__init__(wrapped)
+        self._capability = capability
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        ctx, parameters = run_context, model_request_parameters
+        guard = await run_sync(self._capability._follow, ctx, ctx.messages) if ctx else None
+        async with super().request_stream(messages, model_settings, parameters, ctx) as stream:
+            if not (guard and guard.judges_words):
+                yield stream
+                return
+            async for _ in stream:
+                pass
+        decision = await run_sync(guard.review, response := stream.get())
+        yield CompletedStreamedResponse(
+            response, model_request_parameters=parameters, replay_events=decision.allowed
+        )
 
 
 def _asks_again(message: ModelMessage | None) -> bool:

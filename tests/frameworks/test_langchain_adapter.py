@@ -7,7 +7,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, ToolRetryMiddleware
 from langchain.tools import InjectedState, ToolRuntime, tool
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.runnables import RunnableConfig
@@ -242,3 +242,85 @@ def test_a_malformed_call_is_drafted_again():
     desk = Desk(script)
     state = agent_of(desk, Guards(PACK)).invoke(says("ada go ahead"), thread("ada"))
     assert state["messages"][-1].text == "Cancelled P1."
+
+
+def asks_twice(name):
+    yield [get("P1")]
+    yield [cancel("P1")]
+    yield (yield [cancel("P1")])
+
+
+@pytest.mark.parametrize("mode", ["batched", "per_call"])
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("first", ["rejected", "left waiting"])
+def test_a_write_that_nobody_approved_may_be_asked_for_again(first, restart, mode, tmp_path):
+    def agent():
+        approval = HumanInTheLoopMiddleware({"cancel_order": True}, interrupt_mode=mode)
+        return agent_of(
+            desk, Guards(PACK, logs=tmp_path) if restart else guards, approval, saver=saver
+        )
+
+    def answer(**decision):
+        resume = {"decisions": [decision]} if mode == "batched" else decision
+        return agent().invoke(Command(resume=resume), thread("ada"))
+
+    desk, saver, guards = Desk(asks_twice), InMemorySaver(), Guards(PACK, logs=tmp_path)
+    agent().invoke(says("ada go ahead"), thread("ada"))
+    if first == "rejected":
+        assert answer(type="reject", message="I timed out")["__interrupt__"]
+    else:
+        assert agent().invoke(says("Try again."), thread("ada"))["__interrupt__"]
+    assert answer(type="approve")["messages"][-1].text == "Cancelled P1."
+    log = guards.open("ada").log()
+    [failure] = [message["content"] for message in log["messages"] if message.get("error")]
+    assert ("User rejected" if first == "rejected" else "never ran") in failure
+    assert (desk.cancelled, log["blocked"]) == (["P1"], [])
+
+
+def test_nobody_is_asked_to_approve_a_blocked_call():
+    desk = Desk(lambda name: (step for step in ([cancel("P1")], "Sorry.")))
+    agent = agent_of(desk, Guards(PACK), HumanInTheLoopMiddleware({"cancel_order": True}))
+    state = agent.invoke(says("ada go ahead"), thread("ada"))
+    assert ("__interrupt__" in state, state["messages"][-1].text) == (False, "Sorry.")
+
+
+def shown_by_stream(agent):
+    return [
+        chunk.text for chunk, _ in agent.stream(says("ada"), thread("ada"), stream_mode="messages")
+    ]
+
+
+def shown_by_astream(agent):
+    return [chunk.text for chunk, _ in asyncio.run(streamed(agent, "ada", thread("ada")))]
+
+
+def shown_by_events(agent):
+    async def events():
+        return [e async for e in agent.astream_events(says("ada"), thread("ada"), version="v2")]
+
+    return [
+        e["data"]["chunk"].text
+        for e in asyncio.run(events())
+        if e["event"] == "on_chat_model_stream"
+    ]
+
+
+@pytest.mark.parametrize("shown", [shown_by_stream, shown_by_astream, shown_by_events])
+@pytest.mark.parametrize(("mode", "text"), [("block", "I will try."), ("warn", "I promise.")])
+def test_a_blocked_reply_reaches_no_stream(shown, mode, text):
+    desk = Desk(lambda name: (step for step in ("I promise.", "I will try.")))
+    guards = Guards(PACK, modes={"desk.no-promises": mode})
+    assert "".join(shown(agent_of(desk, guards))) == text
+    assert guards.open("ada").judges_words is (mode == "block")
+
+
+def test_the_words_beside_a_blocked_call_reach_no_stream():
+    class Fixed(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    call = {"id": "1", "name": "get_order", "args": {"order_id": "P1"}}
+    model = Fixed(messages=iter([AIMessage("I promise.", tool_calls=[call]), "Sorry."]))
+    agent = create_agent(model, [Desk().get_order], middleware=[GuardMiddleware(Guards(PACK))])
+    shown = shown_by_stream(agent)
+    assert ("I promise." in shown, shown[-1]) == (False, "Sorry.")

@@ -4,13 +4,16 @@ import asyncio
 import os
 import socket
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 import uvicorn
+from kit import one
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent
 from no_network import _stays_on_loopback  # noqa: F401
 from order_desk import NAMES, PACK, Desk, cancel, get, mcp_server, replayed, server_command
 
@@ -70,8 +73,8 @@ def test_over_http_a_conversation_is_a_session_and_a_call_without_one_is_refused
     async def serve():
         middleware = GuardMiddleware(Guards(PACK, logs=tmp_path))
         async with on_loopback(mcp_server(desk, middleware=[middleware])) as url:
-            await all_at_once(lambda name: Client(url, mode="legacy"))
-            async with Client(url) as client:
+            await all_at_once(lambda name: Client(url))
+            async with Client(url, mode="2026-07-28") as client:
                 with pytest.raises(MCPError, match="`conversation` function"):
                     await client.call_tool(*cancel("P1"))
 
@@ -133,7 +136,15 @@ def test_wrap_leaves_out_the_context():
     assert guard.log()["messages"][0]["tool_calls"][0]["arguments"] == {"order_id": "P1"}
 
 
-@pytest.mark.parametrize(("error", "runs"), [(TimeoutError("late"), 1), (ToolError("Closed."), 2)])
+@pytest.mark.parametrize(
+    ("error", "runs"),
+    [
+        (TimeoutError("late"), 1),
+        (ToolError("Closed."), 2),
+        (ToolError("504 Gateway Timeout"), 1),
+        (MCPError(code=-32042, message="Sign in first."), 2),
+    ],
+)
 def test_a_write_runs_again_after_a_refusal_but_not_after_a_crash(error, runs):
     def fail(order_id):
         raise error
@@ -141,8 +152,33 @@ def test_a_write_runs_again_after_a_refusal_but_not_after_a_crash(error, runs):
     async def talk():
         async with Client(mcp_server(desk, middleware=[GuardMiddleware(Guards(PACK))])) as client:
             for call in (get("P1"), cancel("P1"), cancel("P1")):
-                await client.call_tool(*call)
+                with suppress(MCPError):
+                    await client.call_tool(*call)
 
     desk = Desk(on_cancel=fail)
     asyncio.run(talk())
     assert desk.cancelled == ["P1"] * runs
+
+
+def test_the_text_of_the_reference_filesystem_server_is_its_result():
+    frozen = {"result": "read_text_file", "if": '"DO NOT EDIT" in result'}
+    pack = one({"when": {"call": "edit_file"}, "never_after": frozen, "per": "args.path"})
+    server = MCPServer("files", middleware=[GuardMiddleware(Guards(pack))])
+
+    @server.tool()
+    def read_text_file(path: str) -> CallToolResult:
+        text = "# DO NOT EDIT" if path == "made.py" else "x = 1"
+        return CallToolResult(
+            content=[TextContent(text=text)], structured_content={"content": text}
+        )
+
+    @server.tool()
+    def edit_file(path: str) -> str:
+        return "Edited."
+
+    async def is_refused(path):
+        async with Client(server) as client:
+            await client.call_tool("read_text_file", {"path": path})
+            return (await client.call_tool("edit_file", {"path": path})).is_error
+
+    assert [asyncio.run(is_refused(path)) for path in ("made.py", "own.py")] == [True, False]

@@ -1,16 +1,20 @@
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 from agents import (
     Agent,
     AgentHooks,
+    RunConfig,
     RunContextWrapper,
     Runner,
     RunState,
     SQLiteSession,
+    ToolGuardrailFunctionOutput,
     function_tool,
     set_tracing_disabled,
+    tool_input_guardrail,
 )
 from agents.mcp import MCPServerStdio
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
@@ -208,3 +212,69 @@ def test_a_tool_may_settle_its_own_write():
     desk, guards = Desk(cancels_twice(cancel("P1")), on_cancel=lose), Guards(PACK)
     Runner.run_sync(guarded(agent_of(desk), guards, "ada"), "ada go ahead")
     assert (desk.cancelled, len(guards.open("ada").log()["blocked"])) == (["P1"], 1)
+
+
+def test_a_write_that_the_users_own_guardrail_refused_has_not_run():
+    @tool_input_guardrail
+    def not_at_first(data):
+        asked.append(data)
+        output = ToolGuardrailFunctionOutput
+        return output.allow() if asked[1:] else output.reject_content("Not now.")
+
+    asked, desk, guards = [], Desk(cancels_twice(cancel("P1"))), Guards(PACK)
+    write = function_tool(desk.cancel_order, tool_input_guardrails=[not_at_first])
+    agent = Agent("desk", model=model_of(desk), tools=[function_tool(desk.get_order), write])
+    result = Runner.run_sync(guarded(agent, guards, "ada"), "ada go ahead")
+    assert (result.final_output, desk.cancelled) == ("Cancelled P1.", ["P1"])
+    assert [m["content"] for m in guards.open("ada").log()["messages"] if m.get("error")] == [
+        "Not now."
+    ]
+
+
+@pytest.mark.parametrize("run", [Runner.run, streamed])
+@pytest.mark.parametrize("logged", [False, True])
+def test_only_an_allowed_call_waits_for_a_person_and_it_runs_after_a_restart(run, logged, tmp_path):
+    def script(name):
+        assert "has not been read" in (yield [cancel("P1")])
+        yield [get("P1")]
+        yield (yield [cancel("P1")])
+
+    def restarted():
+        return guarded(plain, Guards(PACK, logs=tmp_path if logged else None), "ada")
+
+    async def talk():
+        paused = await run(restarted(), "ada go ahead")
+        state = await RunState.from_string(agent := restarted(), paused.to_state().to_string())
+        state.approve(state.get_interruptions()[0])
+        return await run(agent, state)
+
+    plain = agent_of(desk := Desk(script), needs_approval=True)
+    assert (asyncio.run(talk()).final_output, desk.cancelled) == ("Cancelled P1.", ["P1"])
+
+
+def test_a_write_that_a_person_rejected_in_other_words_may_be_asked_for_again():
+    desk = Desk(cancels_twice(cancel("P1")))
+    agent = guarded(agent_of(desk, needs_approval=True), Guards(PACK), "ada")
+    state = Runner.run_sync(agent, "ada go ahead").to_state()
+    state.reject(state.get_interruptions()[0], rejection_message="Later, please.")
+    state = Runner.run_sync(agent, state).to_state()
+    state.approve(state.get_interruptions()[0])
+    assert Runner.run_sync(agent, state).final_output == "Cancelled P1."
+
+
+@pytest.mark.parametrize("mode", ["block", "warn"])
+@pytest.mark.parametrize("text", ["I promise.", "I will try."])
+def test_a_blocked_reply_reaches_no_stream(text, mode):
+    async def talk():
+        guards = Guards(PACK, modes={"desk.no-promises": mode})
+        config = RunConfig(model=ScriptedModel([[assistant_message(text)]]))
+        result = Runner.run_streamed(
+            guarded(Agent("desk"), guards, "ada"), "ada", run_config=config
+        )
+        with suppress(Blocked):
+            async for event in result.stream_events():
+                shown.append(str(getattr(event, "data", None) or getattr(event, "item", "")))
+
+    shown = []
+    asyncio.run(talk())
+    assert (text in "".join(shown)) is ((text, mode) != ("I promise.", "block"))

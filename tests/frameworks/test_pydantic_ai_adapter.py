@@ -13,7 +13,6 @@ from pydantic_ai import (
     Tool,
     ToolApproved,
 )
-from pydantic_ai.exceptions import AgentRunError
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
@@ -105,10 +104,22 @@ def test_a_blocked_reply_is_drafted_again():
     assert said == ["ada", "I will try.", "Fine.", "Goodbye."]
 
 
-def test_a_blocked_reply_that_run_stream_has_shown_raises():
-    agent = agent_of(Desk(lambda name: ("I promise." for _ in range(9))), Guards(PACK))
-    with pytest.raises(AgentRunError):
-        asyncio.run(streamed(agent, "ada"))
+@pytest.mark.parametrize(("mode", "text"), [("block", "I will try."), ("warn", "I promise.")])
+def test_a_blocked_reply_reaches_no_stream(mode, text):
+    def agent():
+        desk = Desk(lambda name: (step for step in ("I promise.", "I will try.")))
+        return agent_of(desk, Guards(PACK, modes={"desk.no-promises": mode}))
+
+    async def texts():
+        async with agent().run_stream("ada") as result:
+            return "".join([delta async for delta in result.stream_text(delta=True)])
+
+    async def note(ctx, events):
+        shown.extend([e.part.content async for e in events if e.event_kind == "part_start"])
+
+    shown = []
+    agent().run_sync("ada", event_stream_handler=note)
+    assert (asyncio.run(texts()), shown) == (text, [text])
 
 
 def test_a_blocked_message_gives_no_output():

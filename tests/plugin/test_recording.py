@@ -121,8 +121,8 @@ def test_a(procedural):
     assert (trace.policy, trace.complete) == ("Be kind.", False)
     assert [part.reason for part in trace.unread] == ["the provider holds the earlier history"]
     [path] = (project.path / "runs/mine").iterdir()
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"procedural_recording": 2}))
-    project.judge().stdout.fnmatch_lines(["*recording format 2 is newer*"])
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"procedural_recording": 3}))
+    project.judge().stdout.fnmatch_lines(["*recording format 3 is newer*"])
 
 
 def test_bad_input_is_named(project):

@@ -11,10 +11,11 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_versioned, write_text
 from pytest_procedural._base.json_data import Json
 from pytest_procedural._base.text import clip
+from pytest_procedural._engine.judge.echoes import request_mask, with_echoes, without_echoes
 from pytest_procedural._engine.judge.secrets import without_secrets
-from pytest_procedural._traces.masking.quoting import masked, quote_json
+from pytest_procedural._traces.masking.quoting import quote_json
 
-VERSION = 1
+VERSION = 2
 
 #: How a request travels, which has no bearing on the answer.
 _TRANSPORT = re.compile(r"api_base|base_url|(request_)?timeout|(num|max)_retries")
@@ -38,7 +39,7 @@ class Cassettes:
             if not path.exists():
                 if self._replay:
                     raise InputError(self._folder, _miss_message(request, path))
-                call = {"request": _masked_request(request), "response": send()}
+                call = _recorded(request, send())
                 if not path.exists():  # Another process may have recorded it meanwhile.
                     record = {"version": VERSION, "cassette": call}
                     write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
@@ -46,7 +47,13 @@ class Cassettes:
         response = recorded.get("response") if isinstance(recorded, dict) else None
         if not isinstance(response, dict):
             raise InputError(path, "the cassette has no `response`. Delete it and record again.")
-        return response
+        if not (isinstance(recorded, dict) and recorded.get("echoes")):
+            return response
+        try:
+            return with_echoes(response, request["messages"], recorded["echoes"])
+        except (LookupError, TypeError, ValueError, AttributeError):
+            cause = "the cassette's `echoes` are damaged. Delete it and record again."
+            raise InputError(path, cause) from None
 
     def path(self, request: Json) -> Path:
         text = json.dumps(_cache_key(request), sort_keys=True, separators=(",", ":"))
@@ -68,10 +75,15 @@ def _cache_key(request: Json) -> Json:
     }
 
 
-def _masked_request(request: Json) -> Json:
+def _recorded(request: Json, response: Json) -> Json:
     """A cassette's request is there for people to read. Only the file's name finds the answer."""
     kept = _cache_key(request)
-    return kept | {"messages": masked(kept["messages"])} if "messages" in kept else kept
+    if not isinstance(messages := kept.get("messages"), list):
+        return {"request": kept, "response": response}
+    mask = request_mask(messages, response)
+    response, echoes = without_echoes(response, messages, mask)
+    call = {"request": kept | {"messages": mask.data(messages)}, "response": response}
+    return call | {"echoes": echoes} if echoes else call
 
 
 def _miss_message(request: Json, path: Path) -> str:

@@ -30,6 +30,7 @@ def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracke
         items, _ = read_messages(history, keep_ids=True)
     except Malformed as error:
         raise InputError("history", str(error)) from None
+    state.recognise(items)
     start, known = _last_known(items, state)
     user_texts = _user_texts_since(known, state)
     pairing = Pairing()  # From a result in the history to the id that the guard gave its call.
@@ -44,8 +45,7 @@ def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracke
             user_texts.remove(item.text)
         elif feedback := _feedback(item, after):
             draft = BlockedDraft(state.length, (), feedback, item.text, item.calls)
-            state.blocked.append(draft)
-            state.mask.add([draft])
+            state.add_blocked(draft)
             _pair(pairing, item, draft)
         else:
             user_texts.clear()
@@ -53,7 +53,7 @@ def follow(history: Sequence[Any], state: ConversationState, tracker: CallTracke
             if item.by == "agent" and item.calls and not after:
                 tracker.propose([message])  # Its calls have yet to run.
             else:
-                state.monitor.unread.parts += _unread(history, items, item, at=state.length)
+                state.add_unread(_unread(history, items, item, at=state.length))
                 # Only the last message is known to be of the present.
                 tracker.observe(
                     [message] if after else state.stamped([message]), count=1, live=False

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NoReturn, TypedDict, TypeVar, Unpack, get_args, overload
@@ -13,7 +14,7 @@ import msgspec
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
-from pytest_procedural._base.json_data import detached, dumps
+from pytest_procedural._base.json_data import Json, detached, dumps
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.fire import Fire, Mode
@@ -21,14 +22,17 @@ from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.packs.selection import Contracts, Packs
 from pytest_procedural._live.guard.decision import Decision
 from pytest_procedural._live.guard.following import follow
+from pytest_procedural._live.guard.journal import GuardJournal, logger
 from pytest_procedural._live.guard.ledger import WriteState
-from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, read_history
+from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, open_history
 from pytest_procedural._live.guard.modes import LEDGER, Modes, OnUnknown, one_of
 from pytest_procedural._live.guard.permit import Permit
-from pytest_procedural._live.guard.state import Clock, ConversationState, logger, system_clock
+from pytest_procedural._live.guard.replaying import replay_entry
+from pytest_procedural._live.guard.state import Clock, ConversationState, system_clock
 from pytest_procedural._live.guard.tracker import CallTracker
 from pytest_procedural._live.guard.wrapping import Refusals, ToolWrapper
-from pytest_procedural._traces.model import Call, Gap, Item, Trace
+from pytest_procedural._traces.masking.stand_ins import in_contents, users_key
+from pytest_procedural._traces.model import Call, Gap, Item, Message, Trace
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat.conversation import GUARD_LOG_VERSION
 from pytest_procedural._traces.readers.chat.messages import read_turn, unread_in
@@ -76,6 +80,7 @@ class Guard:
         judge: Judge | None = None,
         history: History | None = None,
         clock: Clock = system_clock,
+        _journal: GuardJournal | None = None,
     ) -> None:
         for name, text in {"policy": policy, "domain": domain, "ticket": ticket}.items():
             if text is not None and not isinstance(text, str):
@@ -87,7 +92,10 @@ class Guard:
         unseen = frozenset(gaps)
         for gap in unseen:
             one_of("gaps", gap, get_args(Gap))
-        past = _NO_HISTORY if history is None else read_history(history)
+        if _journal and _journal.header:
+            history = _journal.header
+        past, key = (_NO_HISTORY, users_key) if history is None else open_history(history)
+        key = _journal.key if _journal else key
         logged = past.trace
         header = Trace(
             policy=policy or logged.policy,
@@ -101,7 +109,7 @@ class Guard:
             unread=tuple(part for part in logged.unread if part.lacks != {"results"}),
         )
         self._modes = Modes(packs, header, mode=mode, modes=modes or {}, unknown=unknown)
-        self._state = ConversationState(self._modes, judge, clock)
+        self._state = ConversationState(self._modes, judge, clock, _journal, key)
         #: The options that a log does not restore.
         self._options: dict[str, Any] = {
             "mode": mode,
@@ -111,24 +119,36 @@ class Guard:
             "clock": clock,
         }
         self._tracker = CallTracker(self._state)
-        self._resume(past)
+        replay = partial(replay_entry, self._state, self._tracker)
+        if _journal:
+            first_line = {"task_id": _journal.conversation, **self._state.header()}
+            _journal.attach(first_line, self._state.stand_ins, replay)
+            if header.unread:
+                self._state.note(unread=msgspec.to_builtins(header.unread, order="deterministic"))
+        self._resume(past, replay)
         if offline := self.offline_only:
             logger.info("offline only: %s", ", ".join(offline))
 
-    def _resume(self, past: LoadedHistory) -> None:
-        state = self._state
+    def _resume(self, past: LoadedHistory, replay: Callable[[Json], None]) -> None:
+        state, start = self._state, self._state.length
+        state.stand_ins.restore(past.contents)  # This notes its stand-ins.
+        for entry in past.entries:
+            replay(entry)
         for index, items in groupby(past.trace.messages, lambda item: item.index):
-            state.length = index
+            self._tracker.observe([], count=start + index - state.length, live=False)
             self._tracker.observe([*items], count=1, live=False)
-        state.length = past.length
-        state.blocked += past.trace.blocked
-        state.mask.add([*past.trace.blocked])
+        if past.length:
+            self._tracker.observe([], count=start + past.length - state.length, live=False)
+        for draft in past.trace.blocked:
+            state.add_blocked(draft)
         if past.ledger is not None:
             state.restore(past.ledger)
 
     def __copy__(self) -> "Guard":
         """A guard that knows what this one does, and from now on goes its own way."""
-        return Guard(Contracts(self._modes.selection), history=self.log(), **self._options)
+        with self._state.lock:
+            log = self._log()
+        return Guard(Contracts(self._modes.selection), history=log, **self._options)
 
     def __deepcopy__(self, memo: object) -> "Guard":
         return self.__copy__()
@@ -143,6 +163,11 @@ class Guard:
         unasked = () if self._options["judge"] else plan.router.rules
         reasons = {c.id: _NO_JUDGE for c in unasked if c.reads.asks_judge}
         return reasons | {c.id: why.reason for c, why in plan.suspended.items()}
+
+    @property
+    def judges_words(self) -> bool:
+        """Whether what the agent says can be blocked, so that it must not be streamed unjudged."""
+        return self._modes.judges_words
 
     def review(self, message: Any) -> Decision:
         """Judge a message that the agent proposes, with all its calls. This changes nothing."""
@@ -165,7 +190,7 @@ class Guard:
         count = len(message) if type(message) is list else 1
         with self._state.lock:
             items = read_turn(message, self._state.length)
-            self._state.monitor.unread.parts += unread_in(message, items, self._state.length)
+            self._state.add_unread(unread_in(message, items, self._state.length))
             return self._tracker.observe(items, count=count).fires
 
     def reject(
@@ -250,8 +275,11 @@ class Guard:
         call = _call(tool, args)
         with self._state.lock:
             ledger = self._state.ledger
+            self._state.recognise([Message(self._state.length, "agent", result, (call,))])
             key = ledger.key(call)
-            attempt = ledger.settle(key, outcome, result) if key else None
+            if attempt := ledger.latest(key) if key else None:
+                attempt.returned = attempt.raised = None
+                self._state.mark(attempt, outcome, result)
             if key and attempt is None and outcome != "failed":
                 raise InputError("settle", f"no such `{clip(tool, 60)}` write was observed.")
             if attempt and outcome != "unknown" and not attempt.running:
@@ -306,34 +334,30 @@ class Guard:
         """The conversation and its blocked attempts as JSON data, also written to `path` if given.
 
         `pytest --traces` reads it, and `history` takes it. Give `ending="done"` where the
-        conversation ended normally, so that what is still owed fires.
+        conversation ended normally, so that what is still owed fires. Credentials are stand-ins.
         """
-        state, header = self._state, self._modes.header
-        with state.lock:
-            log: dict[str, Any] = {
-                "guard_log": GUARD_LOG_VERSION,
-                "task_id": None if task_id is None else str(task_id),
-                "trial": trial,
-                "reward": number(reward),
-                "ending": ending,
-                "domain": self._modes.domain,
-                "policy": header.policy,
-                "solo": header.solo,
-                "ticket": header.ticket,
-                "tools": [{"name": n, "parameters": s} for n, s in (header.tools or {}).items()],
-                "gaps": sorted(header.gaps),
-                "messages": as_messages(state.items, state.length),
-                "blocked": state.blocked,
-                "ledger": state.entries(),
-            }
-            if header.metadata is not None:
-                log["metadata"] = header.metadata
-            if parts := state.monitor.unread.parts:
-                log["unread"] = [msgspec.to_builtins(part, order="deterministic") for part in parts]
-            text = json.dumps(log, indent=1, default=msgspec.to_builtins)
+        with self._state.lock:
+            task = None if task_id is None else str(task_id)
+            log = self._log(task_id=task, trial=trial, reward=number(reward), ending=ending)
+            hidden: Json = in_contents(log, self._state.stand_ins.hide)
             if path is not None:
-                write_text(Path(path), text + "\n")
-        return json.loads(text)  # type: ignore[no-any-return]
+                write_text(Path(path), json.dumps(hidden, indent=1) + "\n", private=True)
+        return hidden
+
+    def _log(self, **outcome: Any) -> Json:
+        """The log with the credentials that this guard has met."""
+        state = self._state
+        log = {
+            "guard_log": GUARD_LOG_VERSION,
+            **outcome,
+            **state.header(),
+            "messages": as_messages(state.items, state.length),
+            "blocked": state.blocked,
+            "ledger": state.entries(),
+        }
+        if parts := state.monitor.unread.parts:
+            log["unread"] = msgspec.to_builtins(parts, order="deterministic")
+        return json.loads(json.dumps(log, default=msgspec.to_builtins))  # type: ignore[no-any-return]
 
 
 def _call(tool: str, args: Any, id: str = "") -> Call:

@@ -1,27 +1,31 @@
 """One guard for each of an application's conversations."""
 
-import hashlib
 import os
-import re
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.packs.selection import Contracts, Packs
 from pytest_procedural._live.guard.guard import Guard
+from pytest_procedural._live.guard.journal import GuardJournal
 from pytest_procedural._live.guard.modes import load
-from pytest_procedural._live.guard.state import logger
+from pytest_procedural._live.guard.stores.opening import is_redis_url, open_store
+from pytest_procedural._traces.readers.decoding import read_object
+
+_OUTCOME = ("task_id", "trial", "reward", "ending")
 
 
 class Guards:
     """Keeps a guard for each conversation, and iterates over the ids that are open. Thread-safe.
 
-    `packs` and the `options` are those of `Guard`. With `logs`, each conversation's log is kept in
-    that folder, and a guard that is opened again starts from it. Beyond `keep` open guards, the
-    one that has been idle longest is saved and forgotten, or stays open if it cannot be saved.
+    `packs` and the `options` are those of `Guard`. Each conversation has a journal in `logs`, which
+    is a folder or the URL of Redis, and which any number of processes may share. Without `logs`,
+    journals last as long as this object. Beyond `keep` open guards, the one that has been idle
+    longest leaves memory, to come back from its journal.
     """
 
     def __init__(
@@ -37,15 +41,11 @@ class Guards:
         if type(keep) is not int or keep < 1:
             raise InputError("keep", f"expected a whole number from 1, not {keep!r}.")
         self._contracts, self._options, self._keep = Contracts(load(packs)), options, keep
-        self._guards: OrderedDict[str, Guard] = OrderedDict()
-        self._lock = threading.RLock()
+        self._guards: OrderedDict[str, tuple[Guard, GuardJournal]] = OrderedDict()
+        self._lock = threading.Lock()
         self._new()  # Bad options are refused now, and not in the first conversation.
-        self._logs = None if logs is None else Path(logs).absolute()
-        if self._logs is not None:
-            try:
-                self._logs.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(logs, f"cannot hold the logs: {error.strerror}.") from None
+        self._store = open_store(logs)
+        self._folder = None if logs is None or is_redis_url(logs) else Path(logs).absolute()
 
     def __iter__(self) -> Iterator[str]:
         with self._lock:
@@ -56,53 +56,59 @@ class Guards:
         if not isinstance(conversation, str) or not conversation:
             # Conversations without an id would all share one guard.
             raise InputError("conversation", f"an id is text, and not empty: {conversation!r}.")
+        opened = self._guards.get(conversation) or self._resumed(conversation, **options)
         with self._lock:
-            if conversation not in self._guards:
-                self._guards[conversation] = self._resumed(conversation, **options)
+            guard, _ = self._guards.setdefault(conversation, opened)
             self._guards.move_to_end(conversation)
-            # A guard that could not be saved stays open, or its writes could run again.
-            while len(self._guards) > self._keep and self._save(oldest := next(iter(self._guards))):
-                del self._guards[oldest]
-            return self._guards[conversation]
+            oldest = [*islice(self._guards, max(len(self._guards) - self._keep, 0))]
+        for idle in oldest:
+            if not self._saved(idle):  # It stays open, or what it alone knows would be lost.
+                break
+            with self._lock:
+                self._guards.pop(idle, None)
+        return guard
 
     def save(self, conversation: str) -> None:
-        """Bring an open guard's log up to date. A failure is logged, and stops no conversation."""
-        self._save(conversation)
-
-    def _save(self, conversation: str) -> bool:
-        """Gives False if there was a log to write, and writing it failed."""
-        if self._logs is not None and (guard := self._guards.get(conversation)):
-            try:
-                guard.log(self._path(conversation), task_id=conversation)
-            except InputError as error:
-                logger.error("%s", error)
-                return False
-        return True
+        """Try again to save what a store failed to take. All else is saved as it happens."""
+        self._saved(conversation)
 
     def close(self, conversation: str, **outcome: Any) -> dict[str, Any]:
-        """Write the last log, give it, and forget the guard. The keywords are `Guard.log`'s."""
-        with self._lock:
-            path = self._path(conversation)
-            if conversation not in self._guards and not (path and path.exists()):
+        """Record how it ended, give its log, and free its guard. The keywords are `Guard.log`'s."""
+        was_open = self._guards.get(conversation)
+        guard, journal = was_open or self._resumed(conversation)
+        with journal:
+            if journal.is_empty and not (was_open or journal.problem):
                 raise InputError("close", f"no conversation has the id {conversation!r}.")
-            guard = self._guards.get(conversation) or self._resumed(conversation)
-            log = guard.log(path, **{"task_id": conversation, **outcome})
+            log = guard.log(**{"task_id": conversation, **outcome})
+            journal.add({key: log[key] for key in _OUTCOME})
+        if journal.problem:
+            raise InputError("close", f"{journal.problem}.")
+        with self._lock:
             self._guards.pop(conversation, None)
         return log
 
-    def _resumed(self, conversation: str, **options: Any) -> Guard:
-        """A new guard, which starts from the conversation's log if there is one."""
-        if (path := self._path(conversation)) and path.exists():
-            options["history"] = path
-        return self._new(**options)
+    def _saved(self, conversation: str) -> bool:
+        _, journal = self._guards.get(conversation, (None, None))
+        if journal is not None and not journal.is_saved:
+            with journal:
+                journal.save()
+        return journal is None or journal.is_saved
+
+    def _resumed(self, conversation: str, **options: Any) -> tuple[Guard, GuardJournal]:
+        """A new guard, which starts from the conversation's journal if there is one."""
+        journal = GuardJournal(self._store, conversation)
+        with journal:
+            # Earlier releases kept a whole log in the folder. The journal takes its place.
+            old_log = self._folder / f"{journal.name}.json" if self._folder else None
+            if not (old_log and journal.is_empty and old_log.is_file()):
+                return self._new(**options, _journal=journal), journal
+            guard = self._new(**options | {"history": old_log}, _journal=journal)
+            old = read_object(old_log)
+            journal.add({key: old[key] for key in _OUTCOME if old.get(key) is not None})
+            journal.save()
+            if not journal.problem:
+                old_log.unlink()
+        return guard, journal
 
     def _new(self, **options: Any) -> Guard:
         return Guard(self._contracts, **(self._options | options))
-
-    def _path(self, conversation: str) -> Path | None:
-        """The log's path. A digest keeps ids apart, even where file names ignore case."""
-        if self._logs is None:
-            return None
-        digest = hashlib.sha256(conversation.encode(errors="surrogatepass")).hexdigest()[:20]
-        words = re.sub(r"[^A-Za-z0-9]+", "-", conversation)[:40].strip("-") or "id"
-        return self._logs / f"{words}-{digest}.json"

@@ -1,18 +1,24 @@
 """What became of each write, by its meaning."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from secrets import token_hex
 from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions.functions import FUNCTIONS
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown, freeze
 from pytest_procedural._engine.monitor.monitor import Monitor
 from pytest_procedural._traces.answers.envelopes import read_answer
+from pytest_procedural._traces.answers.timeouts import is_lost_answer
 from pytest_procedural._traces.model import Call, Result
 from pytest_procedural._traces.tool_names import ToolName
 
 WriteState = Literal["done", "failed", "unknown"]
+#: A call is `waiting` if a guard saw it proposed, and has not let it start or has seen it pause.
+CallStage = Literal["unseen", "waiting", "started"]
 _ids = FUNCTIONS["ids"].apply
 
 
@@ -29,6 +35,9 @@ class Attempt:
 
     call: Call  #: No other unanswered call has this call's id.
     number: int = 0  #: Its position among the conversation's calls.
+    #: Its name in a journal. Ids are reused, and after an outage guards may count differently.
+    ref: str = field(default_factory=lambda: token_hex(6))
+    stage: CallStage = "unseen"
     key: WriteKey | None = None  #: Set if its tool declares `idempotency`.
     outcome: WriteState = "unknown"
     result: str = ""
@@ -40,6 +49,10 @@ class Attempt:
     returned: tuple[Any] | None = None
     raised: BaseException | None = None
 
+    @property
+    def is_under_way(self) -> bool:
+        return self.expected or (self.stage == "started" and not self.answered)
+
 
 class Ledger:
     """The writes that are done or may be, by their subject, against which repeats are found.
@@ -49,6 +62,8 @@ class Ledger:
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor, self._toolbox = monitor, monitor.memory.toolbox
+        #: Set if earlier credentials cannot be told from new ones, so that all count as equal.
+        self.ignores_credentials = False
         self._servers: dict[str, set[str]] = {}  #: The servers that each tool was called on.
         self._done: dict[Hashable, Attempt] = {}
         self._pending: dict[Hashable, list[Attempt]] = {}
@@ -65,6 +80,8 @@ class Ledger:
 
     def key(self, call: Call) -> WriteKey | None:
         toolbox = self._toolbox
+        if self.ignores_credentials:
+            call = replace(call, args=self._monitor.mask.data(call.args))
         call = toolbox.unwrap(call)
         name = toolbox.identify(call.tool)
         if name.server is None and len(servers := self._servers.get(name.tool, ())) == 1:
@@ -81,6 +98,21 @@ class Ledger:
             # The tool may accept what the pack cannot read. An exact copy is still a repeat.
             exact = (Call, name, freeze(call.args))
             return WriteKey(exact, exact)
+
+    def rekey(self, monitor: Monitor, attempts: Iterable[Attempt], *, blind: bool) -> None:
+        """Go on with a new monitor, after credentials took the place of their stand-ins."""
+        self._monitor, self.ignores_credentials = monitor, blind
+        held, self._latest = sorted(self, key=lambda attempt: attempt.number), {}
+        for attempt in attempts:
+            attempt.key = self.key(attempt.call)
+            if attempt.key is not None:
+                self._latest[attempt.key] = attempt
+        self._done, self._pending = {}, {}
+        for attempt in held:
+            if attempt.key and attempt.outcome == "done":
+                self._done[attempt.key.subject] = attempt
+            elif attempt.key:
+                self._pending.setdefault(attempt.key.subject, []).append(attempt)
 
     def find(self, key: WriteKey, *, sent_only: bool = False) -> Attempt | None:
         """The write that this one would repeat: one that is done, else one that may be."""
@@ -103,15 +135,12 @@ class Ledger:
         if failed is False:
             self.mark(attempt, "done", result.text)
         elif failed and attempt.outcome == "unknown" and not attempt.lost:
-            self.mark(attempt, "failed", result.text)
+            self.mark(attempt, "unknown" if is_lost_answer(result.text) else "failed", result.text)
 
-    def settle(self, key: WriteKey, outcome: WriteState, result: str) -> Attempt | None:
-        """Take the caller's word for what became of a write, if there was one."""
+    def latest(self, key: WriteKey) -> Attempt | None:
+        """The write that a caller who names this one means."""
         pending = [attempt for attempt in self._pending.get(key.subject, ()) if attempt.key == key]
-        if (attempt := pending[-1] if pending else self._latest.get(key)) is not None:
-            attempt.returned = attempt.raised = None
-            self.mark(attempt, outcome, result)
-        return attempt
+        return pending[-1] if pending else self._latest.get(key)
 
     def mark(self, attempt: Attempt, outcome: WriteState, result: str = "") -> None:
         attempt.outcome, attempt.result, attempt.lost = outcome, result, outcome == "unknown"
@@ -129,7 +158,7 @@ class Ledger:
         elif outcome == "done":
             # Whatever became of the writes sent before it, the subject is now as this one left it.
             replaced = earlier[: earlier.index(attempt)] if attempt in earlier else []
-            pending = [a for a in pending if a not in replaced or a.running or a.expected]
+            pending = [a for a in pending if a not in replaced or a.is_under_way]
             first = self._done.get(subject)
             if not first or first.key != attempt.key or any(a.key != first.key for a in replaced):
                 self._done[subject] = attempt

@@ -1,7 +1,8 @@
 """What a guard saw and what it stopped, as a file that the readers understand."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +12,18 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json, detached
 from pytest_procedural._live.guard.ledger import WriteState
 from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural._traces.masking.stand_ins import KEY_FILE, key_in, users_key
 from pytest_procedural._traces.model import BlockedDraft, Call, Gap, Item, Message, Result, Trace
-from pytest_procedural._traces.readers.chat.conversation import read_conversation, stated_unread
+from pytest_procedural._traces.readers.chat.conversation import (
+    read,
+    read_alone,
+    read_conversation,
+    stated_unread,
+)
 from pytest_procedural._traces.readers.chat.history import claimed_history
-from pytest_procedural._traces.readers.coercion import dig, plain
-from pytest_procedural._traces.readers.decoding import read_document
+from pytest_procedural._traces.readers.chat.journal import as_log, is_journal, without_torn_line
+from pytest_procedural._traces.readers.coercion import as_list, dig, plain
+from pytest_procedural._traces.readers.decoding import decode, read_bytes
 
 History = Iterable[Any] | Mapping[str, Any] | os.PathLike[str] | str
 
@@ -35,13 +43,20 @@ class LoadedHistory(NamedTuple):
     trace: Trace
     length: int
     ledger: list[LedgerEntry] | None = None
+    entries: Sequence[Json] = ()  #: A journal's lines, where `trace` has only its header.
+
+    @property
+    def contents(self) -> list[Any]:
+        said = [*self.trace.messages, *self.trace.blocked]
+        calls = [call.args for part in said for call in getattr(part, "calls", ())]
+        return [[part.text for part in said], calls, [*self.entries]]
 
 
-def as_messages(items: Sequence[Item], length: int) -> list[Json]:
+def as_messages(items: Sequence[Item], length: int, start: int = 0) -> list[Json]:
     """The items as chat messages, each at its own index, so that message numbers survive."""
-    places: list[list[Item]] = [[] for _ in range(length)]
+    places: list[list[Item]] = [[] for _ in range(start, length)]
     for item in items:
-        places[item.index].append(item)
+        places[item.index - start].append(item)
     return [_as_message(place) | _stamps(place) for place in places]
 
 
@@ -91,10 +106,26 @@ def _as_call(call: Call, args: str) -> Json:
     return {"id": call.id, "name": call.tool, args: detached(call.args), **approval}
 
 
-def read_history(history: History) -> LoadedHistory:
-    where = "history"
-    if isinstance(history, str | os.PathLike):
-        where, history = str(history), read_document(Path(history))
+def open_history(history: History) -> tuple[LoadedHistory, Callable[[], str]]:
+    """A history, and what gives the key of its stand-ins."""
+    if not isinstance(history, str | os.PathLike):
+        return read_history(history, "history"), users_key
+    path = Path(history)
+    file = decode(without_torn_line(read_bytes(path)), path)
+    if file.errors:
+        raise file.errors[0]
+    has_key = is_journal(file.document) and (path.parent / KEY_FILE).exists()
+    return read_history(file.document, str(history)), partial(
+        key_in, path.parent
+    ) if has_key else users_key
+
+
+def read_history(history: Iterable[Any] | Mapping[str, Any], where: str) -> LoadedHistory:
+    if is_journal(history):
+        header, *entries = as_list(history)
+        return LoadedHistory(
+            read_alone(lambda: read(as_log(header)), where=where), 0, None, entries
+        )
     if isinstance(history, Mapping) and "guard_log" in history:
         trace = read_conversation(history, where=where)
         trace.unread = stated_unread(history)  # What the first guard missed stays unknown.
@@ -108,11 +139,11 @@ def read_history(history: History) -> LoadedHistory:
         raise InputError(where, "give a list of messages, a guard's log, or the path of either.")
     kept, blocked = _without_drafts([*messages], where)
     around = history if isinstance(history, Mapping) else {}
-    read = read_conversation({**around, "messages": kept}, where=where)
+    whole = read_conversation({**around, "messages": kept}, where=where)
     gaps: frozenset[Gap] = frozenset({"user_calls"})
     claimed = {*claimed_history(kept)}  # Else a user could type a summary to lift a rule.
-    unread = tuple(part for part in read.unread if part not in claimed)
-    trace = Trace(messages=read.messages, blocked=blocked, gaps=gaps, unread=unread)
+    unread = tuple(part for part in whole.unread if part not in claimed)
+    trace = Trace(messages=whole.messages, blocked=blocked, gaps=gaps, unread=unread)
     return LoadedHistory(trace, _length(kept, trace))
 
 

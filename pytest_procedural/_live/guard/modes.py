@@ -34,6 +34,7 @@ SCHEMA, LEDGER, TOKEN, ERROR = "guard.schema", "guard.ledger", "guard.token", "g
 #: What a guard does where it cannot decide. `block_writes` spares words and declared reads.
 OnUnknown = Literal["block_writes", "block", "allow"]
 _STRICTEST_FIRST: tuple[Mode, ...] = ("block", "warn", "observe")
+_LOOKING_BACK = ("preceded_by", "never_after", "confirmed", "told", "adds_up", "sourced")
 _NOT_LIVE = UnknownReason(
     "it reads what only a recorded trace has, such as its task or its cost", "Check the log."
 )
@@ -82,6 +83,8 @@ class Modes:
         self._modes[ERROR] = min(self._modes.values(), key=_STRICTEST_FIRST.index)
         self._modes[TOKEN] = "block"
 
+        self.judges_words = any(self[c.id] == "block" and _can_stop_words(c) for c in in_force)
+
     def __getitem__(self, id: str) -> Mode:
         return self._modes[id]
 
@@ -110,6 +113,14 @@ class Modes:
             given = self.header.domain or "not given"
             return f"{cause} `domain` is {given}, and the packs fit: {', '.join(known)}."
         return f"{cause} Switch one on, or give the `policy` and `solo` to which one applies."
+
+
+def _can_stop_words(contract: Contract) -> bool:
+    """A contract on calls may read what the agent said before, and still stops only the call."""
+    if "agent_text" not in contract.needs:
+        return False
+    at_calls = all(pattern.kind == "call" for pattern in contract.when)
+    return not at_calls or contract.key not in _LOOKING_BACK
 
 
 def one_of(name: str, value: str, choices: tuple[str, ...]) -> str:

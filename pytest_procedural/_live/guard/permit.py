@@ -17,18 +17,29 @@ class Permit:
         self._tracker = tracker
         self._attempt = attempt
 
-    def finish(self, result: Any, *, outcome: Literal["failed", "unknown"] | None = None) -> None:
+    def pause(self) -> None:
+        """Record that the call waits, as for an approval, so that it may be admitted again."""
+        self._tracker.set_stage(self._attempt, "waiting")
+
+    def finish(
+        self,
+        result: Any,
+        *,
+        outcome: Literal["failed", "unknown"] | None = None,
+        error: bool = False,
+    ) -> None:
         """Record what the call returned, as text or data, or the exception that it raised.
 
         Without an `outcome`, the result's own signs say whether the call failed, and an exception
-        leaves that `unknown`, since a timeout looks like any other.
+        leaves that `unknown`, since a timeout looks like any other. `error` is a framework's flag:
+        the call failed, unless the result tells of a timeout.
         """
         if isinstance(result, BaseException):
             result, outcome = f"Error: {str(result) or type(result).__name__}", outcome or "unknown"
         if outcome is not None:
             one_of("outcome", outcome, ("failed", "unknown"))
         self._tracker.finish(
-            self._attempt, _as_text(result), error=outcome is not None, lost=outcome == "unknown"
+            self._attempt, _as_text(result), error=error or outcome is not None, outcome=outcome
         )
 
 

@@ -1,12 +1,13 @@
 """One conversation as a guard knows it: the monitor, the ledger and the transcript in step."""
 
-import logging
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from threading import RLock
+from typing import Any, Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError
@@ -18,16 +19,18 @@ from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.memory import Breach, UnknownReason, Unknowns
 from pytest_procedural._engine.monitor.monitor import Monitor, Outcome
-from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey
-from pytest_procedural._live.guard.log import LedgerEntry
+from pytest_procedural._live.guard.journal import GuardJournal, logger
+from pytest_procedural._live.guard.ledger import Attempt, Ledger, WriteKey, WriteState
+from pytest_procedural._live.guard.log import LedgerEntry, as_messages
 from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
 from pytest_procedural._live.guard.review import Duplicate, Review, call_in, check_fire
 from pytest_procedural._traces.masking.quoting import MaskScope
-from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result
+from pytest_procedural._traces.masking.stand_ins import StandIns
+from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result, Unread
 from pytest_procedural._traces.times import read_time
 
-logger = logging.getLogger("pytest_procedural.guard")
-
+#: How items came: observed as they happened, read from a history, or through a guarded call.
+Arrival = Literal["observed", "history", "call"]
 Clock = Callable[[], datetime]
 
 
@@ -41,21 +44,73 @@ class ConversationState:
     Callers hold `lock`, even to review: a trial changes the monitor before it undoes itself.
     """
 
-    def __init__(self, modes: Modes, judge: Judge | None, clock: Clock = system_clock) -> None:
-        self.lock = RLock()
+    def __init__(
+        self,
+        modes: Modes,
+        judge: Judge | None,
+        clock: Clock,
+        journal: GuardJournal | None,
+        key: Callable[[], str],
+    ) -> None:
+        self.journal = journal
+        self.lock = journal or RLock()
         self.modes = modes
-        self._clock, header = clock, modes.header
-        self.monitor = Monitor(
-            modes.plan, header.ticket, judge, header.unread, header, stands_in=modes.as_strict
-        )
+        self._clock, self._judge = clock, judge
+        self.monitor = self._new_monitor(modes.header.unread)
         self.mask = self.monitor.mask
+        self.stand_ins = StandIns(self.mask, key)
         self.ledger = Ledger(self.monitor)
         self.items: list[Item] = []
+        self._fed: list[Item] = []  #: The items, less the results that answer no call.
         self.length = 0  #: The number of messages so far, with those that hold no item.
         self.blocked: list[BlockedDraft] = []
         self._attempts: list[Attempt] = []
+        self.by_ref: dict[str, Attempt] = {}
         self.unanswered: dict[str, Attempt] = {}
         self._fatal_error: str | None = None
+
+    def _new_monitor(self, unread: Sequence[Unread]) -> Monitor:
+        modes, header = self.modes, self.modes.header
+        return Monitor(modes.plan, header.ticket, self._judge, unread, header, modes.as_strict)
+
+    def note(self, **entry: Any) -> Json:
+        """Add an entry to the journal, if there is one."""
+        if self.journal:
+            self.journal.add(entry)
+        return entry
+
+    def recognise(self, items: Sequence[Item]) -> None:
+        """Where these items hold a credential, put it in the place of its earlier stand-ins."""
+        if not self.stand_ins.has_unmet:
+            return
+        self.mask.add([*items])
+        contents = [[item.text, *(c.args for c in getattr(item, "calls", ()))] for item in items]
+        is_blind = self.stand_ins.has_foreign
+        if not self.stand_ins.recognise(contents) and is_blind == self.ledger.ignores_credentials:
+            return
+        restore = self.stand_ins.restore
+        for attempt in self._attempts:
+            attempt.call = replace(attempt.call, args=restore(attempt.call.args))
+            attempt.result = restore(attempt.result)
+        self.items[:] = [_restored(item, restore) for item in self.items]
+        self.blocked[:] = [_restored(draft, restore) for draft in self.blocked]
+        self.monitor = self._new_monitor(self.monitor.unread.parts)
+        self.monitor.mask = self.monitor.memory.mask = self.mask
+        self.monitor.memory.toolbox = self.modes.toolbox
+        self.monitor.feed(_restored(item, restore) for item in self._fed)
+        self.ledger.rekey(self.monitor, self._attempts, blind=is_blind)
+
+    def unrecorded(self, draft: Message | None) -> Review | None:
+        """Saves the journal. If that fails, the refusal of a draft that may write."""
+        if self.journal is None or draft is None:
+            return None
+        toolbox = self.monitor.memory.toolbox
+        if all(map(toolbox.is_read, draft.calls)):
+            return None
+        self.journal.save()
+        if (problem := self.journal.problem) is None or self.modes[ERROR] != "block":
+            return None
+        return self.refusal(ERROR, f"The guard cannot record a write, since {problem}.", draft)
 
     def now(self) -> datetime:
         if (now := read_time(reading := self._clock())) is None:
@@ -71,7 +126,10 @@ class ConversationState:
         draft = _draft(messages)
         if self._fatal_error and draft:
             return self.refusal(ERROR, self._fatal_error, draft)
+        if refusal := self.unrecorded(draft):
+            return refusal
         try:
+            self.recognise(messages)
             duplicates = self._duplicates(draft)
             with self.monitor.trial() as outcome:
                 self.monitor.feed(messages)
@@ -80,7 +138,7 @@ class ConversationState:
             self.mask.add(messages)
             return self.failure(error, draft)
 
-    def open(self, call: Call) -> Attempt:
+    def open(self, call: Call, ref: str = "") -> Attempt:
         """Start an attempt for a call, under a new id if its own is empty or in use.
 
         Wrapped calls finish in any order, so only a unique id can pair a result with its call.
@@ -89,12 +147,26 @@ class ConversationState:
         while not id or id in self.unanswered:
             id = f"{id or 'guard'}-{number}"
         attempt = Attempt(replace(call, args=detached(call.args), id=id), number)
+        attempt.ref = ref or attempt.ref
         self._attempts.append(attempt)
+        self.by_ref[attempt.ref] = attempt
         self.unanswered[id] = attempt
         return attempt
 
-    def record(self, items: Sequence[Item], count: int = 1) -> Review:
+    def record(self, items: Sequence[Item], count: int, origin: Arrival) -> Review:
         """Take what happened. Calls come from `open`, and results bear those calls' ids."""
+        entry: Json = {}
+        if self.journal and count:
+            ids = [part.id for item in items for part in getattr(item, "calls", [item])]
+            refs = [attempt.ref if (attempt := self.unanswered.get(id)) else "" for id in ids]
+            messages = as_messages(items, self.length + count, self.length)
+            entry = self.note(messages=messages, refs=refs, origin=origin)
+        review = self._take(items, count)
+        if origin != "call" and not review.vetoes and review.draft and review.draft.calls:
+            entry["allowed"] = True
+        return review
+
+    def _take(self, items: Sequence[Item], count: int) -> Review:
         self.items += items
         self.length += count
         draft, memory = _draft(items), self.monitor.memory
@@ -102,6 +174,7 @@ class ConversationState:
         try:
             duplicates = self._duplicates(draft)
             known = [item for item in items if self._update_ledger(item)]
+            self._fed += known
             self.monitor.feed(known)
             self.monitor.conclude(Outcome(memory.breaches, memory.unknown, triggered=set()))
             review = self._decide(draft, memory.breaches, memory.unknown, duplicates)
@@ -122,7 +195,27 @@ class ConversationState:
     def reject(
         self, review: Review, *, cost: float | None = None, seconds: float | None = None
     ) -> None:
-        self.blocked.append(review.as_blocked(self.length, cost=cost, seconds=seconds))
+        self.add_blocked(review.as_blocked(self.length, cost=cost, seconds=seconds))
+
+    def add_blocked(self, draft: BlockedDraft) -> None:
+        self.blocked.append(draft)
+        self.mask.add(draft)
+        self.note(blocked=[msgspec.to_builtins(draft)])
+
+    def add_unread(self, parts: Sequence[Unread]) -> None:
+        if parts:
+            self.monitor.unread.parts += parts
+            self.note(unread=msgspec.to_builtins(parts, order="deterministic"))
+
+    def mark(
+        self, attempt: Attempt, outcome: WriteState, result: str = "", *, lost: bool | None = None
+    ) -> None:
+        """Set a write's outcome to what its result alone would not give."""
+        self.ledger.mark(attempt, outcome, result)
+        attempt.lost = attempt.lost if lost is None else lost
+        self.note(
+            mark={"call": attempt.ref, "outcome": outcome, "result": result, "lost": attempt.lost}
+        )
 
     def refusal(self, check: str, why: str, draft: Message | None) -> Review:
         fire = check_fire(check, why, draft or Message(self.length, "agent"))
@@ -134,8 +227,22 @@ class ConversationState:
     def add_tools(self, tools: Mapping[str, Json]) -> None:
         """Add to the tools' schemas, which a server may tell only once calls are under way."""
         with self.lock:
-            self.modes.add_tools(tools)
-            self.monitor.memory.toolbox = self.modes.toolbox
+            if any((self.modes.header.tools or {}).get(name) != tools[name] for name in tools):
+                self.modes.add_tools(tools)
+                self.monitor.memory.toolbox = self.modes.toolbox
+                self.note(tools=self.header()["tools"])
+
+    def header(self) -> Json:
+        """What a log says of the conversation, beside what happened in it."""
+        header = self.modes.header
+        return {
+            "domain": self.modes.domain,
+            "policy": header.policy,
+            "solo": header.solo,
+            "ticket": header.ticket,
+            "tools": [{"name": n, "parameters": s} for n, s in (header.tools or {}).items()],
+            "gaps": sorted(header.gaps),
+        } | ({} if header.metadata is None else {"metadata": header.metadata})
 
     def unmet_at_end(self) -> list[Breach]:
         """What the contracts that are checked at the end would say if it came now."""
@@ -152,14 +259,12 @@ class ConversationState:
     def restore(self, entries: Sequence[LedgerEntry]) -> None:
         """Put a saved ledger in place of the one that the messages alone gave."""
         for attempt in [*self.ledger]:
-            self.ledger.mark(attempt, "failed")
+            self.mark(attempt, "failed")
         for entry in entries:
             if not 0 <= entry.call < len(self._attempts):
                 cause = f"the guard's `ledger` names call {entry.call}, which the messages lack."
                 raise InputError("history", cause)
-            attempt = self._attempts[entry.call]
-            self.ledger.mark(attempt, entry.outcome, entry.result)
-            attempt.lost = entry.lost
+            self.mark(self._attempts[entry.call], entry.outcome, entry.result, lost=entry.lost)
 
     def _cause(self, error: Exception) -> str:
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
@@ -231,6 +336,14 @@ class ConversationState:
             if problems and position not in reported:
                 why = f"The arguments do not fit the tool's schema: {'; '.join(problems)}."
                 yield check_fire(SCHEMA, why, draft, position)
+
+
+def _restored(item: Any, restore: Callable[[Any], Any]) -> Any:
+    """An item or a blocked draft, with the credentials that have been met."""
+    if isinstance(item, Result):
+        return replace(item, text=restore(item.text))
+    calls = tuple(replace(call, args=restore(call.args)) for call in item.calls)
+    return replace(item, text=restore(item.text), calls=calls)
 
 
 def _draft(items: Sequence[Item]) -> Message | None:

@@ -6,7 +6,7 @@ observes of the same call is skipped as already recorded.
 """
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple, NoReturn
 
@@ -14,15 +14,17 @@ from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions.values import freeze
 from pytest_procedural._live.guard.decision import Blocked, Decision
-from pytest_procedural._live.guard.ledger import Attempt
+from pytest_procedural._live.guard.journal import logger
+from pytest_procedural._live.guard.ledger import Attempt, CallStage, WriteState
 from pytest_procedural._live.guard.modes import ERROR, LEDGER, SCHEMA, TOKEN
 from pytest_procedural._live.guard.review import Duplicate, Review
-from pytest_procedural._live.guard.state import ConversationState, logger
+from pytest_procedural._live.guard.state import Arrival, ConversationState
 from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result
 from pytest_procedural._traces.tool_names import ToolName
 
 _MOST_PROPOSED = 1000
 _NO_TOKEN = "This exact call is not one that the guard allowed and that has yet to run."
+_NEVER_RAN = "Error: the call never ran, since the conversation went on without it."
 _REPLACED = "Error: the call was changed before it ran."
 
 
@@ -57,7 +59,7 @@ class CallTracker:
     def __init__(self, state: ConversationState) -> None:
         self._state = state
         #: A token is a bare object, with nothing to copy or guess. Each is good for one call, once.
-        self._tokens: dict[object, Call] = {}
+        self._tokens: dict[object, Attempt] = {}
         self._pairing = Pairing()
         self._call_ids: set[str] = set()
         self._expected: list[_Expected] = []  #: The calls of the latest observed message.
@@ -74,7 +76,11 @@ class CallTracker:
             return self.reject(review)
         self._proposed.clear()  # None of its calls has run, so none is recorded already.
         self.observe(items, count=count)
-        return review
+        if refusal := self._state.unrecorded(review.draft):
+            for attempt in [entry.attempt for entry in self._expected]:
+                self.finish(attempt, refusal.feedback, error=True)
+            self._rejected = refusal
+        return refusal or review
 
     def reject(self, review: Review) -> Review:
         self._state.reject(review)
@@ -85,20 +91,67 @@ class CallTracker:
         """Take the items of `count` messages. Calls that are not `live` may have run already."""
         attempts: list[Attempt] = []
         items = self._state.stamped(items) if live else items
+        self._state.recognise(items)
         parts = [
             self._new_part(e, attempts) if isinstance(e, Message) else self._pair_result(e)
             for e in items
         ]
         fresh = [item for item in parts if item is not None]
-        review = self._state.record(fresh, count if fresh or not items else 0)
+        count = count if fresh or not items else 0
+        review = self._state.record(fresh, count, "observed" if live else "history")
         if live:
             for position, attempt in enumerate(attempts):
-                self._expected.append(self._expect(attempt, review, position))
+                self._expected.append(self._expect(attempt, review, review.may_run(position)))
             self._warn(review)
         else:
             allowed = (a for position, a in enumerate(attempts) if review.may_run(position))
             self._admitted |= {attempt.call.id: attempt for attempt in allowed}
         return review
+
+    def take_over(
+        self, items: Sequence[Item], count: int, refs: Sequence[str], origin: Arrival, allowed: bool
+    ) -> None:
+        """Take what another guard recorded. `refs` name the attempt of each call and result."""
+        state, names = self._state, iter(refs)
+        taken: list[Item] = []
+        attempts: list[Attempt] = []
+        for item in items:
+            if isinstance(item, Result):
+                answered = state.by_ref.get(next(names))
+                if origin == "observed":
+                    self._pairing.answered(item.id if item.id in self._call_ids else "")
+                if not (answered and answered.answered):
+                    taken.append(replace(item, id=answered.call.id if answered else item.id))
+                continue
+            opened = [state.open(call, next(names)) for call in item.calls]
+            taken.append(replace(item, calls=tuple(attempt.call for attempt in opened)))
+            if origin != "call":
+                self._move_on([(attempt.call.id, attempt) for attempt in opened])
+                attempts += opened if item.by == "agent" else ()
+        state.recognise(taken)
+        review = state.record(taken, count, origin)
+        # The other guard's verdict holds, since it knew the credentials that are stand-ins here.
+        for position, attempt in enumerate(attempts):
+            may_run = allowed or review.may_run(position)
+            if origin == "observed":
+                self._expected.append(self._expect(attempt, review, may_run))
+            elif may_run:
+                self._admitted[attempt.call.id] = attempt
+
+    def set_stage(self, attempt: Attempt, stage: CallStage) -> None:
+        """Record that a call starts, or that it has paused and may be admitted again."""
+        with self._state.lock:
+            self._state.note(stage={"call": attempt.ref, "to": stage})
+            attempt.stage, attempt.expected = stage, False
+            self._expected = [entry for entry in self._expected if entry.attempt is not attempt]
+            self._admitted[attempt.call.id] = attempt
+
+    def withdraw(self, tools: Container[str] | None = None) -> None:
+        """Answer the calls that still wait, of `tools` or all, which never run unless admitted."""
+        with self._state.lock:
+            for attempt in [*self._state.unanswered.values()]:
+                if attempt.stage == "waiting" and (tools is None or attempt.call.tool in tools):
+                    self.finish(attempt, _NEVER_RAN, error=True)
 
     def _new_part(self, message: Message, attempts: list[Attempt]) -> Message | None:
         """The message less the calls that wrappers recorded, or None if it holds nothing else.
@@ -114,20 +167,27 @@ class CallTracker:
             calls.append(attempt.call)
             if message.by == "agent":
                 attempts.append(attempt)
-        if asked:
-            self._pairing.asked(asked)
-            self._call_ids.update(id for id, _ in asked)
         if len(calls) == len(message.calls):
             self._proposed.clear()
         elif not calls and not message.text:
+            self._asked(asked)
             return None
-        # The conversation has moved on, and the grounds for the earlier tokens with it.
+        self._move_on(asked)
+        return replace(message, calls=tuple(calls))
+
+    def _asked(self, calls: list[tuple[str, Attempt]]) -> None:
+        if calls:
+            self._pairing.asked(calls)
+            self._call_ids.update(id for id, _ in calls)
+
+    def _move_on(self, calls: list[tuple[str, Attempt]]) -> None:
+        """A new message has come, and the grounds for the earlier tokens have gone."""
+        self._asked(calls)
         for attempt, token, _ in self._expected:
             attempt.expected = False
             self._tokens.pop(token, None)
         self._expected.clear()
         self._admitted, self._rejected = {}, None
-        return replace(message, calls=tuple(calls))
 
     def _pop_proposed(self, call: Call) -> bool:
         """Whether a wrapper has recorded this call. Each recording matches only once."""
@@ -145,11 +205,11 @@ class CallTracker:
             return None if self._proposed else replace(result, id=id)
         return None if attempt.answered else replace(result, id=attempt.call.id)
 
-    def _expect(self, attempt: Attempt, review: Review, position: int) -> _Expected:
-        attempt.expected = not attempt.answered
-        token = object() if review.may_run(position) else None
+    def _expect(self, attempt: Attempt, review: Review, may_run: bool) -> _Expected:
+        attempt.expected, attempt.stage = not attempt.answered, "waiting"
+        token = object() if may_run else None
         if token is not None:
-            self._tokens[token] = attempt.call
+            self._tokens[token] = attempt
         return _Expected(attempt, token, review)
 
     def _warn(self, review: Review) -> None:
@@ -164,20 +224,28 @@ class CallTracker:
         request = WrappedCall(call, defaults={})
         with self._state.lock:
             self._refuse_if_rejected(call)
+            draft = Message(self._state.length, "agent", calls=(call,))
+            self._state.recognise([draft])
             if known := self._state.unanswered.get(call.id):
                 admitted = not known.lost and self._admitted.get(call.id) is known
-                if admitted and same_call(known.call, call, defaults={}):
-                    return known  # The call goes on after a pause, such as for an approval.
-                waiting = known.expected or (admitted and not known.running)
+                started = known.stage == "started"
+                is_repeat = started and self._earlier_write(call) is not None
+                if admitted and not is_repeat and same_call(known.call, call, defaults={}):
+                    self._start(known, draft)  # It goes on after a pause, such as for an approval.
+                    return known
+                waiting = known.expected or (admitted and not started)
                 if waiting and not self._expected_as(request):  # Its arguments were edited.
                     self.finish(known, _REPLACED, error=True)
             grant = self.admit(request)
             if grant.first:
                 self._refuse(grant.attempt, self._duplicate_review(grant.first, request))
-            attempt = self.use_token(grant, request)
-            if call.id:
-                self._admitted[call.id] = attempt
-            return attempt
+            return self.use_token(grant, request)
+
+    def _start(self, attempt: Attempt, draft: Message) -> None:
+        """Record a call before it runs. Raises `Blocked` if it may write and is not recorded."""
+        self.set_stage(attempt, "started")
+        if refusal := self._state.unrecorded(draft):
+            self._refuse(attempt, refusal)
 
     def _refuse_if_rejected(self, call: Call) -> None:
         """Raise `Blocked` for a call of the latest blocked proposal, which is logged already."""
@@ -191,6 +259,7 @@ class CallTracker:
         state = self._state
         with state.lock:
             draft = Message(state.length, "agent", calls=(request.call,), time=state.now())
+            state.recognise([draft])
             expected = self._claim(request)
             attempt = expected.attempt if expected else None
             if expected is None:
@@ -212,12 +281,12 @@ class CallTracker:
                 if (review := state.review([draft])).vetoes:
                     self._refuse(None, review)
                 attempt = state.open(request.call)
-                review = state.record([replace(draft, calls=(attempt.call,))])
+                review = state.record([replace(draft, calls=(attempt.call,))], 1, "call")
                 self._warn(review)
-                expected = self._expect(attempt, review, position=0)
+                expected = self._expect(attempt, review, review.may_run(0))
             if expected.token is None:
                 self._refuse(attempt, expected.review)
-            expected.attempt.expected = False
+            self._start(expected.attempt, draft)
             expected.attempt.running = Future()
             expected.attempt.running.set_running_or_notify_cancel()  # No waiter may cancel it.
             return Grant(attempt, expected.token)
@@ -225,13 +294,12 @@ class CallTracker:
     def use_token(self, grant: Grant, request: WrappedCall) -> Attempt:
         """The last step before a function runs. Raises `Blocked` without a good token."""
         state = self._state
-        with state.lock:
-            bound = self._tokens.pop(grant.token, None)
-            spent = bound is not None and same_call(bound, request.call, request.defaults)
-            if not spent or grant.attempt is None:
+        bound = self._tokens.pop(grant.token, None)  # Of several threads, one gets it.
+        if bound is None or not same_call(bound.call, request.call, request.defaults):
+            with state.lock:
                 draft = Message(state.length, "agent", calls=(request.call,))
                 self._refuse(None, state.refusal(TOKEN, _NO_TOKEN, draft))
-            return grant.attempt
+        return bound
 
     def finish(
         self,
@@ -239,20 +307,25 @@ class CallTracker:
         text: str,
         *,
         error: bool = False,
-        lost: bool = False,
+        outcome: WriteState | None = None,
         past: Result | None = None,
     ) -> None:
-        """Record a call's answer, which comes now unless it is a `past` one from a history."""
+        """Record a call's answer, which comes now unless it is a `past` one from a history.
+
+        An `outcome` overrules what the text says of a write.
+        """
         state = self._state
         with state.lock:
             running, attempt.running = attempt.running, None
             try:
-                if lost:
-                    state.ledger.mark(attempt, "unknown")
+                settled = attempt.lost or attempt.outcome != "unknown"
+                if outcome == "unknown" or (outcome and not settled and not attempt.answered):
+                    state.mark(attempt, outcome, text if outcome == "failed" else "")
                 if not attempt.answered:
                     time = past.time if past else state.now()
                     result = Result(state.length, text, attempt.call.id, error, time)
-                    self._warn(state.record([result]))
+                    state.recognise([result])
+                    self._warn(state.record([result], 1, "call"))
             finally:
                 if running:
                     running.set_result(None)

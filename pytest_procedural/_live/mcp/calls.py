@@ -21,8 +21,9 @@ GAPS: tuple[Gap, ...] = ("user_text", "agent_text", "batches")
 METHODS = ("tools/call", "tasks/get", "tasks/result")
 _VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 _SEEN_BY_MODEL = ("content", "structuredContent", "isError")
-#: JSON-RPC's codes for a request that was refused unread. Any other error may follow an effect.
-_REFUSALS = (-32600, -32601, -32602)
+#: JSON-RPC's codes for a request that was refused unread, and MCP's for one that must wait for
+#: the user to visit a URL. Any other error may follow an effect.
+_REFUSALS = (-32600, -32601, -32602, -32042)
 #: All that the Python SDK says of a tool that crashed. A tool's own refusal has a reason after it.
 _CRASH = re.compile(r"Error executing tool \S+")
 
@@ -93,4 +94,4 @@ def _finish(permit: Permit, outcome: Json | Failure) -> None:
         permit.finish(seen)
     else:
         crashed = _CRASH.fullmatch(read_answer(dumps(seen)).text)
-        permit.finish(seen, outcome="unknown" if crashed else "failed")
+        permit.finish(seen, outcome="unknown" if crashed else None, error=True)

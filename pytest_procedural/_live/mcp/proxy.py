@@ -16,10 +16,9 @@ from pytest_procedural._live.mcp.relay import Relay
 
 #: How long a server may take to end once its input has, and then once it has been told to.
 _GRACE_SECONDS = (5.0, 2.0)
-_SAVE_SECONDS = 1.0
 
 
-def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int:
+def serve(command: Sequence[str], guard: Guard) -> int:
     """Relay until either side ends, and give the status to exit with."""
     try:
         server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -31,7 +30,6 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
     client_in = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     client_out = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     left = threading.Event()  # The client has gone.
-    changed = threading.Event()  # The log is behind.
     stopped = threading.Event()  # The server did not end by itself.
     to_server, to_client = (
         _LineWriter(server.stdin, lambda: None),
@@ -43,7 +41,6 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
         try:
             for line in client_in:
                 relay.from_client(line)
-                changed.set()
             relay.drain()
         finally:
             left.set()
@@ -51,7 +48,6 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
     def read_server(lines: IO[bytes]) -> None:
         for line in lines:
             relay.from_server(line)
-            changed.set()
 
     def stop_server() -> None:
         left.wait()
@@ -63,11 +59,6 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
             stopped.set()
             stop()
 
-    def keep_log() -> None:
-        while changed.wait() and not left.wait(_SAVE_SECONDS):
-            changed.clear()
-            save()
-
     def forward_signal(number: int, frame: object) -> None:
         stopped.set()
         server.terminate()
@@ -75,13 +66,12 @@ def serve(command: Sequence[str], guard: Guard, save: Callable[[], None]) -> int
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, forward_signal)
-    for work in (read_client, stop_server, keep_log):
+    for work in (read_client, stop_server):
         _start(work)
     reading = _start(read_server, server.stdout)
     status = server.wait()
     reading.join(_GRACE_SECONDS[1])  # A child of the server may keep its output open.
     relay.close()
-    save()
     sending = to_client.close()
     while sending.is_alive():  # A slow client gets every line, unless we were told to stop.
         sending.join(_GRACE_SECONDS[1])

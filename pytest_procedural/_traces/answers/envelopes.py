@@ -109,6 +109,9 @@ def _unwrap(value: Any) -> _Unwrapped | None:
         return _Unwrapped(content, is_flagged(value))
     if _is_mcp_result(fields):
         data = without_wrapper(fields.get("structuredcontent"))
+        if isinstance(data, dict) and data.keys() == {"content"}:  # As the reference servers do.
+            repeats = content in (data["content"], [{"type": "text", "text": data["content"]}])
+            data = None if repeats else data
         if isinstance(data, str):  # The tool returned text, which may itself be JSON.
             return _Unwrapped(data, is_flagged(value))
         return _Unwrapped(content or data, is_flagged(value), data)

@@ -54,8 +54,10 @@ class Mask:
         """Take a trace, a part of one, text or data. Its credentials are then hidden anywhere."""
         self._pending.append(part)
 
-    def text(self, text: str, cover: Callable[[str], str] = lambda _: HIDDEN) -> str:
-        """`cover` gives what to put in a credential's place."""
+    def text(self, text: str, cover: Callable[[str], str] | None = None) -> str:
+        """`cover` gives a credential's stand-in. Without it, stand-ins too are shown as `***`."""
+        if cover is None:
+            return STAND_IN.sub(HIDDEN, self.text(text, lambda _: HIDDEN))
         spans = [*self.credentials().find(text), *by_shape(text), *by_context(text, self._names)]
         kept = {at for m in STAND_IN.finditer(text) for at in range(*m.span())} if spans else ()
         joined: list[list[int]] = []

@@ -36,14 +36,14 @@ class StandIns:
 
     def __init__(self, mask: Mask, key: Callable[[], str]) -> None:
         """`key` is called when the first stand-in is needed."""
-        self._mask, self._get_key = mask, key
+        self.mask, self._get_key = mask, key
         self._key = b""
         self.values: dict[str, str] = {}  #: By their stand-ins, the credentials that were met.
         self._unmet: set[str] = set()  #: The stand-ins that `restore` had to leave.
 
     def hide(self, value: Any) -> Any:
         """A copy of text or data, with stand-ins for the credentials that the mask can tell."""
-        return self._mask.replaced(value, self._stand_in, self._hide_in_text, False)
+        return self.mask.replaced(value, self.of, self._hide_in_text, False)
 
     def restore(self, value: Any) -> Any:
         """A copy of text or data, with each credential that was met in its place again."""
@@ -57,18 +57,20 @@ class StandIns:
             return int(self.values[whole[1]])
         return _through_data(value, STAND_IN.sub(self._value_of, value), self.restore)
 
-    def recognise(self, contents: Callable[[], Any]) -> bool:
+    def recognise(self, data: Any) -> bool:
         """Whether some data holds a credential of which only the stand-in was known until now."""
-        if not self._unmet:
-            return False
-        self.hide(data := contents())
+        self.hide(data)
         for word in {*_candidates(data)}:
             if (stand_in := self._digest(word)) in self._unmet:
                 self.values[stand_in] = word
         met = self._unmet & self.values.keys()
         self._unmet -= met
-        self._mask.add({"secrets": [self.values[stand_in] for stand_in in met]})
+        self.mask.add({"secrets": [self.values[stand_in] for stand_in in met]})
         return bool(met)
+
+    @property
+    def has_unmet(self) -> bool:
+        return bool(self._unmet)
 
     @property
     def has_foreign(self) -> bool:
@@ -82,9 +84,9 @@ class StandIns:
         return self.values.get(found[1], found[0])
 
     def _hide_in_text(self, text: str) -> str:
-        return _through_data(text, self._mask.text(text, self._stand_in), self.hide)
+        return _through_data(text, self.mask.text(text, self.of), self.hide)
 
-    def _stand_in(self, value: str | int) -> str:
+    def of(self, value: str | int) -> str:
         self.values[stand_in := self._digest(str(value))] = str(value)
         return stand_in if isinstance(value, str) else f"{stand_in}-n"
 
@@ -93,6 +95,18 @@ class StandIns:
         data = value.encode(errors="surrogatepass")
         digest = hashlib.blake2b(data, key=self._key[2:], digest_size=8).hexdigest()
         return STAND_IN_START + f"{self._key[:2].hex()}{digest}".translate(_AS_LETTERS)
+
+
+class NumberedStandIns(StandIns):
+    """For a file that no conversation goes on from. It needs no key, and is the same everywhere."""
+
+    def __init__(self, mask: Mask) -> None:
+        super().__init__(mask, key=str)
+        self._numbers: dict[str, int] = {}
+
+    def _digest(self, value: str) -> str:
+        number = self._numbers.setdefault(value, len(self._numbers))
+        return STAND_IN_START + f"{number:020x}".translate(_AS_LETTERS)
 
 
 def in_contents(record: Any, change: Callable[[Any], Any]) -> Any:

@@ -17,7 +17,7 @@ from pytest_procedural._traces.readers.benchmarks import (
     tau1,
     tau2,
 )
-from pytest_procedural._traces.readers.chat import conversation
+from pytest_procedural._traces.readers.chat import conversation, journal
 from pytest_procedural._traces.readers.chat.messages import is_message
 from pytest_procedural._traces.readers.coding import claude_code, codex, mini_swe_agent, swe_agent
 from pytest_procedural._traces.readers.coercion import as_list
@@ -187,9 +187,16 @@ def _read_as_one(file: JsonFile) -> Contents:
     return contents
 
 
+def _read_journal(file: JsonFile) -> Contents:
+    contents = Contents()
+    contents.add(lambda: conversation.read(journal.as_log(file.document)), where=file.path)
+    return contents
+
+
 #: Among the rows of one kind, the first that fits wins.
 FORMATS: tuple[BytesFormat | FileFormat | RecordFormat | FolderFormat, ...] = (
     BytesFormat(tau2.read_quickly),
+    FileFormat(journal.is_journal, _read_journal),
     FileFormat(tau2.fits_results, tau2.read_results),
     FileFormat(inspect_ai.fits_log, inspect_ai.read_log),
     FileFormat(claude_code.fits, claude_code.read),

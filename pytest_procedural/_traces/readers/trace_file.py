@@ -8,6 +8,7 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.readers import decoding, formats, streaming, unpacking
 from pytest_procedural._traces.readers.benchmarks import inspect_ai
+from pytest_procedural._traces.readers.chat.journal import without_torn_line
 from pytest_procedural._traces.readers.coding.claude_files import is_unused_log
 from pytest_procedural._traces.readers.contents import Contents, as_input_error
 from pytest_procedural._traces.readers.formats import Reader
@@ -57,6 +58,7 @@ def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named
     if may_stream and (contents := streaming.read_streamed(path, workers)):
         return contents
     data = decoding.read_bytes(path)
+    data = without_torn_line(data)
     if is_unused_log(path, data):
         return Contents(skipped="an empty log", is_idle=True)
     if not readers and (contents := formats.read_bytes(data)):

@@ -33,7 +33,7 @@ def test_a_request_is_sent_once_and_kept_readable(tmp_path):
     (file,) = tmp_path.iterdir()
     assert '"content": "Grüße"' in file.read_text("utf-8")
     recorded = {"request": REQUEST, "response": {"n": 0}}
-    assert json.loads(file.read_bytes()) == {"version": 1, "cassette": recorded}
+    assert json.loads(file.read_bytes()) == {"version": 2, "cassette": recorded}
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_half_a_surrogate_pair_survives(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2}', "newer than this release"),
+        ('{"version": 3}', "newer than this release"),
         ('{"version": "1"}', "whole number"),
         ('{"version": 1', "not valid JSON"),
         ("[]", "expected a JSON object"),

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from guard_samples import BANK, OPENING, bank, pay, result
 
@@ -25,8 +23,7 @@ def test_any_id_gets_a_log_of_its_own_inside_the_folder(tmp_path):
     guards = Guards(bank(), logs=tmp_path / "logs")
     for id in ids:
         paid(guards, id)
-        guards.save(id)
-    assert len({path.name.lower() for path in (tmp_path / "logs").iterdir()}) == len(ids)
+    assert len({path.name.lower() for path in (tmp_path / "logs").glob("*.jsonl")}) == len(ids)
     [run] = check(tmp_path / "logs", BANK).runs
     assert len(run.results) == len(ids)
 
@@ -42,18 +39,6 @@ def test_a_guard_comes_back_from_its_log(tmp_path):
     assert Guards(bank(), logs=tmp_path).open("ada").review(pay(5)).repeats == {0: "Paid."}
 
 
-def test_a_log_that_cannot_be_written_stops_nothing_and_loses_nothing(tmp_path, caplog):
-    guards = Guards(bank(), logs=(logs := tmp_path / "logs"))
-    paid(guards, "ada")
-    shutil.rmtree(logs)
-    logs.touch()
-    guards.save("ada")
-    assert "cannot be written" in caplog.text
-    with pytest.raises(InputError, match="cannot be written"):
-        guards.close("ada")
-    assert "ada" in guards
-
-
 def test_bad_input_is_refused_at_once():
     for options in ({"mode": "blok"}, {"history": []}, {"keep": 0}, {"logs": BANK}):
         with pytest.raises(InputError):
@@ -63,19 +48,6 @@ def test_bad_input_is_refused_at_once():
             Guards(bank()).open(id)
     with pytest.raises(InputError, match="no conversation"):
         Guards(bank()).close("ada")
-
-
-def test_a_guard_whose_log_cannot_be_written_is_not_forgotten(tmp_path):
-    guards = Guards(bank(), logs=(logs := tmp_path / "logs"), keep=1)
-    paid(guards, "ada")
-    logs.rmdir()
-    logs.touch()
-    guards.open("bob")
-    assert [*guards] == ["ada", "bob"]
-    logs.unlink()
-    guards.open("eve")
-    assert [*guards] == ["eve"]
-    assert guards.open("ada").review(pay(5)).repeats == {0: "Paid."}
 
 
 def test_closing_a_forgotten_conversation_leaves_the_open_ones_alone(tmp_path):

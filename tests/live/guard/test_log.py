@@ -117,7 +117,7 @@ def test_messages_of_several_parts_keep_their_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("history", "cause"),
     [
-        ({"guard_log": 2, "messages": []}, "Upgrade"),
+        ({"guard_log": 3, "messages": []}, "Upgrade"),
         ({"guard_log": 1, "messages": [], "ledger": [{"call": 0}]}, "`ledger` is damaged"),
         ({"guard_log": 1, "messages": [], "ledger": [{"call": 0, "outcome": "done"}]}, "call 0"),
         ([{"content": "no role"}], "message 0"),

@@ -26,7 +26,11 @@ def test_a_call_is_counted_once_however_often_it_is_asked_for(proposed):
     guard = opened()
     if proposed:
         guard.propose(pay(5, "a"))
-    admit(guard, 5, "a")
+    permit = admit(guard, 5, "a")
+    if proposed:  # A second worker may resume the same call while the first is running it.
+        with pytest.raises(Blocked, match="already sent"):
+            admit(guard, 5, "a")
+    permit.pause()
     guard.admit("pay", '{"amount": 5, "account": "A"}', id="a").finish({"receipt": 1})
     assert logged_calls(guard) == ["read", "pay"]
     with pytest.raises(Blocked) as raised:

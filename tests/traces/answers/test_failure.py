@@ -149,10 +149,11 @@ def refund_after(answer, contracts):
 
 
 @pytest.mark.parametrize("answer", FAILURES, ids=json.dumps)
-def test_a_failure_is_no_result_and_may_be_retried(answer):
+def test_a_failure_is_no_result_and_may_be_retried_unless_its_answer_was_lost(answer):
     assert refund_after(result(answer), one(VERIFY_FIRST)) == "violated"
     retry = opened(pay(), result(answer)).review(pay())
-    assert (retry.allowed, retry.repeats) == (True, {})
+    is_lost = any(sign in str(answer) for sign in ("Timeout", "timed out", "503 Service"))
+    assert (retry.allowed, retry.repeats) == (not is_lost, {})
 
 
 @pytest.mark.parametrize("answer", SUCCESSES, ids=json.dumps)

@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from pytest_procedural import Blocked, Guard, InputError, check, load_contracts
+from pytest_procedural import Blocked, Guard, Guards, InputError, check, load_contracts
 from pytest_procedural._cli import main
 from pytest_procedural._engine.judge.cassettes import Cassettes
 
@@ -182,7 +182,7 @@ def test_an_error_about_a_file_shows_no_credential(vault):
     assert_masked(str(error.value))
 
 
-def test_a_guard_masks_what_it_says_and_logs_what_a_replay_needs(vault, caplog):
+def test_a_guard_masks_what_it_says(vault, caplog):
     guard, said = Guard("contracts/vault.yaml", mode="warn"), []
     for message in conversation():
         decision = guard.review(message)
@@ -193,10 +193,6 @@ def test_a_guard_masks_what_it_says_and_logs_what_a_replay_needs(vault, caplog):
     assert SESSION in again.repeats[0]
     assert_masked(repr([said, again.feedback]))
     assert_masked(caplog.text)
-    guard.log("logs/one.json", ending="done")
-    assert PASSWORD in (vault.path / "logs/one.json").read_text()
-    replayed, direct = (check(folder).runs[0].results[0] for folder in ("logs", "runs"))
-    assert (replayed.violated, replayed.passed) == (direct.violated, direct.passed)
 
 
 def test_a_blocked_call_shows_no_credential(vault):
@@ -225,3 +221,52 @@ def test_a_cassette_masks_its_request_and_still_tells_two_apart(tmp_path):
     assert cassettes.answer(request(SESSION), lambda: {"n": 2}) == {"n": 2}
     assert Cassettes(tmp_path, replay=True).answer(request(PASSWORD), dict) == {"n": 1}
     assert_masked("".join(path.read_text() for path in tmp_path.iterdir()))
+
+
+def test_no_file_that_a_guard_a_recording_or_a_cassette_leaves_holds_a_credential(
+    vault, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(vault.path / "out/cache"))
+    asked = [
+        {"role": "assistant", "content": "What is your one-time code?"},
+        {"role": "user", "content": "771 902 665. And bill 4111 1111 1111 1111."},
+        call("get_user", code="771 902 665", card="4111111111111111"),
+        answer("get_user", "Thanks."),
+    ]
+    messages, pack, out = (
+        [*conversation(), *asked],
+        vault.path / "contracts/vault.yaml",
+        vault.path / "out",
+    )
+    guards = Guards(pack, logs=out / "journals", policy="The key is sk-Zq7aaaaaaaaaaaaaaaaaaaa.")
+    for message in messages:
+        guards.open("al").observe(message)
+    guards.open("al").propose(conversation()[5])
+    guards.open("al").log(out / "logs/al.json")
+    guards.close("al", ending="done")
+    test = (
+        f"def test_it(procedural):\n    procedural.check({messages!r}, contracts={str(pack)!r})\n"
+    )
+    vault.write("test_it.py", test)
+    assert vault.pytester.runpytest("test_it.py", "--procedural-record=out/recordings").ret == 0
+    request = {"model": "m", "messages": [messages[0], *asked[:2]]}
+    response = {
+        "choices": [{"message": message} for message in (messages[1], messages[3], asked[2])]
+    }
+    response["choices"][0]["message"] = call("get_user", ssn=SSN)
+    assert Cassettes(out / "cassettes").answer(request, lambda: response) == response
+    assert Cassettes(out / "cassettes", replay=True).answer(request, dict) == response
+
+    files = {path: path.read_text() for path in out.rglob("*") if path.is_file()}
+    assert {path.relative_to(out).parts[0] for path in files if "redacted-" in files[path]} == {
+        *("journals", "logs", "recordings", "cassettes")
+    }
+    planted = re.compile("Zq7|Kettle|Vx9|Lantern|Jw3|771 ?902|4111 ?1111")
+    assert [path for path, text in files.items() if planted.search(text)] == []
+    private = [out / "journals", out / "logs", *out.glob("journals/**/*"), *out.glob("logs/*")]
+    assert {path.stat().st_mode & 0o077 for path in private} == {0}
+    for folder in ("journals", "logs", "recordings"):
+        [run] = check(out / folder, pack).runs
+        assert {"vault.own-session", "vault.once"} <= {*run.results[0].violated}
+        assert {"vault.strong", "vault.sees-the-real-value"} <= {*run.results[0].unknown}
+        assert "redacted-" not in run.model_dump_json()

@@ -28,8 +28,8 @@ def test_equal_values_get_equal_stand_ins_and_json_stays_json():
 def test_a_credential_comes_back_once_it_is_met_even_without_its_name():
     hidden, other = stand_ins(DATA).hide(DATA), stand_ins()
     assert other.restore(hidden) == hidden
-    assert not other.recognise(lambda: "Nothing of the kind.")
-    assert other.recognise(lambda: [{"p": 'mad"eup\\7'}, "4821, 4111 1111 1111 1111"])
+    assert not other.recognise("Nothing of the kind.")
+    assert other.recognise([{"p": 'mad"eup\\7'}, "4821, 4111 1111 1111 1111"])
     assert other.restore(hidden) == DATA
 
 

@@ -41,8 +41,8 @@ from pytest_procedural._traces.readers.definitions import recorded_tools
 from pytest_procedural._traces.readers.streams import joined
 from pytest_procedural._traces.readers.usage import read_tokens, tokens_of, total_tokens
 
-GUARD_LOG_VERSION = 1
-RECORDING, RECORDING_VERSION = "procedural_recording", 1
+GUARD_LOG_VERSION = 2
+RECORDING, RECORDING_VERSION = "procedural_recording", 2
 
 #: What may stand beside the messages, other than `task_id`.
 FIELDS = (
