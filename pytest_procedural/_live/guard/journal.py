@@ -184,7 +184,7 @@ class GuardJournal:
 
     def _fail(self, error: StoreError) -> None:
         if self.problem != str(error):
-            logger.error("Writes are blocked, since %s.", error)
+            logger.error("The guard cannot record what happens, since %s.", error)
         self.problem = str(error)
 
 

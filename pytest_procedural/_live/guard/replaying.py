@@ -6,6 +6,7 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._live.guard.state import ConversationState
 from pytest_procedural._live.guard.tracker import CallTracker
 from pytest_procedural._traces.model import BlockedDraft, Unread
+from pytest_procedural._traces.readers.chat.journal import JOURNAL
 from pytest_procedural._traces.readers.chat.messages import read_message
 from pytest_procedural._traces.readers.definitions import read_tools
 
@@ -22,7 +23,7 @@ def replay_entry(state: ConversationState, tracker: CallTracker, entry: Json) ->
     for draft in msgspec.convert(entry.get("blocked", ()), list[BlockedDraft]):
         state.add_blocked(draft)
     state.add_unread(msgspec.convert(entry.get("unread", ()), list[Unread]))
-    if entry.get("tools"):
+    if entry.get("tools") and JOURNAL not in entry:  # A guard's own `tools` outrank the header's.
         state.add_tools(read_tools(entry["tools"]))
     if entry.get("rewritten"):
         state.recognise(state.items)

@@ -279,3 +279,12 @@ def test_export_says_what_is_wrong_and_never_the_password(redis_server, tmp_path
         assert main(["export", url, str(tmp_path)]) == 2
         assert cause in (error := capsys.readouterr().err)
         assert "madeup" not in error
+
+
+def test_a_new_workers_tools_outrank_those_that_the_journal_began_with(tmp_path):
+    def opened(required):
+        tools = [{"name": "read", "parameters": {"required": [required]}}]
+        return Guards(bank(), logs=tmp_path, tools=tools).open("ada")
+
+    opened("old").observe(user("Hello."))
+    assert opened("account").review(calls("read", account="A"))
