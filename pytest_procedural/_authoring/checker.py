@@ -166,7 +166,7 @@ class Checker:
         for found in results.diagnostics():
             if found.name == "unknown-argument":
                 effect = "The event has no key." if strict else "That tool never counts."
-                advice = "" if found.misspelt else " Give it a `per` of its own."
+                advice = f" {'Or give' if found.misspelt else 'Give'} it a `per` of its own."
                 text = f"{found.text} {effect}{advice}"
                 found = error(pattern.place, "missing-key", text, sure=strict)
             if strict or found.name == "missing-key":

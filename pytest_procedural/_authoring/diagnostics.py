@@ -32,8 +32,8 @@ DiagnosticName = Literal[
     "never-passes",
     "undecided-failure",
     "hidden-failure",
-    "stale-fact",
     "never-shown",
+    "stale-fact",
 ]
 
 

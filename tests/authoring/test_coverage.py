@@ -10,7 +10,7 @@ from kit import HEAD, load_yaml, script, verdict
 from pytest_procedural import load_contracts
 from pytest_procedural._authoring.coverage import rules_of
 from pytest_procedural._cli import main
-from pytest_procedural._engine.language.passages.outline import Outline
+from pytest_procedural._engine.language.passages.outline import Outline, outline_of
 
 LOGIN, LIMIT = "- The user is logged in.\n", "- Lend 2 books at most. Count the late ones.\n"
 POLICY = f"Be kind.\n\n* lend:\n{LOGIN}{LIMIT}\n* renew:\n{LOGIN}- The loan is not late.\n"
@@ -197,3 +197,8 @@ def test_init_points_at_a_given_policy_and_copies_no_credential():
     draft = load_yaml(Path("contracts/own.yaml"))[0]
     assert (draft["policies"], draft.get("policy_varies")) == ("../policy.md", None)
     assert main(["init", "logs.jsonl", "--policy=nowhere.md", "--name=other"]) == 2
+
+
+def test_a_rule_does_not_end_with_the_number_of_the_next():
+    outline = outline_of("1. Reveal no private information\n2. Answer in English\n")
+    assert outline.quote(0, 0) == "Reveal no private information"

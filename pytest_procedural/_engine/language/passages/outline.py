@@ -127,7 +127,8 @@ class Outline:
         """These sentences as the policy has them."""
         span = range(self.sentences[first].span.start, self.sentences[last].span.stop)
         # The last words may be filler, as in "pay for it."
-        rest = re.match(r"(\s[\w']+)+[.!?]", " ".join(["", *self.tokens.gaps[span.stop].split()]))
+        tail = NEW_ITEM.split(self.tokens.gaps[span.stop])[0]
+        rest = re.match(r"(\s[\w']+)+[.!?]", " ".join(["", *tail.split()]))
         has_rest = rest and self.tokens.gaps[span.stop][0].isspace()
         return (self.tokens.quote(span) + (rest[0] if rest and has_rest else "")).replace("**", "")
 
