@@ -159,6 +159,7 @@ def openai_agents(decision, *, nested=False):
         Runner,
         function_tool,
         set_trace_processors,
+        set_tracing_disabled,
         trace,
     )
     from openai import AsyncOpenAI
@@ -214,9 +215,10 @@ def openai_agents(decision, *, nested=False):
         return await Runner.run(router, state, run_config=config)
 
     set_trace_processors([])  # The default one would send the traces to OpenAI.
+    set_tracing_disabled(False)
     with tracing(OpenAIAgentsInstrumentor()) as (_, spans), trace("refund"):
         result = asyncio.run(run())
-    set_trace_processors([])
+    set_tracing_disabled(True)
     files = {
         "state": result.to_state().to_json(),
         "items": result.to_input_list(),
