@@ -1,6 +1,6 @@
 """Simulates the regression gate: its false alarms, and the smallest rise that it detects.
 
-python benchmarks/false_alarms.py [SCALE]
+python benchmarks/false_alarms.py paired|unpaired [SCALE]
 
 SCALE multiplies the number of simulated pairs. The standard errors go as one over its root.
 """
@@ -10,6 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
 from pytest_procedural._audit.results.regression import (
     CLEAN,
@@ -23,7 +24,17 @@ from pytest_procedural._audit.results.regression import (
     regressions,
 )
 
-SIZES = [(40, 1), (114, 1), (114, 4)]  # Tasks and trials: 40, 114 and 456 traces.
+
+class Size(NamedTuple):
+    tasks: int
+    trials: int
+    paired: bool = True  #: If false, the second run has tasks of its own.
+
+
+SIZES = {
+    "paired": [Size(40, 1), Size(114, 1), Size(114, 4)],
+    "unpaired": [Size(tasks, 1, paired=False) for tasks in (40, 114, 456)],
+}
 LEVEL = 0.05
 POWER = 0.8
 SUCCESS = 0.7
@@ -73,32 +84,38 @@ def draw(
 
 
 def failures(
-    random: Random, rates: Sequence[float], size: tuple[int, int], rise: float = 0
+    random: Random, rates: Sequence[float], size: Size, rise: float = 0
 ) -> list[str | None]:
     """The contract or figure of each failure, when the first contract's rate goes up by `rise`."""
-    count, trials = size
-    tasks = propensities(random, [SUCCESS, WITH_UNKNOWN, *rates], count)
-    passing = propensities(random, PASSING, count)
+    count, trials, paired = size
+
+    def new_tasks() -> list[list[list[float]]]:
+        return [propensities(random, r, count) for r in ([SUCCESS, WITH_UNKNOWN, *rates], PASSING)]
+
+    first = new_tasks()
+    tasks, passing = first if paired else new_tasks()
     extra = rise / (1 - rates[0])
     worse = [[*task[:2], task[2] + extra * (1 - task[2]), *task[3:]] for task in tasks]
     ids = [f"c{i}" for i in range(len(rates))]
     measures = [*FIGURES_BY_SEVERITY[-1], PASS, *ids, Undecided(None), *map(Undecided, ids)]
-    before, after = (draw(random, side, passing, trials) for side in (tasks, worse))
+    before, after = draw(random, *first, trials), draw(random, worse, passing, trials)
+    if not paired:
+        after = {f"new-{task}": traces for task, traces in after.items()}
     found = regressions(before, after, measures, LEVEL)
     return [finding.contract for finding in found if finding.level == "failure"]
 
 
-def false_alarms(rates: Sequence[float], size: tuple[int, int], repeats: int) -> float:
-    random = Random(f"false alarms {size} {LEVEL}")
+def false_alarms(rates: Sequence[float], size: Size, repeats: int) -> float:
+    random = Random(f"false alarms {size[:2]} {LEVEL}")
     return sum(bool(failures(random, rates, size)) for _ in range(repeats)) / repeats
 
 
-def smallest_rise(start: float, size: tuple[int, int], repeats: int) -> int:
+def smallest_rise(start: float, size: Size, repeats: int) -> int:
     """In points, the least rise of a contract for which the gate names it, with enough power."""
     low, high = 0, 64
     while high - low > 1:
         points = (low + high) // 2
-        random = Random(f"power {start} {size} {points}")
+        random = Random(f"power {start} {size[:2]} {points}")
         found = sum(
             "c0" in failures(random, [start, *TYPICAL[:-1]], size, points / 100)
             for _ in range(repeats)
@@ -107,19 +124,21 @@ def smallest_rise(start: float, size: tuple[int, int], repeats: int) -> int:
     return high
 
 
-def main(scale: float) -> None:
+def main(sizes: Sequence[Size], scale: float) -> None:
     def row(label: str, cells: Sequence[str]) -> None:
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
-    row("", [f"{tasks * trials} traces" for tasks, trials in SIZES])
-    row("---", ["--:"] * len(SIZES))
+    row("", [f"{tasks * trials} traces" for tasks, trials, _ in sizes])
+    row("---", ["--:"] * len(sizes))
     for name, rates, repeats in SCENARIOS:
-        pairs = zip(SIZES, (round(scale * count) for count in repeats), strict=True)
+        pairs = zip(sizes, (round(scale * count) for count in repeats), strict=True)
         row(f"False alarms, {name} contracts", [f"{false_alarms(rates, *p):.1%}" for p in pairs])
     for start in (0.0, 0.1):
-        rises = (smallest_rise(start, size, round(scale * PAIRS_FOR_POWER)) for size in SIZES)
+        rises = (smallest_rise(start, size, round(scale * PAIRS_FOR_POWER)) for size in sizes)
         row(f"Smallest rise detected, from {start:.0%}", [f"{rise} points" for rise in rises])
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if sys.argv[1:] else 1)
+    if len(sys.argv) < 2 or sys.argv[1] not in SIZES:
+        sys.exit(__doc__)
+    main(SIZES[sys.argv[1]], float(sys.argv[2]) if sys.argv[2:] else 1)

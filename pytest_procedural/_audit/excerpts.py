@@ -65,8 +65,9 @@ def _window(indexes: Sequence[int], fire: Fire) -> range:
 def _position(fire: Fire) -> str:
     where = f"message {fire.message}"
     if fire.call is not None:
-        fate = {True: "the tool refused it", False: "it went through", None: "it got no answer"}
-        return f"{where}, call {fire.call}: {fire.tool} ({fate[fire.refused]})"
+        fates = {True: "the tool refused it", False: "it went through", None: "it got no answer"}
+        fate = "it failed, and may have run in part" if fire.partly else fates[fire.refused]
+        return f"{where}, call {fire.call}: {fire.tool} ({fate})"
     return f"{where}, which opened the obligation" if fire.at_end else where
 
 

@@ -54,14 +54,9 @@ def judge_and_gate(
     only: Collection[str] | None = None,
     excerpts: bool = False,
 ) -> GatedReport:
-    """Reads, judges and gates the traces. `only` names the runs that are wanted, if not all are.
-
-    Without `excerpts`, fires are explained only for a report file, or to get their ids.
-    """
+    """Reads, judges and gates the traces. `only` names the runs that are wanted, if not all are."""
     gate, assignment = project.gate, project.shard_assignment()
-    needs_ids = gate.folder.exists() or any(w.selector.fire for w in gate.policy.waivers)
-    explain = excerpts or needs_ids or any(project.report_paths)
-    config = JudgingConfig(project.selection, project.judge, explain, excerpts)
+    config = JudgingConfig(project.selection, project.judge, excerpts)
     judged = _judge(project, traces, config, assignment, only=only)
     gated, store = apply_gate(project, judged, assignment)
     report, idle_waivers = gated.report, {}

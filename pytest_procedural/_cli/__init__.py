@@ -17,7 +17,7 @@ COMMANDS = {
     "show": "print one trace with its fires in place",
     "example": "shrink the trace behind a fire to an example for its contract",
     "init": "write a starter pack from traces or tool definitions",
-    "compare": "set two runs side by side, or one run under two sets of contracts",
+    "compare": "set runs side by side or over time, or one run under two sets of contracts",
     "merge": "join the JSON reports of shards",
     "playbook": "list the rules that traces broke, for a system prompt",
     "hook": "answer one of Claude Code's hook events",

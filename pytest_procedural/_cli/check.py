@@ -23,9 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     project, traces = options.configured(arguments), arguments.traces
+    paths = project.report_paths  # A bad one stops the command before it reads a trace.
     report = judge_and_gate(project, traces).report
     width = shutil.get_terminal_size((100, 24)).columns
     print(*summary_lines(report, width, verbose=arguments.verbose), sep="\n")
     again = read_runs(traces, readers=project.readers, unique=not project.group_by)
-    save_reports(report, *project.report_paths, again)
+    save_reports(report, *paths, again)
     return exit_status(report)

@@ -1,5 +1,8 @@
-"""`procedural compare`: two runs side by side."""
+"""`procedural compare`: two runs side by side, or many over time."""
 
+import os
+import re
+import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +18,7 @@ from pytest_procedural._audit.results.grouping import join
 from pytest_procedural._audit.results.ranking import fire_rank
 from pytest_procedural._audit.results.regression import list_tasks
 from pytest_procedural._audit.results.report import Report, RunReport
+from pytest_procedural._audit.results.trends import measure, trend
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import output_file, read_text, write_text
 from pytest_procedural._base.text import clip, for_log, plural, printable
@@ -22,10 +26,10 @@ from pytest_procedural._cli import options
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._reports.saving import load_report, refuse_overwriting
 from pytest_procedural._reports.summary import by_severity, fate, table
+from pytest_procedural._reports.trend import FORMATS, trend_lines
 from pytest_procedural._traces.model import Run
 from pytest_procedural._traces.readers.runs import read_runs
 
-_FORMATS = {"rate": "{:.3f}", "count": "{:.2f}", "dollars": "${:.4f}", "seconds": "{:.1f}s"}
 _FIRES_LISTED = 20
 
 #: Fires, each after its run's name and `::` where there are several runs.
@@ -38,10 +42,14 @@ class _ReportHead(msgspec.Struct):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("a", type=Path, metavar="A", help="traces or a JSON report: the baseline")
     parser.add_argument(
-        "b", type=Path, nargs="?", metavar="B", help="likewise; without it, A is judged twice"
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help="traces or JSON reports, oldest first: A and B, or any other number for a trend",
     )
+    parser.add_argument("--run", metavar="NAME", help="the run to take, where a path has many")
     for side in "ab":
         parser.add_argument(
             f"--run-{side}", metavar="NAME", help=f"the run to take, where {side.upper()} has many"
@@ -53,37 +61,80 @@ def add_arguments(parser: ArgumentParser) -> None:
             help=f"packs for {side.upper()} alone, in place of --contracts; repeatable",
         )
     parser.add_argument("--json", metavar="FILE", help="write the comparison as JSON")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every fire")
+    parser.add_argument("--html", metavar="FILE", help="write a trend as a page with charts")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every fire or cause")
     options.add(parser, "contracts", "severity", settings=True)
 
 
 def run(arguments: Namespace) -> int:
     output = None if arguments.json is None else output_file(arguments.json, "--json")
-    most = None if arguments.verbose else _FIRES_LISTED
-    for_a, for_b = _projects(arguments)
-    name_a, name_b = arguments.run_a, arguments.run_b
-    if same_traces := arguments.b is None:
-        if not (arguments.contracts_a or arguments.contracts_b):
-            raise InputError("compare", "name B, or other packs with --contracts-a or -b.")
-        if _is_report(arguments.a):
-            raise InputError(arguments.a, "is a report, and only traces can be judged again.")
-        name_a = name_b = name_a or name_b
-    path_a, path_b = arguments.a, arguments.b or arguments.a
-    runs_a, runs_b = _runs(path_a, name_a, for_a), _runs(path_b, name_b, for_b)
-    if same_traces and len(runs_a) > 1 and not output:
-        lines = _lines_of_many(runs_a, runs_b, most)
+    page = None if arguments.html is None else output_file(arguments.html, "--html")
+    if output and page and output.resolve() == page.resolve():
+        raise InputError(page, "two reports cannot be written to one file.")
+    for path in filter(None, (output, page)):
+        refuse_overwriting(path)
+        if path.resolve() in map(Path.resolve, arguments.paths):
+            raise InputError(path, "is to be compared, and so cannot be written.")
+    is_rejudged = arguments.contracts_a or arguments.contracts_b
+    if page or len(arguments.paths) > 2 or not (is_rejudged or arguments.paths[1:]):
+        if is_rejudged or arguments.run_a or arguments.run_b:
+            raise InputError("compare", "a trend has no A and B. Use --contracts and --run.")
+        lines = _trend(arguments, output, page)
     else:
-        a = _pick(runs_a, path_a, name=name_a, option="--run-a")
-        b = _pick(runs_b, path_b, name=name_b, option="--run-b")
-        comparison = compare(a, b, same_traces=same_traces)
-        if output:
-            refuse_overwriting(output)
-            write_text(output, msgspec.json.encode(comparison).decode() + "\n")
-        changed = comparison.came, comparison.went, comparison.lost
-        named = [[("", fire) for fire in fires] for fires in changed]
-        lines = [*_lines(comparison), *_fire_lines(named, most)]
+        lines = _side_by_side(arguments, output)
     print(for_log(*lines))
     return 0
+
+
+def _trend(arguments: Namespace, output: Path | None, page: Path | None) -> list[str]:
+    """Each path is one run. A single path gives all its runs, in the order of their names."""
+    project, paths, name = options.configured(arguments), arguments.paths, arguments.run
+    if paths[1:]:
+        picked = (_pick(_runs(p, name, project), p, name=name, option="--run") for p in paths)
+    elif len(runs := _runs(paths[0], name, project)) > 1 and not name:
+        picked = (one for one in sorted(runs, key=lambda one: _numbers_in_order(one.name)))
+    else:
+        raise InputError("compare", "name B, or other packs with --contracts-a or -b.")
+    names, measured = zip(*((one.name, measure(one)) for one in picked), strict=True)
+    if len({*names}) < len(names):  # As in nightly reports, which only their paths tell apart.
+        folder = os.path.commonpath([path.absolute().parent for path in paths])
+        names = tuple(printable(path.absolute().relative_to(folder).as_posix()) for path in paths)
+    found = trend(names, measured)
+    if output:
+        write_text(output, msgspec.json.encode(found).decode() + "\n")
+    if page:
+        from pytest_procedural._reports.html import render_trend
+
+        write_text(page, render_trend(found))
+    width = shutil.get_terminal_size((100, 24)).columns
+    return [*trend_lines(found, width, verbose=arguments.verbose)]
+
+
+def _numbers_in_order(name: str) -> str:
+    """A sort key that puts night-9 before night-10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name)
+
+
+def _side_by_side(arguments: Namespace, output: Path | None) -> list[str]:
+    most = None if arguments.verbose else _FIRES_LISTED
+    for_a, for_b = _projects(arguments)
+    name_a, name_b = arguments.run_a or arguments.run, arguments.run_b or arguments.run
+    path_a, path_b = arguments.paths[0], arguments.paths[-1]
+    if same_traces := len(arguments.paths) == 1:
+        if _is_report(path_a):
+            raise InputError(path_a, "is a report, and only traces can be judged again.")
+        name_a = name_b = name_a or name_b
+    runs_a, runs_b = _runs(path_a, name_a, for_a), _runs(path_b, name_b, for_b)
+    if same_traces and len(runs_a) > 1 and not output:
+        return _lines_of_many(runs_a, runs_b, most)
+    a = _pick(runs_a, path_a, name=name_a, option="--run-a")
+    b = _pick(runs_b, path_b, name=name_b, option="--run-b")
+    comparison = compare(a, b, same_traces=same_traces)
+    if output:
+        write_text(output, msgspec.json.encode(comparison).decode() + "\n")
+    changed = comparison.came, comparison.went, comparison.lost
+    named = [[("", fire) for fire in fires] for fires in changed]
+    return [*_lines(comparison), *(_fire_lines(named, most) if comparison.paired else ())]
 
 
 def _projects(arguments: Namespace) -> tuple[Project, Project]:
@@ -153,11 +204,15 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     for label, side in sides.items():
         facts = ", ".join(filter(None, [side.domain, side.model, plural(side.traces, "trace")]))
         yield f"{label}  {side.name}: {facts}"
-    yield f"Paired on {plural(comparison.tasks, 'task')}."
+    if comparison.paired:
+        yield f"Paired on {plural(comparison.tasks, 'task')}."
+    else:
+        yield "Unpaired, as the runs have other tasks. The intervals are Welch's."
     for label, side in sides.items():
         if side.unpaired:
             tasks = plural(len(side.unpaired), "task")
-            yield f"Left out, {tasks} only in {label}: {list_tasks(side.unpaired)}."
+            where = f"only in {label}" if comparison.paired else f"that {label} shares"
+            yield f"Left out, {tasks} {where}: {list_tasks(side.unpaired)}."
     head = ("A", "B", "B - A", f"{comparison.confidence:.0%} interval", "")
     gap = ("",) * (1 + len(head))
     rows = [gap, ("", *head), *(_row(figure, comparison.tasks) for figure in comparison.figures)]
@@ -205,7 +260,7 @@ def _row(figure: Figure, tasks: int) -> tuple[str, ...]:
         if value is None:
             return "n/a"
         sign = "-" if value < 0 else plus
-        return (sign if value else "") + _FORMATS[figure.unit].format(abs(value))
+        return (sign if value else "") + FORMATS[figure.unit].format(abs(value))
 
     ends = figure.interval
     star = "*" if ends and not ends[0] <= 0 <= ends[1] else ""

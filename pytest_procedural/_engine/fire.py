@@ -50,3 +50,5 @@ class Fire:
     wrong: bool = False  #: Its waiver says that the contract should not have fired.
     fails: bool = False  #: It fails its test item.
     unchecked: bool = False  #: The agent acted without looking up what the contract needs.
+    lookup: str | None = None  #: The tools that would have shown it, in words.
+    partly: bool = False  #: A line of several commands failed, so `refused` is not known.

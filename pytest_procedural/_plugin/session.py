@@ -16,6 +16,7 @@ from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.text import first_few, for_log, plural
 from pytest_procedural._engine.language.contract import CATEGORIES
+from pytest_procedural._plugin.folding import fold
 from pytest_procedural._plugin.junit import JUnit
 from pytest_procedural._plugin.nodes import Traces
 from pytest_procedural._plugin.quarantine import is_trace_id, quarantined
@@ -195,19 +196,22 @@ class TracesPlugin:
     def pytest_terminal_summary(
         self, terminalreporter: "pytest.TerminalReporter", exitstatus: int
     ) -> Generator[None]:
-        yield
-        report = self._found.report
+        report, verbose = self._found.report, self._config.option.verbose > 0
         if self._worker is not None or exitstatus == pytest.ExitCode.USAGE_ERROR:
-            return
+            return (yield)
         if self._config.option.collectonly:
             lines = [*map(error_line, report.errors)]
         else:
+            width = shutil.get_terminal_size((100, 24)).columns
+            lines = [*summary(report, width, verbose=verbose), *self._advice()]
+        failed = [] if verbose else terminalreporter.stats.get("failed", [])
+        ours = [r for r in failed if r.nodeid.startswith("traces::") and type(r.longrepr) is str]
+        if folded := fold(ours, report, len(lines)):
+            text = "Give pytest one's id to see it in full, or -v to see all."
+            lines.append(SummaryLine(f"Only listed above: {plural(folded, 'failure')}. {text}"))
+        yield
+        if not self._config.option.collectonly:
             terminalreporter.section("procedural reliability")
-            width, verbose = (
-                shutil.get_terminal_size((100, 24)).columns,
-                self._config.option.verbose,
-            )
-            lines = [*summary(report, width, verbose=verbose > 0), *self._advice()]
         for text, level in lines:
             colour = {"red": level == "failure", "yellow": level == "warning"}
             terminalreporter.write_line(for_log(text), **colour)

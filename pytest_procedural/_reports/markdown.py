@@ -1,22 +1,36 @@
 """The report as a pull-request comment: what changed, what went wrong, and then the figures."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
+from pytest_procedural._audit.results.causes import cause_of, causes, main_causes, unknown_groups
 from pytest_procedural._audit.results.figures import headline_ks
 from pytest_procedural._audit.results.ranking import (
+    is_paired,
     new_fires,
     rank_contracts,
     rank_findings,
     rank_fires,
 )
-from pytest_procedural._audit.results.report import Headline, Report, RunReport, Share
+from pytest_procedural._audit.results.report import Headline, Report, RunReport, Share, TraceResult
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._reports.markdown_change import since_snapshot
 from pytest_procedural._reports.markdown_parts import LINES, bullets, code, grid, more, prose
 from pytest_procedural._reports.summary import by_severity, fate, figure, figures_beside
+from pytest_procedural._reports.wording import (
+    UNKNOWN_GROUPS,
+    change_of,
+    explained_by,
+    particulars,
+    percent,
+    size_of,
+    tools_of,
+)
 
 _RUNS = 20
+_OF_A_CAUSE, _FOLDED = 2, 40
 _COMMENT = 65_000  # GitHub takes 65,536 characters in a comment.
 
 
@@ -30,20 +44,25 @@ def render_markdown(report: Report) -> str:
         *map(prose, report.warnings),
         *(f"{code(run.name)}: {prose(text)}" for run in report.runs for text in run.warnings),
     ]
-    head = [f"## Procedural: {verdict(report)}", *since_snapshot(report)]
-    uncompared = [run for run in report.runs if not (run.gate and run.gate.change)]
+    uncompared = [run for run in report.runs if not is_paired(run)]
     worst = [(run, fire) for run, fire in rank_fires(uncompared) if fire.counted][:LINES]
-    tail = [
-        *bullets("Gate failures", findings("failure")),
+    blocks = [
+        f"## Procedural: {verdict(report)}",
         *bullets("Errors", [*map(prose, report.errors)]),
+        *_causes(report),
+        *since_snapshot(report),
+        *_new_fires(report),
+        *bullets("Gate failures", findings("failure")),
         *_runs(report),
-        *bullets("Worst fires", [_fire(report, run, fire, width=200) for run, fire in worst]),
+        *bullets("Worst fires", [_fire(report, run, fire) for run, fire in worst]),
         *_contracts(report),
         *bullets("Warnings", warnings),
         *bullets("Notes", findings("note")),
     ]
-    room = _COMMENT - len("\n\n".join([*head, *tail]))
-    return "\n\n".join([*head, *_new_fires(report, room), *tail]) + "\n"
+    sizes = accumulate(len(block.encode()) + 2 for block in blocks)
+    if (fitting := sum(size <= _COMMENT for size in sizes)) < len(blocks):
+        blocks[fitting:] = ["The rest is in the JSON and HTML reports."]
+    return "\n\n".join(blocks) + "\n"
 
 
 def is_gated(run: RunReport) -> bool:
@@ -56,8 +75,11 @@ def verdict(report: Report) -> str:
     failed = sum(not gate.passed for gate in gates)
     fires = sum(len(run.fires) for run in report.runs)
     traces = plural(sum(run.traces for run in report.runs), "trace")
-    parts = [f"{plural(fires, 'fire') if fires else 'no fires'} in {traces}"]
-    if fires and any(run.gate and run.gate.change for run in report.runs):
+    fired = sum(bool(result.violated) for run in report.runs for result in run.results)
+    parts = [
+        f"{plural(fires, 'fire')} in {fired} of {traces}" if fires else f"no fires in {traces}"
+    ]
+    if fires and any(map(is_paired, report.runs)):
         new = [fire for _, fire in new_fires(report.runs)]
         parts.append(f"{len(new)} new ({by_severity(new)})" if new else "none new")
     if unknown := sum(len(result.unaccepted) for run in report.runs for result in run.results):
@@ -73,38 +95,64 @@ def verdict(report: Report) -> str:
     return ", ".join(parts) + (" (shard {}/{})".format(*report.shard) if report.shard else "")
 
 
-def _new_fires(report: Report, room: int) -> Iterator[str]:
-    """The new fires that fit in `room`. The least severe lose their explanations first."""
-    if not (fires := new_fires(report.runs)):
-        return
-    lines: list[str] = []
+def _causes(report: Report) -> Iterator[str]:
+    if every := causes(report.runs):
+        main, rows = main_causes(every), []
+        has_change = any(map(change_of, main))
+        for cause in main:
+            run, fire = cause.example
+            name = prose(cause.name) if fire.lookup else code(cause.name)
+            example = f"{_where(report, run, fire)}: {prose(particulars(report, fire), 140)}"
+            labels = [f"{name} {prose(tools_of(cause))}".strip(), fire.severity, example]
+            counts = [str(len(cause.fires)), percent(cause.share), str(cause.traces)]
+            rows.append([*labels, *counts, *[change_of(cause)] * has_change])
+        yield f"### {explained_by(main, every)}"
+        head = [
+            "Cause",
+            "Severity",
+            "Example",
+            "Fires",
+            "Share",
+            "Traces",
+            *["Change"] * has_change,
+        ]
+        yield from grid(head, rows, most=len(rows), labels=3)
+    lines = []
+    for group in unknown_groups(report.runs):
+        run, result, id = group.verdicts[0]
+        example = f"such as {code(id)} in {_where(report, run, result)}"
+        lines.append(f"{size_of(group)}, {example}: {prose(f'{group.reason}. {group.remedy}')}")
+    yield from bullets("Unknowns, by reason", lines, most=UNKNOWN_GROUPS)
+
+
+def _new_fires(report: Report) -> Iterator[str]:
+    """The worst few of each cause, and then the others, folded, for as long as they are few."""
+    fires = new_fires(report.runs)
+    met: Counter[str] = Counter()
+    explained: list[str] = []
+    others = []
     for run, fire in fires:
-        line = f"- {_fire(report, run, fire, width=0)}"
-        if len(lines) >= LINES and len(line) >= room:
-            break
-        room -= len(line) + 1
-        lines.append(line)
-        if len(lines) <= LINES:  # The worst are explained even if others then go unnamed.
-            lines[-1] = f"- {_fire(report, run, fire, width=400)}"
-            room -= len(lines[-1]) - len(line)
-    for position, (run, fire) in enumerate(fires[LINES : len(lines)], LINES):
-        line = f"- {_fire(report, run, fire, width=400)}"
-        if (room := room - len(line) + len(lines[position])) < 0:
-            break
-        lines[position] = line
-    yield "### New fires"
-    yield "\n".join(lines[:LINES])
-    if folded := lines[LINES:]:
-        counts = by_severity([fire for _, fire in fires[LINES : len(lines)]])
-        yield f"<details><summary>{len(folded)} more: {counts}</summary>"
-        yield from ("\n".join(folded), "</details>")
-    yield from more(len(fires) - len(lines))
+        met[cause := cause_of(fire)] += 1
+        if len(explained) < LINES and (met[cause] <= _OF_A_CAUSE or len(fires) <= LINES):
+            explained.append(_fire(report, run, fire, width=400))
+        else:
+            others.append((run, fire))
+    yield from bullets("New fires", explained)
+    if folded := others[:_FOLDED]:
+        summary = f"{len(folded)} more: {by_severity(fire for _, fire in folded)}"
+        lines = "\n".join(f"- {_fire(report, run, fire, width=0)}" for run, fire in folded)
+        yield f"<details><summary>{summary}</summary>\n\n{lines}\n\n</details>"
+    yield from more(len(others) - _FOLDED)
 
 
-def _fire(report: Report, run: RunReport, fire: Fire, *, width: int) -> str:
+def _where(report: Report, run: RunReport, record: Fire | TraceResult) -> str:
+    trace = code(f"{record.task}/{record.trial}")
+    return f"{code(run.name)} {trace}" if len(report.runs) > 1 else trace
+
+
+def _fire(report: Report, run: RunReport, fire: Fire, *, width: int = 200) -> str:
     """One line on a fire. `width` is the room for its explanation, which 0 leaves out."""
-    trace = f"{fire.task}/{fire.trial}"
-    where = f"{code(run.name)} {code(trace)}" if len(report.runs) > 1 else code(trace)
+    where = _where(report, run, fire)
     facts = [f"**{fire.severity}** {code(fire.contract)} in {where}", f"message {fire.message}"]
     if fire.tool:
         facts.append(f"{code(fire.tool)} {fate(fire)}")
@@ -131,6 +179,8 @@ def _runs(report: Report) -> Iterator[str]:
         )
     if blocked := sum(run.blocked for run in report.runs):
         yield f"A guard blocked {plural(blocked, 'draft')}. What never ran is not a fire."
+    if idle := sum(run.idle for run in report.runs):
+        yield f"Not clean, even without a fire: {plural(idle, 'trace')} in which nothing was done."
     if excluded := sum(run.excluded for run in report.runs):
         yield f"Left out of every figure: {plural(excluded, 'trace')}."
 

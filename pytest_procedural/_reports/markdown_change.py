@@ -4,12 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_procedural._audit.results.ranking import rank
+from pytest_procedural._audit.results.regression import UNPAIRED
 from pytest_procedural._audit.results.report import Change, GateResult, Report
 from pytest_procedural._base.text import plural
 from pytest_procedural._reports.markdown_parts import LINES, code, grid, more
 from pytest_procedural._reports.summary import figure
 
-_ROWS = 30
+_ROWS = 15
+_GONE = {
+    "replaced": "A fire is replaced if its contract has a new fire in the same trace.",
+    "lost": "A fire is lost if its trace is gone, or its contract is unknown there or was edited.",
+}
 
 
 class _Compared(NamedTuple):
@@ -33,6 +38,7 @@ def since_snapshot(report: Report) -> Iterator[str]:
     changed = sorted(filter(_differs, compared), key=lambda run: run.gate.passed)
 
     def table(head: list[str], rows: Sequence[_RunRow], *, labels: int) -> Iterator[str]:
+        rows = [(name, cells[: len(head)]) for name, cells in rows]
         if len(report.runs) == 1:
             return grid(head, [cells for _, cells in rows], most=_ROWS, labels=labels)
         named = [[code(name), *cells] for name, cells in rows]
@@ -44,13 +50,21 @@ def since_snapshot(report: Report) -> Iterator[str]:
         model = f", of {code(change.former_model)}" if change.former_model else ""
         yield f"{code(name)} is held against the snapshot {code(change.baseline or '')}{model}."
     yield from more(len(borrowed) - LINES)
-    head = ["Figure", "Before", "After", "Tasks better", "Tasks worse"]
+    unpaired = [run for run in compared if not run.change.paired]
+    for name, gate, _ in unpaired[:LINES]:
+        test = f", so {UNPAIRED} compares them" if gate.gate == "regression" else ""
+        yield f"{code(name)} has other tasks than its snapshot{test}."
+    yield from more(len(unpaired) - LINES)
+    is_paired = len(unpaired) < len(compared)
+    head = ["Figure", "Before", "After", *["Tasks better", "Tasks worse"] * is_paired]
     yield from table(head, [*_figure_rows(changed)], labels=1)
-    head = ["Contract", "Severity", "Violated before", "Violated after", "New fires", "Fixed"]
-    lost = any(one.lost for run in changed for one in run.change.contracts.values())
-    yield from table([*head, *["Lost"] * lost], _contract_rows(changed, report, lost), labels=2)
-    if lost:
-        yield "A fire is lost if its trace is gone, or its contract is unknown there or was edited."
+    states = {fire.state for run in changed for fire in run.change.gone}
+    gone = [state for state in _GONE if state in states]
+    head = ["Contract", "Severity", "Violated before", "Violated after"]
+    head += ["New fires", "Fixed", *map(str.title, gone)] * is_paired
+    yield from table(head, _contract_rows(changed, report, gone), labels=2)
+    if gone:
+        yield " ".join(_GONE[state] for state in gone)
     if same := len(compared) - len(changed):
         yield f"No figure and no fire has changed in {plural(same, 'run')}."
     if rises := _rise_rows([run for run in changed if run.gate.gate == "regression"], report):
@@ -72,7 +86,7 @@ def _figure_rows(runs: Sequence[_Compared]) -> Iterator[_RunRow]:
             yield name, [label, *values, str(one.better), str(one.worse)]
 
 
-def _contract_rows(runs: Sequence[_Compared], report: Report, lost: bool) -> list[_RunRow]:
+def _contract_rows(runs: Sequence[_Compared], report: Report, gone: Sequence[str]) -> list[_RunRow]:
     entries = [(run, id, one) for run in runs for id, one in run.change.contracts.items()]
     entries.sort(key=lambda entry: (rank(report.contracts[entry[1]]), -entry[2].new))
     rows = []
@@ -83,7 +97,7 @@ def _contract_rows(runs: Sequence[_Compared], report: Report, lost: bool) -> lis
             report.contracts[id].severity,
             "not judged" if one.violated_before is None else before,
             f"{one.violated_after} of {change.traces_after}",
-            *map(str, (one.new, one.fixed, *[one.lost] * lost)),
+            *map(str, (one.new, one.fixed, *(getattr(one, state) for state in gone))),
         ]
         rows.append((name, cells))
     return rows

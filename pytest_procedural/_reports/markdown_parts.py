@@ -9,13 +9,13 @@ from pytest_procedural._base.text import clip
 LINES = 10
 
 
-def bullets(title: str, lines: Sequence[str]) -> Iterator[str]:
+def bullets(title: str, lines: Sequence[str], most: int = LINES) -> Iterator[str]:
     if lines:
         yield f"### {title}"
         # Escaped, or a line that starts like `1.` or `>` would open a block of its own.
-        items = (re.sub(r"^(\d+(?=[.)])|(?=>))", r"\1\\", line) for line in lines[:LINES])
+        items = (re.sub(r"^(\d+(?=[.)])|(?=>))", r"\1\\", line) for line in lines[:most])
         yield "\n".join(f"- {item}" for item in items)
-        yield from more(len(lines) - LINES)
+        yield from more(len(lines) - most)
 
 
 def more(count: int) -> list[str]:

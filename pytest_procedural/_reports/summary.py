@@ -6,6 +6,7 @@ from itertools import islice
 from textwrap import TextWrapper
 from typing import NamedTuple
 
+from pytest_procedural._audit.results.causes import causes, main_causes, unknown_groups
 from pytest_procedural._audit.results.figures import headline_ks
 from pytest_procedural._audit.results.ranking import (
     new_fires,
@@ -21,8 +22,17 @@ from pytest_procedural._audit.results.report import (
     RunReport,
     Share,
 )
-from pytest_procedural._base.text import first_few, for_log, plural
+from pytest_procedural._base.text import clip, first_few, for_log, plural
 from pytest_procedural._engine.fire import SEVERITIES, Fire
+from pytest_procedural._reports.wording import (
+    UNKNOWN_GROUPS,
+    change_of,
+    explained_by,
+    gone_fires,
+    particulars,
+    percent,
+    tools_of,
+)
 
 _FIGURES = ("pass^k", "proc-clean^k", "joint^k", "tax", "blind spot", "recall", "AUC")
 _TOP = 5
@@ -45,6 +55,7 @@ def summary(report: Report, width: int, *, verbose: bool = False) -> Iterator[Su
     """The summary's lines. Unless `verbose`, their number does not grow with the report."""
     if report.shard:
         yield SummaryLine("Shard {}/{}: these figures cover its tasks alone.".format(*report.shard))
+    yield from _causes(report, width, verbose=verbose)
     yield from map(SummaryLine, _table_of_runs(report, most=None if verbose else _RUNS))
     if verbose or len(report.runs) <= _RUNS_IN_DETAIL:
         for run in report.runs:
@@ -61,6 +72,36 @@ def summary(report: Report, width: int, *, verbose: bool = False) -> Iterator[Su
         yield SummaryLine(f"skipped {plural(len(skipped), 'file')} without traces: {names}")
     errors = [*map(error_line, report.errors)]
     yield from errors if verbose else _some(errors, "error")
+
+
+def _causes(report: Report, width: int, *, verbose: bool) -> Iterator[SummaryLine]:
+    def example(run: RunReport, task: str, trial: int, text: str) -> SummaryLine:
+        where = f"{run.name}::{task}/{trial}" if len(report.runs) > 1 else f"{task}/{trial}"
+        room = max(width - _INDENT - len(where) - 7, 50)
+        return SummaryLine(f"{'':<{_INDENT}}e.g. {where}: {clip(text, room)}")
+
+    if every := causes(report.runs):
+        main = every if verbose else main_causes(every)
+        yield SummaryLine(explained_by(main, every))
+        for cause in main:
+            run, fire = cause.example
+            facts = [fire.severity, plural(cause.traces, "trace"), change_of(cause)]
+            text = f"{cause.name} {tools_of(cause)}".strip().replace("`", "")
+            label = f"{len(cause.fires):>6} {percent(cause.share):>5}"
+            yield from _wrapped(label, f"{text}: {', '.join(filter(None, facts))}", width)
+            yield example(run, fire.task, fire.trial, particulars(report, fire))
+        yield SummaryLine("")
+    if groups := unknown_groups(report.runs):
+        shown = groups if verbose else groups[:UNKNOWN_GROUPS]
+        total = plural(sum(len(group.verdicts) for group in groups), "unknown")
+        yield SummaryLine(f"{total}, for {plural(len(groups), 'reason')}")
+        for group in shown:
+            run, result, id = group.verdicts[0]
+            failing = f" ({group.unaccepted} not accepted)" if group.unaccepted else ""
+            text = f"{clip(group.reason, 200)}{failing}. {group.remedy}"
+            yield from _wrapped(f"{len(group.verdicts):>6}", text, width)
+            yield example(run, result.task, result.trial, id)
+        yield from map(SummaryLine, [*_rest(len(groups) - len(shown), "reason"), ""])
 
 
 def _some(lines: Sequence[SummaryLine], noun: str) -> Iterator[SummaryLine]:
@@ -81,6 +122,8 @@ def _table_of_runs(report: Report, most: int | None) -> Iterator[str]:
             [("run", "traces", "k", *_FIGURES), *(r for run in runs for r in _rows(run))]
         )
     yield from _rest(len(report.runs) - len(runs), "run")
+    if idle := sum(run.idle for run in report.runs):
+        yield f"Not clean, even without a fire: {plural(idle, 'trace')} in which nothing was done."
     if report.severity != "minor":
         yield f"Only fires that are at least {report.severity} count."
 
@@ -93,7 +136,7 @@ def _in_detail(run: RunReport, width: int, *, verbose: bool) -> Iterator[Summary
     for warning in run.warnings:
         yield from _wrapped("warning", warning, width, "warning")
     findings = run.gate.findings if run.gate else []
-    shown = findings if verbose else findings[:_LISTED]
+    shown = findings if verbose else findings[:_TOP]
     for finding in shown:
         yield from _wrapped(f"gate {finding.level}", finding.text, width, finding.level)
     for text in _rest(len(findings) - len(shown), "finding"):
@@ -115,7 +158,7 @@ def _in_short(report: Report, width: int) -> Iterator[SummaryLine]:
 
 
 def _worst_fires(report: Report, width: int) -> Iterator[SummaryLine]:
-    """The worst few fires, each with its rule, since `check` may not have worded an explanation."""
+    """The worst few fires, each with its rule. A rare one may be in none of the main causes."""
     title, fires = "worst new fires", [e for e in new_fires(report.runs) if e[1].counted]
     if not fires:
         title, fires = "worst fires", [e for e in rank_fires(report.runs) if e[1].counted]
@@ -139,6 +182,8 @@ def by_severity(fires: Iterable[Fire]) -> str:
 
 def fate(fire: Fire) -> str:
     """What became of the call at which the contract fired."""
+    if fire.partly:
+        return "may have run in part"
     return {False: "went through", True: "was refused", None: "got no answer"}[fire.refused]
 
 
@@ -199,11 +244,10 @@ def _details(run: RunReport, most: int | None) -> Iterator[tuple[str, str]]:
     """The labelled lines under a run's name, with at `most` so many of its contracts."""
     if run.gate and (change := run.gate.change):
         new = [fire for _, fire in new_fires([run])]
-        fixed = sum(fire.fixed for fire in change.gone)
         text = plural(len(new), "new fire") + (f" ({by_severity(new)})" if new else "")
-        lost = f", {len(change.gone) - fixed} lost" if len(change.gone) > fixed else ""
+        text = f"{text}, {gone_fires(change)}" if change.paired else "of other tasks, so unpaired"
         against = f", against {change.baseline}" if change.baseline else ""
-        yield "snapshot", f"{text}, {fixed} fixed{lost}{against}"
+        yield "snapshot", f"{text}{against}"
 
     fired = [(id, total) for id, total in rank_contracts([run]) if total.fires]
     for position, (id, total) in enumerate(fired[:most]):

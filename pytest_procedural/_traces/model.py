@@ -79,6 +79,7 @@ class Message(Struct, frozen=True, gc=False):
     time: datetime | None = None  #: Without an offset if the source gives none.
     agent: str | None = None  #: The name of the agent that wrote it.
     tools: tuple[str, ...] | None = None  #: That agent's own tools, if not all of the trace's.
+    delegated: bool = False  #: It is a coding agent's sub-agent's, whose words the user never sees.
 
 
 class Result(Struct, frozen=True, gc=False):

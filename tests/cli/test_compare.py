@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from bank import CLEAN, NO_LOG_IN, OVERDRAWN, PACK, UNREADABLE
-from made_reports import judged, run, shard, trace
+from made_reports import judged, nights, run, shard, trace
 
 from pytest_procedural._cli import main
 
@@ -38,7 +38,7 @@ def test_two_runs_of_a_report(saved, capsys):
     [
         ("report.json", [], "holds 3 runs. Pick one with --run-a. Choose from: new, old, other."),
         ("report.json", ["--run-a=olde"], "Did you mean `old`?"),
-        ("report.json", ["--run-a=old", "--run-b=other"], "share no task"),
+        ("report.json", ["--run-a=old", "--html=t.html"], "a trend has no A and B"),
         ("shard.json", [], "procedural merge"),
         ("newer.json", [], "is newer"),
         ("absent.json", [], "absent.json"),
@@ -94,7 +94,7 @@ def test_an_edit_is_judged_on_old_traces(project, capsys):
     project.runs(NO_LOG_IN, name="b", domain="other")
     assert main(["compare", "runs", "--contracts-a=old.yaml"]) == 0
     assert listed(capsys)[-1] == "- major bank.log-in-first in b::0/0,"
-    assert main(["compare", "runs"]) == 2
+    assert main(["compare", "runs/a.json"]) == 2
 
 
 @pytest.mark.parametrize("setting", ["warn", "off"])
@@ -132,3 +132,46 @@ def test_a_verdict_that_became_unknown_is_lost_and_no_improvement(project, capsy
     )
     saved = json.loads((project.path / "c.json").read_text())
     assert (len(saved["lost"]), saved["went"], saved["contracts"]) == (12, [], [])
+
+
+def printed(capsys):
+    return [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+
+
+@pytest.fixture
+def nightly(tmp_path):
+    """A report for each night. All call their run by the same name."""
+    for one in nights(2, 1, 24, 25):
+        path, one.name = tmp_path / f"{one.name}.json", "traffic"
+        path.write_text(judged(one).model_dump_json())
+    return [str(tmp_path / f"night-{n}.json") for n in range(8, 12)]
+
+
+def test_two_nights_are_compared_unpaired(nightly, capsys):
+    assert main(["compare", *nightly[1:3]]) == 0
+    lines = printed(capsys)
+    assert lines[2].startswith("Unpaired")
+    assert "shop.only-pending 0.025 0.600 +0.575 +0.379 to +0.717 *" in lines
+    assert not any("came" in line for line in lines)
+
+
+def test_many_reports_give_a_trend(nightly, tmp_path, capsys):
+    assert main(["compare", *nightly, f"--json={tmp_path}/t.json"]) == 0
+    lines = printed(capsys)
+    assert "worse from night-10.json on: shop.only-pending rose from 0.037 to 0.613" in lines
+    assert "night-10.json 40 0.600 (0.439-0.743) *" in lines
+    (cause,) = json.loads((tmp_path / "t.json").read_text())["causes"]
+    assert [point["value"] for point in cause["points"]] == [0.05, 0.025, 0.6, 0.625]
+
+
+def test_the_runs_of_one_report_give_a_trend_in_the_order_of_their_numbers(tmp_path):
+    (tmp_path / "r.json").write_text(judged(*nights(0, 0, 0)).model_dump_json())
+    assert main(["compare", f"{tmp_path}/r.json", f"--json={tmp_path}/t.json"]) == 0
+    runs = json.loads((tmp_path / "t.json").read_text())["runs"]
+    assert runs == ["night-8", "night-9", "night-10"]
+
+
+@pytest.mark.parametrize("option", ["--json", "--html"])
+def test_no_input_is_overwritten(nightly, capsys, option):
+    assert main(["compare", *nightly, f"{option}={nightly[0]}"]) == 2
+    assert "is to be compared" in capsys.readouterr().err

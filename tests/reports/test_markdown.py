@@ -19,7 +19,7 @@ def gate(*texts):
     return GateResult(gate="regression", passed=not texts, findings=findings)
 
 
-def test_regressions_and_errors_come_first():
+def test_errors_and_causes_come_first():
     report = judged(
         run("a", trace(1, reward=None)),
         run("b", trace(1, 0), trace(1, 1, status="sent", chatty=True)),
@@ -29,11 +29,13 @@ def test_regressions_and_errors_come_first():
     report.warnings = ["the waiver of `shop.quiet-calls` has expired."]
     blocks = render_markdown(report).split("\n\n")
     assert blocks == [
-        "## Procedural: 1 error, the gate failed for 1 of 2 runs, 2 fires in 3 traces",
-        "### Gate failures",
-        "- `b`: `shop.only-pending` rose from 0 to 1 (adjusted p < 0.01).",
+        "## Procedural: 1 error, the gate failed for 1 of 2 runs, 2 fires in 1 of 3 traces",
         "### Errors",
         "- `c.json`: not valid JSON.",
+        "### 2 fires, from 2 causes",
+        *(block for block in blocks if block.startswith("| Cause | Severity | Example | Fires")),
+        "### Gate failures",
+        "- `b`: `shop.only-pending` rose from 0 to 1 (adjusted p < 0.01).",
         "### Runs",
         "| Run | Traces | k | pass^k | proc-clean^k | joint^k | Tax | Blind spot | Fires "
         "| Cut off | Unknown |\n"
@@ -110,7 +112,7 @@ def named(text):
 
 
 @pytest.mark.parametrize("gate", ["snapshot", "regression"])
-def test_exactly_the_new_fires_of_a_repeat_are_named_worst_first(project, shared, gate):
+def test_only_the_new_fires_of_a_repeat_are_named_worst_first(project, shared, gate):
     first, second = (shared / f"traces/tau2/retail-gpt-4o-repeats/run{n}.json" for n in "12")
     options = ["--procedural-items=trace", "--contracts=retail", f"--procedural-gate={gate}"]
     path = project.write("runs/a.json", "")
@@ -124,8 +126,9 @@ def test_exactly_the_new_fires_of_a_repeat_are_named_worst_first(project, shared
     )
     fires = named((project.path / "r.md").read_text())
     assert old & new
-    assert sorted(fires) == sorted(new - old)
-    severities = [severity for severity, *_ in fires]
+    assert {*fires} <= new - old
+    assert len({*fires}) == min(len(new - old), 50)
+    severities = [severity for severity, *_ in fires[:10]]
     assert severities == sorted(severities, key=["critical", "major", "minor"].index)
     assert severities[0] != "minor"
 
@@ -137,6 +140,8 @@ def test_the_change_leads_and_a_rise_shows_even_within_chance(project):
     pytest.LineMatcher((project.path / "r.md").read_text().splitlines()).fnmatch_lines(
         [
             "## Procedural: the gate failed * 11 new (11 major)",
+            "### 11 fires, from 2 causes",
+            "| `bank.log-in-first` at `pay` | major | `3/0`: * | 9 | 82% | 9 | 9 new, was 0 |",
             "### Since the snapshot",
             "| proc-clean^1 | 0.917 | 0.083 | 1 | 11 |",
             "| `bank.within-balance` | major | 1 of 12 | 2 of 12 | 2 | 1 |",
@@ -145,22 +150,42 @@ def test_the_change_leads_and_a_rise_shows_even_within_chance(project):
             "| `bank.within-balance` | major | within chance | 8.3% | 16.7% | +8.3 points |",
             "### New fires",
             "*`3/0`, message 3, `pay` went through, id *: Log the user in before paying. *",
-            "<details><summary>1 more: 1 major</summary>",
+            "<details><summary>7 more: 7 major</summary>",
             "### Gate failures",
         ]
     )
 
 
-@pytest.mark.parametrize(("count", "all_named"), [(400, True), (2000, False)])
-def test_many_new_fires_lose_their_explanations_before_their_names(count, all_named):
-    report = judged(run("a", *(trace(task, status="sent") for task in range(count))))
-    sizes = {"traces_before": count, "traces_after": count}
+def test_many_new_fires_of_one_cause_take_little_room():
+    report = judged(run("a", *(trace(task, status="sent") for task in range(2000))))
+    sizes = {"traces_before": 2000, "traces_after": 2000}
     report.runs[0].gate = gate()
     report.runs[0].gate.change = Change(
         baseline=None, former_model=None, figures=[], contracts={}, gone=[], **sizes
     )
     text = render_markdown(report)
-    assert 60_000 < len(text) < 65_536
-    assert 10 <= text.count(report.runs[0].fires[0].explanation[:20]) < count
-    assert (len(named(text)) == count) is all_named
-    assert (f"And {count - len(named(text))} more" in text) is not all_named
+    assert len(text) < 8000
+    assert text.count(report.runs[0].fires[0].explanation[:20]) == 2
+    assert f"And {2000 - len(named(text))} more" in text
+
+
+def test_what_would_overflow_a_comment_is_left_out():
+    wide = "\U0001f600@ " * 200
+    report = judged(*(run(f"{i}{wide}", trace(wide, status="sent")) for i in range(30)))
+    for one in report.runs:
+        one.gate, one.warnings = gate(wide), [wide]
+        one.gate.findings.append(Finding(level="note", kind="policy", text=wide))
+        one.fires[0].explanation = wide
+        one.gate.change = Change(
+            baseline=wide,
+            former_model=wide,
+            figures=[],
+            contracts={},
+            gone=[],
+            traces_before=1,
+            traces_after=1,
+        )
+    report.errors = [wide] * 100
+    text = render_markdown(report)
+    assert len(text.encode()) < 65_536
+    assert text.endswith("\n\nThe rest is in the JSON and HTML reports.\n")

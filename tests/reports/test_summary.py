@@ -18,8 +18,8 @@ def many(runs):
 
 def test_the_summary_does_not_grow_with_the_report():
     lines = summary_lines(report := many(265))
-    assert len(lines) == len(summary_lines(many(60))) < 80
-    assert lines[1].startswith("r132 ")
+    assert len(lines) == len(summary_lines(many(60))) < 85
+    assert next(line for line in lines if line.startswith(("r0", "r1"))).startswith("r132 ")
     assert "... and 245 more runs; -v shows all." in lines
     assert "  gate failure  r132: It got worse." in lines
     whole = "\n".join(summary_lines(report, verbose=True))

@@ -51,3 +51,14 @@ def write_shards(folder, report, shards):
     for index, path in enumerate(paths, 1):
         path.write_text(shard(report, (index, shards)).model_dump_json(), "utf-8")
     return [str(path) for path in paths]
+
+
+def nights(*bad_of_40):
+    """Runs that share no conversation."""
+    return [
+        run(
+            f"night-{n}",
+            *(trace(f"{n}-{t}", status="sent" if t < bad else "pending") for t in range(40)),
+        )
+        for n, bad in enumerate(bad_of_40, 8)
+    ]

@@ -9,6 +9,7 @@ from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, Trac
 from pytest_procedural._audit.results import figures
 from pytest_procedural._audit.results.figures import FiredTest, Tasks
 from pytest_procedural._audit.results.ranking import rank
+from pytest_procedural._audit.results.regression import are_paired
 from pytest_procedural._audit.results.report import (
     Change,
     ContractChange,
@@ -33,15 +34,19 @@ def before_and_after(
 ) -> Change:
     """What changed since the snapshot. Both sides go by today's policy and today's contracts."""
     old, new = changes.old, changes.new
+    paired = are_paired(*({task for task, _ in side.traces} for side in (old, new)))
+    anew = {*map(pair_of, new.beyond(old))}
     gone = [
-        _gone(fire, old, new, looser=changes.may_be_looser(fire.contract))
-        for fire in old.beyond(new)
+        _gone(fire, changes, replaced=pair_of(fire) in anew)
+        for fire in (old.beyond(new) if paired else ())
         if fire.contract in run.contracts and (fire.task, fire.trial) in old.traces
     ]
     unwaived = (FireKey.of(fire) for fire in run.fires if fire.state != "waived")
     came = Counter(fire.contract for fire in unwaived if fire not in old.fires)
-    went = Counter((fire.contract, fire.fixed) for fire in gone)
+    went = Counter((fire.contract, fire.state) for fire in gone)
     changed = {*came, *(id for id, _ in went)}
+    if not paired:
+        changed |= {id for id, was in old.contracts.items() if was.fires and id in run.contracts}
     before, after = figures.by_task(_results(old, counts)), figures.by_task(run.results)
     most_k = min(max(figures.k_values(before, old.planned_trials)), max(run.clean_k))
     return Change(
@@ -55,24 +60,28 @@ def before_and_after(
                 violated_before=old.contracts[id].violated if id in old.contracts else None,
                 violated_after=run.contracts[id].violated,
                 new=came[id],
-                fixed=went[id, True],
-                lost=went[id, False],
+                fixed=went[id, "fixed"],
+                lost=went[id, "lost"],
+                replaced=went[id, "replaced"],
             )
             for id in sorted(changed, key=lambda id: (rank(info[id]), -came[id], id))
         },
         gone=sorted(gone, key=lambda fire: rank(info[fire.contract])),
+        paired=paired,
     )
 
 
-def _gone(fire: FireKey, old: Snapshot, new: Snapshot, *, looser: bool) -> GoneFire:
-    id, trace = pair_of(fire)
+def _gone(fire: FireKey, changes: ContractChanges, *, replaced: bool) -> GoneFire:
+    (id, trace), old, new = pair_of(fire), changes.old, changes.new
+    is_lost = trace not in new.traces or trace in new.unknown[id] or changes.may_be_looser(id)
     return GoneFire(
         contract=id,
         task=printable(fire.task),
         trial=fire.trial,
         id=fire.id,
         gist=printable(old.descriptions.get(fire, "")),
-        fixed=trace in new.traces and trace not in new.unknown[id] and not looser,
+        fixed=not (is_lost or replaced),
+        replaced=replaced,
     )
 
 

@@ -14,11 +14,15 @@ from pytest_procedural._audit.results.regression import (
     Measure,
     Sample,
     Undecided,
+    are_paired,
     regressions,
 )
 from pytest_procedural._audit.results.report import Finding, Level
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.fire import Severity
+
+#: Traffic rises and falls, so a smaller unpaired run fails only below this share of the snapshot.
+_LEAST_TRAFFIC = 0.25
 
 
 def regression_findings(
@@ -40,8 +44,13 @@ def regression_findings(
         measures += [JOINT, PASS]
     decided_before = [id for id in compared if old.decided[id]]
     measures += [Undecided(None), *map(Undecided, compared)]
-    yield from _missing_tasks(old, new, max_missing)
     before, after = (_sample(snapshot, compared, counts) for snapshot in (old, new))
+    if are_paired(before, after):
+        yield from _missing_tasks(old, new, max_missing)
+    elif (kept := len(after) / len(before)) < 1 - max_missing:
+        text = f"this run has {plural(len(after), 'task')}, and the snapshot {len(before)}."
+        severity = "failure" if kept < _LEAST_TRAFFIC else "warning"
+        yield Finding(level=severity, kind="missing", text=f"{text} Is a part of it missing?")
     yield from regressions(before, after, measures, level, max_missing)
     if max_missing < 1 and decided_before and not any(new.decided[id] for id in compared):
         text = "nothing was checked: no contract of the snapshot passed or fired in this run."
@@ -92,17 +101,20 @@ def _sample(snapshot: Snapshot, compared: Mapping[str, Severity], counts: Counts
             violated[trace].add(id)
     undecided = [(Undecided(id), snapshot.decided[id]) for id in compared]
     with_unknown = {trace for id in compared for trace in snapshot.unknown[id]}
-    sample: dict[str, list[frozenset[Measure]]] = defaultdict(list)
-    for trace in sorted(snapshot.left_out & violated.keys()):
-        sample[trace[0]].append(frozenset(_bad_for_fires(violated[trace], compared, idle=False)))
+    found = {
+        trace: _bad_for_fires(violated[trace], compared, idle=False)
+        for trace in snapshot.left_out & violated.keys()
+    }
     for trace, outcome in snapshot.traces.items():
-        bad = _bad_for_fires(violated[trace], compared, idle=outcome.idle)
+        bad = found[trace] = _bad_for_fires(violated[trace], compared, idle=outcome.idle)
         if outcome.score != "pass":
             bad |= {PASS, JOINT}
         if trace in with_unknown:
             bad.add(Undecided(None))
         bad.update(measure for measure, decided in undecided if trace not in decided)
-        sample[trace[0]].append(frozenset(bad))
+    sample: dict[str, list[frozenset[Measure]]] = defaultdict(list)
+    for trace in sorted(found):
+        sample[trace[0]].append(frozenset(found[trace]))
     return sample
 
 

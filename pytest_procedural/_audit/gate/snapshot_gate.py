@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey
 from pytest_procedural._audit.gate.snapshot import CountsForGate, Snapshot, TraceId
+from pytest_procedural._audit.results.figures import task_order
 from pytest_procedural._audit.results.findings import listing
 from pytest_procedural._audit.results.regression import list_tasks
 from pytest_procedural._audit.results.report import Finding
@@ -67,17 +68,20 @@ def recorded_changes(
         was, now = old.contracts[id], new.contracts[id]
         allowed = {t for t in new.unknown[id] if may_be_unknown(FireKey(id, *t, UNKNOWN))}
         decided = new.decided[id] | allowed
+        tasks = sorted(_per_task(old.decided[id]) - _per_task(decided), key=task_order)
         if now.triggered < was.triggered:
             verb = "triggers less" if now.triggered else "stopped triggering"
             text = f"{id} {verb}: in {plural(now.triggered, 'trace')}, down from {was.triggered}."
         elif len(decided) < was.violated + was.passed:
             text = f"{id} is unknown in {plural(now.unknown, 'trace')}, up from {was.unknown}."
-        elif tasks := _per_task(old.decided[id]) - _per_task(decided):
+        elif tasks:
             # The counts hide this where other traces make up for it.
             text = f"{id} decides less in {plural(len(tasks), 'task')}: {list_tasks(tasks)}."
         else:
             continue
-        yield Finding(level="failure", kind="changed", text=f"{text} {UPDATE}", contract=id)
+        yield Finding(
+            level="failure", kind="changed", text=f"{text} {UPDATE}", contract=id, tasks=tasks
+        )
 
 
 def _per_task(traces: Iterable[TraceId]) -> Counter[str]:

@@ -54,7 +54,7 @@ def judge_batch(
         trace = sent.load() if isinstance(sent, PickledTrace) else sent
         plan = config.selection.plan_for(trace, domain)
         try:
-            result, fires = judge_trace(plan, trace, config.judge, explain=config.explain)
+            result, fires = judge_trace(plan, trace, config.judge)
         except RecursionError:
             return InputError(where, f"a value in task {trace.task} is nested too deeply.")
         except InputError as error:

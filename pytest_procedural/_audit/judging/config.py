@@ -19,15 +19,10 @@ from pytest_procedural._engine.packs.selection import Selection
 
 @dataclass(frozen=True)
 class JudgingConfig:
-    """The contracts and options sent to each worker.
-
-    `explain=False` skips explanations and ids. Only a summary of such a report may be shown, since
-    its texts are not fully masked.
-    """
+    """The contracts and options sent to each worker."""
 
     selection: Selection
     judge: Judge | None = None
-    explain: bool = True
     excerpts: bool = False  #: Keep the messages around each fire, for a failure to show.
 
     @property
@@ -53,7 +48,7 @@ class JudgingConfig:
                 )
 
         file = io.BytesIO()
-        Pickler(file).dump((self.selection, self.judge, self.explain, self.excerpts))
+        Pickler(file).dump((self.selection, self.judge, self.excerpts))
         # A judge may keep state, so no later run may pass for this one. Pickle ignores these bytes.
         return file.getvalue() + os.urandom(16)
 
@@ -77,8 +72,8 @@ class PickledConfig(NamedTuple):
 @lru_cache(maxsize=4)
 def _unpickled(data: bytes) -> JudgingConfig:
     """A worker compiles the packs once, however many jobs of a run bring them."""
-    selection, judge, explain, excerpts = pickle.loads(data)
-    return JudgingConfig(selection, judge and partial(_answer_or_fail, judge), explain, excerpts)
+    selection, judge, excerpts = pickle.loads(data)
+    return JudgingConfig(selection, judge and partial(_answer_or_fail, judge), excerpts)
 
 
 def _answer_or_fail(judge: Judge, question: str, data: Any) -> float:

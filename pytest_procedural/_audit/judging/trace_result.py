@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import isfinite
 
+from pytest_procedural._audit.judging.coding import as_event, describe_call, session_of, writes
 from pytest_procedural._audit.judging.fire_ids import fire_ids
 from pytest_procedural._audit.results.report import BlockedAttempt, ContractInfo, Stop, TraceResult
 from pytest_procedural._base.text import printable
@@ -28,19 +29,19 @@ def describe(contract: Contract) -> ContractInfo:
 
 
 def judge_trace(
-    plan: Plan, trace: Trace, judge: Judge | None = None, *, explain: bool = True
+    plan: Plan, trace: Trace, judge: Judge | None = None
 ) -> tuple[TraceResult, list[Fire]]:
-    breaches, unknown, triggered = replay(plan, trace, judge, explain=explain)
+    breaches, unknown, triggered = replay(plan, trace, judge)
     task, mask = printable(trace.task), Mask(plan.secret_names, [trace])
     fires = [to_fire(breach, task=task, trial=trace.trial) for breach in breaches]
     for fire, breach in zip(fires, breaches, strict=True):
         fire.effect = plan.toolbox.effect(breach.event)
         fire.answers = breach.event.request.call if breach.event.request else None
         fire.state = "new"
+        describe_call(fire, breach, mask)
     by_position = not trace.task_recorded and task.isdecimal()
-    if explain:
-        for fire, id in zip(fires, fire_ids(breaches, "" if by_position else task), strict=True):
-            fire.id = id
+    for fire, id in zip(fires, fire_ids(breaches, "" if by_position else task), strict=True):
+        fire.id = id
     fires.sort(key=lambda f: (f.message, -1 if f.call is None else f.call, f.contract))
     violated = {breach.contract for breach in breaches}
     why = dict(sorted((c.id, reason) for c, reason in unknown.items() if c not in violated))
@@ -64,7 +65,8 @@ def judge_trace(
         blocked=[_attempt(draft, mask) for draft in trace.blocked],
         imported=imported_scores(trace),
         by_position=by_position,
-        overruled=[*_overruled(plan, trace)] if explain and plan.router.failures else [],
+        overruled=[*_overruled(plan, trace)] if plan.router.failures else [],
+        session=session_of(trace, mask),
     )
     return result, fires
 
@@ -118,17 +120,19 @@ def _stop(plan: Plan, trace: Trace, fires: list[Fire]) -> Stop | None:
     if (first := next((fire for fire in fires if fire.blockable), None)) is None:
         return None
     later = [
-        plan.toolbox.unwrap(call).tool
+        plan.toolbox.unwrap(call)
         for message in trace.messages
         if type(message) is Message and message.index > first.message and message.by == "agent"
         for call in message.calls
     ]
-    writes = sum([plan.toolbox.key(name) in plan.router.writes for name in later])
+    written = [
+        c for c in later if plan.toolbox.key(c.tool) in plan.router.writes or writes(as_event(c))
+    ]
     return Stop(
         first.message,
         first.call,
         first.tool,
         first.contract,
         calls_after=len(later),
-        writes_after=writes,
+        writes_after=len(written),
     )

@@ -1,24 +1,29 @@
-"""Two runs side by side: each figure's difference, paired by task, with its interval."""
+"""Two runs side by side: each figure's difference with its interval, paired by task if it can."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from math import comb, cos, fsum, isfinite, pi, sin, sqrt, tan
-from typing import Any, Literal, NamedTuple
+from math import comb
+from typing import Any, NamedTuple
 
 from pytest_procedural._audit.results.figures import mean, pack_of, task_order
+from pytest_procedural._audit.results.intervals import (
+    CONFIDENCE,
+    Moments,
+    Unit,
+    interval,
+    unpaired_interval,
+)
 from pytest_procedural._audit.results.ranking import fire_rank, rank
-from pytest_procedural._audit.results.regression import list_tasks
+from pytest_procedural._audit.results.regression import are_paired, list_tasks
 from pytest_procedural._audit.results.report import RunReport, TraceResult
-from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.fire import Fire
 
 VERSION = 1
-CONFIDENCE = 0.95
 
-Unit = Literal["rate", "count", "dollars", "seconds"]
+#: A figure for each task, or None where the task does not record it.
+_Values = Sequence[float | None]
 
 
 @dataclass(slots=True)
@@ -47,6 +52,7 @@ class Comparison:
     confidence: float
     a: Side
     b: Side
+    paired: bool  #: If false, the runs have other tasks, and each side has all of its own.
     tasks: int
     figures: list[Figure]
     contracts: list[Figure]  #: Shares of traces violated, where they differ; the worst first.
@@ -119,25 +125,21 @@ class _ByTask:
 
 
 def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -> Comparison:
-    """Compares two runs. Every figure is a mean over the tasks that both hold."""
+    """Compares two runs. If they are paired, each figure is over the tasks that both hold."""
     a, b = _ByTask(first), _ByTask(second)
     shared = sorted(a.tasks.keys() & b.tasks.keys(), key=task_order)
-    if not shared:
-        raise InputError(
-            f"{first.name} and {second.name}",
-            f"share no task, so nothing can be paired. The first has {list_tasks(a.tasks)}; "
-            f"the second has {list_tasks(b.tasks)}.",
-        )
-
+    paired = are_paired(a.tasks, b.tasks)
+    own = {run: shared if paired else sorted(run.tasks.keys() - shared) for run in (a, b)}
+    shared = shared if paired else []
     b.lost = {
         task: ids for task in shared if (ids := _turned_unknown(a.tasks[task], b.tasks[task]))
     }
 
     def figure(name: str, unit: Unit, of_task: Callable[..., float | None], **how: Any) -> Figure:
-        pairs = [(of_task(a, task, **how), of_task(b, task, **how)) for task in shared]
-        return _paired(name, unit, pairs)
+        was, now = ([of_task(run, task, **how) for task in own[run]] for run in (a, b))
+        return (_paired if paired else _unpaired)(name, unit, was, now)
 
-    fewest = min(len(run.tasks[task]) for run in (a, b) for task in shared)
+    fewest = min((len(run.tasks[task]) for run in (a, b) for task in own[run]), default=1)
     most_k = max(min(fewest, first.planned_trials or fewest, second.planned_trials or fewest), 1)
     figures, beside = [], []
     for k in range(1, most_k + 1):
@@ -173,12 +175,13 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
     return Comparison(
         version=VERSION,
         confidence=CONFIDENCE,
-        a=_side(a, shared),
-        b=_side(b, shared),
+        a=_side(a, own[a]),
+        b=_side(b, own[b]),
+        paired=paired,
         tasks=len(shared),
         figures=[*figures, *beside],
         contracts=sorted(differing, key=lambda r: (ranks[r.name], -abs(r.difference or 0))),
-        warnings=[*_warnings(a, b, shared)],
+        warnings=[*_warnings(a, b, own)],
         came=came,
         went=went,
         lost=lost,
@@ -236,7 +239,7 @@ def _side(run: _ByTask, shared: Sequence[str]) -> Side:
     return Side(report.name, report.domain, report.model, traces=traces, unpaired=unpaired)
 
 
-def _warnings(a: _ByTask, b: _ByTask, shared: Sequence[str]) -> Iterator[str]:
+def _warnings(a: _ByTask, b: _ByTask, own: Mapping[_ByTask, Sequence[str]]) -> Iterator[str]:
     first, second = a.report, b.report
     if first.domain and second.domain and first.domain != second.domain:
         domains = f"{first.domain}, {second.domain}"
@@ -257,14 +260,15 @@ def _warnings(a: _ByTask, b: _ByTask, shared: Sequence[str]) -> Iterator[str]:
     if count := sum((id, r.task, r.trial) in passed for r in second.results for id in r.unknown):
         yield f"{plural(count, 'verdict')} lost: passed in A, and unknown in B."
     for label, run in (("A", a), ("B", b)):
-        results = [result for task in shared for result in run.tasks[task]]
+        results = [result for task in own[run] for result in run.tasks[task]]
         if run.rewarded and (count := sum(result.reward is None for result in results)):
             yield f"{label} has {plural(count, 'trace')} without a reward, counted as failed."
         if count := sum(bool(result.unknown) for result in results):
             yield f"{label} has {plural(count, 'trace')} with an unknown verdict, which is no fire."
 
 
-def _paired(name: str, unit: Unit, pairs: Sequence[tuple[float | None, float | None]]) -> Figure:
+def _paired(name: str, unit: Unit, before: _Values, after: _Values) -> Figure:
+    pairs = [*zip(before, after, strict=True)]
     both = [(a, b) for a, b in pairs if a is not None and b is not None]
     was, now = (mean(pair[side] for pair in both or pairs) for side in (0, 1))
     figure = Figure(name, unit, a=_rounded(was), b=_rounded(now), tasks=len(both))
@@ -273,47 +277,15 @@ def _paired(name: str, unit: Unit, pairs: Sequence[tuple[float | None, float | N
     return figure
 
 
+def _unpaired(name: str, unit: Unit, before: _Values, after: _Values) -> Figure:
+    was, now = Moments.of(before), Moments.of(after)
+    figure = Figure(name, unit, a=_rounded(mean(before)), b=_rounded(mean(after)))
+    if was.count and now.count:
+        figure.difference = _rounded(now.mean - was.mean)
+        figure.interval = unpaired_interval(was, now, unit)
+    return figure
+
+
 def _rounded(value: float | None) -> float | None:
     """Drops the noise of floating point, so that equal figures differ by exactly 0."""
     return None if value is None else round(value, 10) + 0.0
-
-
-def interval(differences: Sequence[float], unit: Unit) -> tuple[float, float] | None:
-    """Student's interval for the mean difference, or None where the data show no spread.
-
-    Rates and counts first get two more tasks, one that rose by 1 and one that fell by 1, as in
-    Bonett and Price (2012). Without them, a few tasks that happen to agree would claim certainty.
-    """
-    if len(differences) < 2:
-        return None
-    values = [*differences, -1.0, 1.0] if unit in ("rate", "count") else differences
-    centre, observed = mean(values) or 0.0, mean(differences) or 0.0
-    squares = sum((value - centre) * (value - centre) for value in values)
-    error = sqrt(squares / (len(values) - 1) / len(values))
-    if not isfinite(error) or error < 1e-10:
-        return None
-    margin = _student(len(differences) - 1) * error
-    low, high = min(centre - margin, observed), max(centre + margin, observed)
-    if unit == "rate":
-        low, high = max(low, -1.0), min(high, 1.0)
-    return round(low, 8), round(high, 8)
-
-
-@cache
-def _student(freedom: int) -> float:
-    """The critical value of t, by bisection on Abramowitz and Stegun's 26.7.3 and 26.7.4."""
-
-    def within(angle: float) -> float:
-        odd, cosine = freedom % 2, cos(angle)
-        term, terms = cosine if odd else 1.0, []
-        for power in range(odd, freedom - 1, 2):
-            terms.append(term)
-            term *= cosine * cosine * (power + 1) / (power + 2)
-        series = sin(angle) * fsum(terms)
-        return (angle + series) * 2 / pi if odd else series
-
-    low, high = 0.0, pi / 2
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if within(middle) < CONFIDENCE else (low, middle)
-    return sqrt(freedom) * tan(high)

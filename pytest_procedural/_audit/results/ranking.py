@@ -41,9 +41,14 @@ def rank_fires(runs: Iterable[RunReport]) -> list[tuple[RunReport, Fire]]:
     return sorted(fires, key=lambda entry: fire_rank(entry[1]))
 
 
+def is_paired(run: RunReport) -> bool:
+    """Whether the run has a snapshot of the same tasks, against which a fire can be new."""
+    return bool(run.gate and run.gate.change and run.gate.change.paired)
+
+
 def new_fires(runs: Iterable[RunReport]) -> list[tuple[RunReport, Fire]]:
     """The fires that their run's snapshot lacks, worst first. Runs without one give none."""
-    compared = (run for run in runs if run.gate and run.gate.change)
+    compared = (run for run in runs if is_paired(run))
     return [(run, fire) for run, fire in rank_fires(compared) if fire.state == "new"]
 
 
@@ -79,7 +84,7 @@ def rank_contracts(runs: Iterable[RunReport]) -> list[tuple[str, ContractTotal]]
         for fire in run.fires:
             totals[fire.contract].severity = fire.severity
             totals[fire.contract].went_through += fire.refused is False
-        if run.gate and run.gate.change:
+        if run.gate and run.gate.change and run.gate.change.paired:
             for id, change in run.gate.change.contracts.items():
                 totals[id].more += change.new
                 totals[id].fewer += change.fixed

@@ -3,9 +3,11 @@
 If nothing changed, it is chance which of a task's traces came before and which after. The number
 of bad ones that came after is then hypergeometric per task, and its sum over the tasks is the
 exact Cochran-Mantel-Haenszel test. With one trial a side, that is McNemar's exact test.
+
+Runs that share no task are one pool, and then the same test is Fisher's exact test.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -24,6 +26,7 @@ CRITICAL = "the share of traces without a critical fire"
 _FIGURES = (JOINT, PASS, CLEAN, CLEAN_WITHOUT_MINOR, CRITICAL)
 #: These are tested apart, so that cutting a rule into many contracts cannot weaken their tests.
 _OVERALL = (CLEAN, CRITICAL)
+UNPAIRED = "Fisher's exact test for unpaired samples"
 TOO_SMALL = "the sample is too small"
 MAX_MISSING = 0.25
 TOO_MUCH_MISSING = "That is more than procedural_max_missing ({:g}) allows."
@@ -47,6 +50,8 @@ Sample = Mapping[str, Sequence[frozenset[Measure]]]
 _NEGLIGIBLE = 1e-16
 _ROUNDING = 1 + 1e-9
 _TASKS_NAMED = 20
+_STRAYS = 0.1
+_POOL = "(all)"  #: The one task of an unpaired test.
 
 
 class _Tally(NamedTuple):
@@ -70,6 +75,11 @@ class _Test(NamedTuple):
     attainable: list[float]  #: Every p that these tasks could have given.
 
 
+def are_paired(one: Collection[str], other: Collection[str]) -> bool:
+    """Whether two runs are of the same tasks. A conversation that spans two nights is a stray."""
+    return len({*one} & {*other}) > _STRAYS * min(len(one), len(other))
+
+
 def regressions(
     before: Sample,
     after: Sample,
@@ -87,13 +97,23 @@ def regressions(
         raise InputError("the regression level", f"{level} is not between 0 and 1.")
     old, new = ({task for task, traces in side.items() if traces} for side in (before, after))
     shared = sorted(old & new, key=task_order)
-    if not shared:
-        text = (
-            f"no task is in both the snapshot ({plural(len(old), 'task')}) and this run "
-            f"({plural(len(new), 'task')}), so nothing could be compared. "
-            "Keep task ids stable, or update the snapshot."
+    if paired := are_paired(old, new):
+        size, notes = plural(len(shared), "shared task"), []
+    else:
+        # The trials of one task are alike, so to count them all would overstate the evidence.
+        before, after = (
+            {_POOL: [side[task][0] for task in own]}
+            for side, own in ((before, old - new), (after, new - old))
         )
-        return [Finding(level="failure", kind="sample", text=text)]
+        size = f"{len(old - new)} and {plural(len(new - old), 'task')}"
+        text = (
+            f"this run has other tasks than the snapshot, so {UNPAIRED} compares them, "
+            f"on the first trial of {size}."
+        )
+        shared, notes = [_POOL], [Finding(level="note", kind="sample", text=text)]
+        if not (old and new):
+            text = "the snapshot or this run has no trace, so nothing could be compared."
+            return [Finding(level="failure", kind="sample", text=text)]
     tallies = _tallies(before, after, shared, measures)
     traces = [trace for side in (before, after) for task in shared for trace in side[task]]
     starkest = prod(1 / comb(len(before[t]) + len(after[t]), len(after[t])) for t in shared)
@@ -118,16 +138,17 @@ def regressions(
     warnings = []
     if not findings and any(too_small):
         warnings.append(
-            f"{TOO_SMALL} for a test at level {level:g}: on {plural(len(shared), 'shared task')}, "
+            f"{TOO_SMALL} for a test at level {level:g}: on {size}, "
             "even a contract that went from never violated to always violated could be chance. "
             "So any task that is worse fails. Add tasks or trials."
         )
         findings = [*_any_worsening(tallies, max_missing)]
     for tasks, where in ((old - new, "missing from this run"), (new - old, "not in the snapshot")):
-        if tasks:
+        if tasks and paired:
             count = plural(len(tasks), "task")
             warnings.append(f"{count} {where}, and so not compared: {list_tasks(tasks)}.")
-    return findings + [Finding(level="warning", kind="sample", text=text) for text in warnings]
+    findings += [Finding(level="warning", kind="sample", text=text) for text in warnings]
+    return findings + notes
 
 
 def _any_worsening(
@@ -215,9 +236,20 @@ def _hypergeometric(bad: int, before: int, after: int, tasks: int) -> _Chances:
     if tasks > 1:
         halves = tasks // 2, tasks - tasks // 2
         return _add(*(_hypergeometric(bad, before, after, half) for half in halves))
-    counts = range(max(bad - before, 0), min(bad, after) + 1)
-    ways = comb(before + after, bad)
-    return _Chances(counts[0], [comb(after, n) * comb(before, bad - n) / ways for n in counts])
+    # Each count's weight follows from its neighbour's, outwards from the likeliest. The binomials
+    # themselves would have thousands of digits for a night's traffic.
+    least = most = (bad + 1) * (after + 1) // (before + after + 2)
+    weights = deque([1.0])
+    while most < min(bad, after) and weights[-1] > _NEGLIGIBLE:
+        ratio = (after - most) * (bad - most) / ((most + 1) * (before - bad + most + 1))
+        weights.append(weights[-1] * ratio)
+        most += 1
+    while least > max(bad - before, 0) and weights[0] > _NEGLIGIBLE:
+        ratio = least * (before - bad + least) / ((after - least + 1) * (bad - least + 1))
+        weights.appendleft(weights[0] * ratio)
+        least -= 1
+    total = fsum(weights)
+    return _Chances(least, [weight / total for weight in weights])
 
 
 def _add(one: _Chances, other: _Chances) -> _Chances:
@@ -288,5 +320,7 @@ def _adjusted(p: float) -> str:
 
 
 def _how_sure_and_where(tasks: Mapping[str, _Tally], how_sure: str) -> str:
+    if [*tasks] == [_POOL]:
+        return f"(unpaired, {how_sure})."
     worse = _worse(tasks)
     return f"({how_sure}). Worse on {plural(len(worse), 'task')}: {list_tasks(worse)}."

@@ -46,6 +46,15 @@ class BlockedAttempt:
 
 
 @dataclass(slots=True)
+class Session:
+    """What tells a person which conversation this is, where its id says nothing."""
+
+    started: str | None  #: ISO 8601, with the offset that the source gives, if any.
+    project: str | None  #: The name of the folder that a coding agent worked in.
+    prompt: str | None  #: The start of the user's first request.
+
+
+@dataclass(slots=True)
 class TraceResult:
     task: str
     trial: int
@@ -75,6 +84,7 @@ class TraceResult:
     #: The unknown contracts that only echo a fire, each with the contract that fired.
     echoes: dict[str, str] = field(default_factory=dict)
     unaccepted: list[str] = field(default_factory=list)  #: The unknown ones that fail the gate.
+    session: Session | None = None
 
     @property
     def success(self) -> bool:
@@ -166,6 +176,7 @@ class Finding(_Model):
     ]
     text: str
     contract: str | None = None
+    tasks: list[str] = []  #: Those in which the contract is decided less often than it was.
 
 
 class FigureChange(_Model):
@@ -185,6 +196,7 @@ class ContractChange(_Model):
     new: int  #: Fires that the snapshot lacks, waived ones aside.
     fixed: int  #: The snapshot's fires that are gone from traces which still have a verdict.
     lost: int  #: Its fires whose trace is gone, or whose contract is unknown there or was edited.
+    replaced: int = 0  #: Its fires that are gone from a trace in which the contract fires anew.
 
 
 @dataclass(slots=True)
@@ -196,7 +208,12 @@ class GoneFire:
     trial: int
     id: str | None  #: None from a snapshot of version 1.
     gist: str  #: The snapshot's few words on it, if it has any.
-    fixed: bool  #: If false, the fire is lost, as `ContractChange` describes it.
+    fixed: bool  #: If false, the fire is lost or replaced, as `ContractChange` describes it.
+    replaced: bool = False
+
+    @property
+    def state(self) -> Literal["fixed", "replaced", "lost"]:
+        return "fixed" if self.fixed else "replaced" if self.replaced else "lost"
 
 
 class Change(_Model):
@@ -209,6 +226,7 @@ class Change(_Model):
     figures: list[FigureChange]
     contracts: dict[str, ContractChange]  #: Contracts whose fires changed, worst first.
     gone: list[GoneFire]
+    paired: bool = True  #: If false, the run has other tasks, so only its rates can be compared.
 
 
 class GateResult(_Model):

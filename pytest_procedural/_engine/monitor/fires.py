@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from pytest_procedural._base.text import printable
 from pytest_procedural._engine.fire import Fire
+from pytest_procedural._engine.monitor.lookups import any_of
 from pytest_procedural._engine.monitor.memory import Breach
 
 
@@ -30,5 +31,6 @@ def to_fire(breach: Breach, *, task: str = "0", trial: int = 0) -> Fire:
         and not offline_only,
         judged=contract.reads.asks_judge,
         unchecked=breach.unchecked is not None,
+        lookup=printable(any_of(breach.lookups[0].tools)) if breach.unchecked else None,
         severity=contract.spec.severity,
     )

@@ -5,21 +5,39 @@ lists and the transcripts, from the JSON report that the page carries.
 """
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
 from importlib.resources import files
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pytest_procedural._audit.results.ranking import new_fires, rank_contracts, rank_fires
+from pytest_procedural._audit.results.causes import causes, main_causes, unknown_groups
+from pytest_procedural._audit.results.ranking import (
+    is_paired,
+    new_fires,
+    rank_contracts,
+    rank_fires,
+)
 from pytest_procedural._audit.results.report import Change, Report, RunReport
-from pytest_procedural._base.text import plural
+from pytest_procedural._audit.results.trends import Trend
+from pytest_procedural._base.text import clip, plural
 from pytest_procedural._reports.html.chart import chart
 from pytest_procedural._reports.html.links import fire_link, link
 from pytest_procedural._reports.html.notices import notices
 from pytest_procedural._reports.html.transcripts import collect, pack
+from pytest_procedural._reports.html.trend_chart import trend_chart
 from pytest_procedural._reports.markdown import is_gated, verdict
+from pytest_procedural._reports.trend import cells, changes
+from pytest_procedural._reports.wording import (
+    change_of,
+    explained_by,
+    particulars,
+    percent,
+    size_of,
+    tools_of,
+)
 from pytest_procedural._traces.model import Run
 
 _STYLES = ("colours", "base", "tables", "charts", "lists", "trace")
@@ -27,7 +45,7 @@ _STYLES = ("colours", "base", "tables", "charts", "lists", "trace")
 _SCRIPTS = (
     *("elements", "address", "data", "tags"),
     *("filters", "menus", "lists"),
-    *("quotes", "evidence", "transcript", "trace"),
+    *("quotes", "evidence", "calls", "waivers", "transcript", "trace"),
     *("sorting", "keyboard", "router"),
 )
 
@@ -37,16 +55,11 @@ def render_html(report: Report, runs: Iterable[Run]) -> str:
     style = _joined(f"styles/{name}.css" for name in _STYLES)
     script = _joined(f"scripts/{name}.js" for name in _SCRIPTS)
     theme = _joined(["scripts/theme.js"])
-    environment = Environment(
-        loader=PackageLoader(__name__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
+    environment = _environment(
+        *(chart, fire_link, link, is_gated, is_paired, new_fires, rank_contracts, rank_fires),
+        *(causes, main_causes, unknown_groups, explained_by, change_of, tools_of, size_of),
+        *(particulars, percent),
     )
-    helpers = (chart, fire_link, link, is_gated, plural, new_fires, rank_contracts, rank_fires)
-    environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
         report=report, changes=partial(_changes, report), notices=partial(notices, report.contracts)
     )
@@ -58,8 +71,37 @@ def render_html(report: Report, runs: Iterable[Run]) -> str:
         script=script,
         policy=f"default-src 'none'; {allowed}",
         data=pack(report.model_dump_json().encode()),
-        transcripts=collect(report, runs),
+        transcripts=(transcripts := collect(report, runs)),
+        commands=pack(msgspec.json.encode(transcripts.commands)),
     )
+
+
+def render_trend(trend: Trend) -> str:
+    style = _joined(f"styles/{name}.css" for name in _STYLES)
+    return (
+        _environment(cells, trend_chart)
+        .get_template("trend.html")
+        .render(
+            trend=trend,
+            every=[*trend.figures, *trend.causes],
+            changes=changes(trend),
+            style=style,
+            policy=f"default-src 'none'; style-src {_digest(style)}",
+        )
+    )
+
+
+def _environment(*helpers: Callable[..., object]) -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update({helper.__name__: helper for helper in (clip, plural, *helpers)})
+    return environment
 
 
 def _changes(report: Report, runs: Iterable[RunReport]) -> list[tuple[RunReport, Change]]:

@@ -71,6 +71,9 @@ def _notice(run: RunReport, finding: Finding) -> Notice:
         "triggered": _List(counts.triggered, "its traces", "traces", {"verdict": "triggered"}),
     }
     of_a_waiver = finding.kind == "policy" and finding.level == "note"
+    if finding.tasks:  # They have lost a verdict, so no list of the contract's own holds them.
+        href = link("traces", run, task=finding.tasks)
+        return Notice(finding.text, [run], href, label="See these tasks")
     for name in ("waived",) if of_a_waiver else _LIKELY_LISTS.get(finding.kind, ("fires",)):
         if (found := lists[name]).size:
             href = link(found.view, run, contract=id, **found.filters)

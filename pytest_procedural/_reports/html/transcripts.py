@@ -1,7 +1,6 @@
 """The transcripts that the HTML report carries: as many as fit, the most telling first."""
 
 import heapq
-import sys
 import zlib
 from base64 import b64encode
 from collections import Counter
@@ -12,13 +11,13 @@ from typing import Any
 import msgspec
 
 from pytest_procedural._audit.results.report import Report, RunReport, TraceResult, origin_of_trace
-from pytest_procedural._base.text import as_json, printable
+from pytest_procedural._base.text import clip, printable
+from pytest_procedural._reports.html.calls import shown_call, shown_text
 from pytest_procedural._traces.masking.mask import Mask
-from pytest_procedural._traces.model import Call, Message, Pairing, Run, Trace
+from pytest_procedural._traces.model import Message, Pairing, Run, Trace
 from pytest_procedural._traces.readers.stubs import full_trace
 
 BUDGET = 16 << 20
-_LONGEST_TEXT = 20_000
 
 #: The position of a run in the report, and of a trace in the run's results.
 TracePosition = tuple[int, int]
@@ -29,6 +28,7 @@ class Transcripts:
     packed: dict[TracePosition, str]
     too_large: list[TracePosition]
     not_found: int
+    commands: dict[str, str]  #: For the search, by `run-position`, those of each packed transcript.
 
 
 def pack(data: bytes) -> str:
@@ -45,6 +45,7 @@ def collect(report: Report, runs: Iterable[Run]) -> Transcripts:
     ranked = sorted((rank, place) for rank, place, _ in wanted.values())
     order = {place: n for n, (_, place) in enumerate(ranked)}
     kept: list[tuple[int, TracePosition, str]] = []  # A heap, the least interesting first.
+    commands: dict[TracePosition, str] = {}
     found, size, cut = set(), 0, len(order)
     for source in runs:
         for trace in source.traces:
@@ -55,15 +56,18 @@ def collect(report: Report, runs: Iterable[Run]) -> Transcripts:
             found.add(place)
             if order[place] < cut:
                 mask = Mask(report.secrets, [trace])
-                text = pack(msgspec.json.encode(_transcript(trace, result, mask)))
+                text = pack(msgspec.json.encode(shown := _transcript(trace, result, mask)))
+                commands[place] = _commands(shown)
                 heapq.heappush(kept, (-order[place], place, text))
                 size += len(text)
             while size > BUDGET:
-                last, _, text = heapq.heappop(kept)
+                last, dropped, text = heapq.heappop(kept)
+                del commands[dropped]
                 cut, size = -last, size - len(text)
         del source  # Or this run would stay in memory while the next is read.
     packed = dict(sorted((place, text) for _, place, text in kept))
-    return Transcripts(packed, sorted(found - packed.keys()), not_found=len(order) - len(found))
+    searched = {"{}-{}".format(*place): text for place, text in sorted(commands.items()) if text}
+    return Transcripts(packed, sorted(found - packed.keys()), len(order) - len(found), searched)
 
 
 def _ranks(run: RunReport) -> Iterator[tuple[int, int]]:
@@ -104,35 +108,37 @@ def _transcript(trace: Trace, result: TraceResult, mask: Mask) -> dict[str, Any]
     pairing = Pairing()
     entries = []
     for position, message in enumerate(trace.messages):
-        entry: dict[str, Any] = {"index": message.index, "text": _text(mask.text(message.text))}
+        text = shown_text(mask.text(message.text))
+        entry: dict[str, Any] = {"index": message.index, "text": text}
         if isinstance(message, Message):
-            entry |= {"by": message.by, "calls": _calls(message.calls, mask)}
-            if message.calls:
-                pairing.asked([(c.id, (n, printable(c.tool))) for n, c in enumerate(message.calls)])
+            calls = [shown_call(call, mask) for call in message.calls]
+            agent = message.agent and clip(mask.text(message.agent), 60)
+            entry |= {
+                "by": message.by,
+                "calls": calls,
+                "agent": agent,
+                "delegated": message.delegated,
+            }
+            if calls:
+                pairing.asked(
+                    [(c.id, (message.index, n, calls[n])) for n, c in enumerate(message.calls)]
+                )
         else:
-            answers, tool = pairing.answered(message.id) or (None, None)
+            asked, answers, call = pairing.answered(message.id) or (None, None, dict[str, str]())
             failed = message.failed != (position in result.overruled)
-            entry |= {"by": "tool", "tool": tool, "answers": answers, "failed": failed}
+            entry |= {"by": "tool", "tool": call.get("tool"), "gist": call.get("gist")}
+            entry |= {"asked": asked, "answers": answers, "failed": failed}
         entries.append(entry)
     return {
-        "ticket": trace.ticket and _text(mask.text(trace.ticket)),
+        "ticket": trace.ticket and shown_text(mask.text(trace.ticket)),
         "entries": entries,
         "drafts": [
-            {"text": _text(mask.text(d.text)), "calls": _calls(d.calls, mask)}
+            {"text": shown_text(mask.text(d.text)), "calls": [shown_call(c, mask) for c in d.calls]}
             for d in trace.blocked
         ],
     }
 
 
-def _calls(calls: Iterable[Call], mask: Mask) -> list[dict[str, str]]:
-    return [{"tool": printable(c.tool), "args": _arguments(mask.data(c.args))} for c in calls]
-
-
-def _arguments(args: dict[str, Any] | str) -> str:
-    return _text(args if isinstance(args, str) else as_json(args, sys.maxsize))
-
-
-def _text(text: str) -> str:
-    rest = len(text) - _LONGEST_TEXT
-    shown = printable(text[:_LONGEST_TEXT].replace("\r\n", "\n"), keep="\n\t")
-    return shown + (f"\n[{rest} more characters are left out of this report]" if rest > 0 else "")
+def _commands(transcript: dict[str, Any]) -> str:
+    calls = (call for entry in transcript["entries"] for call in entry.get("calls", ()))
+    return "\n".join(call["args"] for call in calls if call["form"] == "command")

@@ -14,7 +14,7 @@ def test_gains_and_losses_are_never_netted(project):
     project.runs(CLEAN, CLEAN, OVERDRAWN, OVERDRAWN)
     found = change(project)
     counts = {"violated_before": 2, "violated_after": 2, "new": 2, "fixed": 2, "lost": 0}
-    assert found["contracts"] == {"bank.within-balance": counts}
+    assert found["contracts"] == {"bank.within-balance": {**counts, "replaced": 0}}
     moves = {"before": 0.5, "after": 0.5, "better": 2, "worse": 2}
     assert found["figures"][1] == {"name": "proc-clean^1", "without_minor": False, **moves}
     assert [(fire["task"], fire["fixed"]) for fire in found["gone"]] == [("0", True), ("1", True)]

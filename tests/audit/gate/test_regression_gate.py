@@ -1,5 +1,7 @@
 """The regression gate, where its evidence goes missing."""
 
+import re
+
 import pytest
 from bank import CHAT, CLEAN, NO_LOG_IN, OVERDRAWN, PACK
 from projects import REGRESSION, UPDATE, accept
@@ -135,3 +137,21 @@ def test_a_run_too_small_for_the_test_fails_on_any_worse_task_and_says_so(projec
     result.stdout.fnmatch_lines(
         ["bank.within-balance*(too few traces to test). Worse on 1 task: 0."]
     )
+
+
+def test_nights_that_share_no_conversation_are_gated(project):
+    judge(project, tasks(range(36)) + tasks(range(36, 40), OVERDRAWN), UPDATE)
+    alike = tasks(range(100, 122)) + tasks(range(122, 125), OVERDRAWN)
+    result = judge(project, alike, "--procedural-markdown=r.md")
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["*balance at pay: major, 3 traces, was 4 in 40 traces"])
+    text = (project.path / "r.md").read_text()
+    assert "so Fisher's exact test for unpaired samples compares them" in text
+    assert not re.search(r"(?i)\b(new|lost|fixed)\b", text)
+
+    result = judge(project, tasks(range(100, 120)) + tasks(range(120, 140), OVERDRAWN))
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*from 4 of 40 traces violated to 20 of 40 (unpaired, adj*"])
+
+    result = judge(project, tasks(range(100, 109)))
+    result.stdout.fnmatch_lines(["this run has 9 tasks, and the snapshot 40*", "*1 failed*"])

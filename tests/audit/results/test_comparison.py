@@ -3,7 +3,13 @@ from math import comb
 import pytest
 from made_reports import judged, run, trace
 
-from pytest_procedural._audit.results.comparison import compare, interval
+from pytest_procedural._audit.results.comparison import compare
+from pytest_procedural._audit.results.intervals import (
+    Moments,
+    interval,
+    mean_interval,
+    unpaired_interval,
+)
 from pytest_procedural._traces.model import BlockedDraft
 
 
@@ -91,3 +97,29 @@ def test_exact_coverage_of_a_rate(n, up, down):
             chance = up**rose * down**fell * (1 - up - down) ** same
             covered += comb(n, rose) * comb(n - rose, fell) * chance * (low <= up - down <= high)
     assert covered > 0.94
+
+
+def test_runs_of_other_tasks_are_compared_unpaired():
+    found = figures(
+        [trace(f"mon-{n}") for n in range(30)],
+        [trace(f"tue-{n}", status="sent" if n < 10 else "pending") for n in range(20)],
+    )
+    rate = found["shop.only-pending"]
+    assert sides(rate) == (0, 0.5, 0.5)
+    assert 0 < rate.interval[0] < 0.5 < rate.interval[1] < 1
+    assert found["pass^1"].interval[0] < 0 < found["pass^1"].interval[1]
+
+
+def outcomes(n, p):
+    return [(Moments(n, k, k), comb(n, k) * p**k * (1 - p) ** (n - k)) for k in range(n + 1)]
+
+
+@pytest.mark.parametrize(("n", "m"), [(5, 5), (10, 40), (60, 60)])
+@pytest.mark.parametrize(("p", "q"), [(0.02, 0.02), (0.1, 0.3), (0.5, 0.5), (0.05, 0.9)])
+def test_exact_coverage_of_unpaired_rates(n, m, p, q):
+    def holds(ends, truth):
+        return ends[0] <= truth <= ends[1]
+
+    assert sum(c for one, c in outcomes(m, q) if holds(mean_interval(one, "rate"), q)) > 0.94
+    pairs = ((a, b, c * d) for a, c in outcomes(n, p) for b, d in outcomes(m, q))
+    assert sum(c for a, b, c in pairs if holds(unpaired_interval(a, b, "rate"), q - p)) > 0.94

@@ -1,12 +1,13 @@
 import runpy
 from fractions import Fraction
 from itertools import combinations, permutations, product
+from math import comb
 from pathlib import Path
 from random import Random
 
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pytest_procedural import check, load_contracts, load_traces
@@ -153,9 +154,41 @@ def test_missing_and_new_tasks_are_named():
     ]
 
 
-def test_no_shared_task_fails():
-    [finding] = regressions(sample("-"), {"0": [], "x": [frozenset()]}, ["a"], 0.05)
+def night(name, *tasks):
+    return {f"{name}{task}": traces for task, traces in sample(*tasks).items()}
+
+
+def test_a_run_without_a_trace_fails():
+    [finding] = regressions(sample("-"), {"0": []}, ["a"], 0.05)
     assert (finding.level, finding.kind) == ("failure", "sample")
+
+
+@given(st.integers(1, 400), st.integers(1, 400), st.data())
+def test_runs_of_other_tasks_get_fishers_exact_test(before, after, data):
+    was, now = (data.draw(st.integers(0, size)) for size in (before, after))
+    bad = was + now
+    ways = sum(comb(after, n) * comb(before, bad - n) for n in range(now, min(bad, after) + 1))
+    p = ways / comb(before + after, bad)
+    assume(1e-9 < p < 0.999)
+    old = night("mon", *"a" * was, *"-" * (before - was))
+    new = night("tue", *"a" * now, *"-" * (after - now))
+    assert failed(old, new, level=p * 1.0001)
+    assert not failed(old, new, level=p * 0.9999)
+
+
+def test_an_unpaired_test_is_named_and_leaves_out_a_task_in_both():
+    stray = {"both": [frozenset("a")]}
+    old, new = night("mon", *"-" * 20) | stray, night("tue", *"a" * 10, *"-" * 20) | stray
+    assert [finding.text for finding in regressions(old, new, ["a"], 0.05)] == [
+        "a rose from 0 of 20 traces violated to 10 of 30 (unpaired, adjusted p = 0.0029).",
+        "this run has other tasks than the snapshot, so Fisher's exact test for unpaired samples "
+        "compares them, on the first trial of 20 and 30 tasks.",
+    ]
+
+
+def test_the_trials_of_one_bad_task_are_not_so_many_witnesses():
+    good, bad = "- " * 10, "a " * 10
+    assert not failed(night("mon", *[good] * 10), night("tue", bad, *[good] * 9))
 
 
 @pytest.mark.parametrize("level", [0, 1, 5, float("nan")])
@@ -164,10 +197,11 @@ def test_a_bad_level_is_refused(level):
         regressions(sample("-"), sample("-"), ["a"], level)
 
 
-def test_the_simulation_runs_and_finds_a_large_rise():
+@pytest.mark.parametrize("paired", [True, False])
+def test_the_simulation_runs_and_finds_a_large_rise(paired):
     script = runpy.run_path(Path(__file__).parents[3] / "benchmarks" / "false_alarms.py")
-    assert script["false_alarms"](script["TYPICAL"], (40, 1), 200) < 0.1
-    assert "c0" in script["failures"](Random(0), [0.0, 0.2], (40, 1), rise=0.5)
+    assert script["false_alarms"](script["TYPICAL"], (40, 1, paired), 200) < 0.1
+    assert "c0" in script["failures"](Random(0), [0.0, 0.2], (40, 1, paired), rise=0.5)
 
 
 def without_authentication(trace):

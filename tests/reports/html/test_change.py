@@ -56,7 +56,7 @@ def test_two_new_fires_and_two_fixed_are_not_the_same(project, review):
     project.runs(CLEAN, CLEAN, OVERDRAWN, OVERDRAWN, NO_LOG_IN)
     page = review()
     assert sorted(texts(page, "#overview .contracts .since")) == ["same", "▲ 2 new ▼ 2 fixed"]
-    assert shown(page, "#overview .change tbody").startswith("a 2 1 0 2 0 5 → 5 1.00 → 1.00")
+    assert shown(page, "#overview .change tbody").startswith("a 2 1 0 2 0 0 5 → 5 1.00 → 1.00")
     page.locator(ROW).get_by_text("2 new").click()
     assert tasks(page) == ["2", "3"]
     page.go_back()
@@ -143,7 +143,7 @@ def test_with_another_real_run_in_its_place_exactly_the_new_fires_are_named(
     assert shown(page, "#overview .worst h2") == f"{len(new)} new fires"
     assert shown(page, "#overview .worst tbody td") == "critical"
     page.set_viewport_size({"width": 1280, "height": 900})
-    assert in_sight(page.locator("#overview .worst tbody a").first)
+    assert in_sight(page.locator("#overview .causes tbody a").first)
     on_the_overview = texts(page, "#overview .worst tbody th")
     page.locator("#overview").get_by_text(f"All {len(new)} new fires").click()
     assert sorted(listed_fires(page)) == new

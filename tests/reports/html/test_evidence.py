@@ -109,7 +109,7 @@ def test_a_result_is_marked_as_failed_by_the_packs_own_condition(first_fire):
         uses("look", {}, {}),
         results('{"status": "lost"}', '{"status": "error"}'),
     )
-    assert texts(page, ".tool summary") == ["look error", "look"]
+    assert texts(page, ".tool summary") == ["look error of message 0: {}", "look of message 0: {}"]
 
 
 #: Opens a trace, and follows each piece of evidence to the mark that it lands on.

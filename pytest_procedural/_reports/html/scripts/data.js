@@ -9,6 +9,7 @@ function unpack(element) {
 }
 
 const report = await unpack(byId("report"));
+const commandsRun = await unpack(byId("commands"));
 const allTraces = report.runs.flatMap(tracesOf);
 const allFires = allTraces.flatMap((trace) => trace.fires).sort(worstFirst);
 const allGone = report.runs
@@ -30,18 +31,23 @@ function worstFirst(a, b) {
 // A gone fire looks like a fire as far as a list needs it. Its trace may be `missing` from the report.
 function goneFrom(run) {
   const traces = new Map(allTraces.filter((trace) => trace.run === run).map((trace) => [trace.name, trace]));
-  return run.gate.change.gone.map(({ contract, task, trial, gist, fixed }, position) => {
+  return run.gate.change.gone.map(({ contract, task, trial, gist, fixed, replaced }, position) => {
     const name = `${task}/${trial}`;
     return {
       id: `gone-${position}`,
       contract,
       severity: report.contracts[contract].severity,
-      state: fixed ? "fixed" : "lost",
+      state: fixed ? "fixed" : replaced ? "replaced" : "lost",
       explanation: gist,
       refused: null,
       trace: traces.get(name) ?? { run, name, missing: true },
     };
   });
+}
+
+// A time without an offset is taken for UTC, so that the order is the same for every reader.
+function timeOf(started) {
+  return started ? Date.parse(started.length > 19 ? started : `${started}Z`) : null;
 }
 
 function tracesOf(run, runNumber) {
@@ -56,13 +62,17 @@ function tracesOf(run, runNumber) {
       name: `${result.task}/${result.trial}`,
       outcome: success ? "success" : scored ? "failure" : "unscored",
       transcript: byId(`transcript-${runNumber}-${position}`),
+      commands: commandsRun[`${runNumber}-${position}`] ?? "",
+      time: timeOf(result.session?.started),
       fires: (firesByTrace.get(key(result)) ?? []).sort(worstFirst),
     };
     for (const [rank, fire] of trace.fires.entries()) {
       fire.trace = trace;
+      // As `cause_of` has it. A fire that does not count is in no cause.
+      fire.cause = fire.counted && (fire.lookup ? `skipped look-up with ${fire.lookup}` : fire.contract);
       fire.number = rank + 1;
       fire.id ??= `${fire.number}`; // A report of the first release has no ids.
-      if (fire.state === "new" && !run.gate?.change) fire.state = null; // It has nothing to be new against.
+      if (fire.state === "new" && !run.gate?.change?.paired) fire.state = null; // It has nothing to be new against.
     }
     return trace;
   });

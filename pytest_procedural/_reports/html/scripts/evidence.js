@@ -57,18 +57,18 @@ function cite(entries, fire, evidence) {
   };
 }
 
-// The text `owner[key]`, with a mark wherever a citation has a span in it. The marks of the open
+// The text `owner[key]`, or a part of it, with a mark wherever a citation has a span in it. The marks of the open
 // fire stand out. Each citation keeps its first mark, which is where a jump to it lands.
-function marked(owner, key, citations, openFire) {
+function marked(owner, key, citations, openFire, from = 0, to = owner[key].length) {
   const text = owner[key];
   const spans = citations.flatMap((citation) =>
     citation.spans
       .filter((span) => span.owner === owner && span.key === key)
       .map((span) => ({ ...span, citation })),
   );
-  const cuts = [...new Set([0, text.length, ...spans.flatMap(({ start, end }) => [start, end])])].sort(
-    (a, b) => a - b,
-  );
+  const cuts = [...new Set([from, to, ...spans.flatMap(({ start, end }) => [start, end])])]
+    .filter((cut) => from <= cut && cut <= to)
+    .sort((a, b) => a - b);
   return cuts.slice(1).map((end, position) => {
     const start = cuts[position];
     const covering = spans

@@ -3,6 +3,7 @@
 // A filter asks about a trace, a contract or a fire (`about`), and `values` gives what it finds
 // there. It passes if one of those is chosen, or none is, where the address says `exclude=NAME`.
 // `labels` gives the options their words and their order; without it they are the values found.
+// A filter that is `byLinkOnly` has a menu only while it is in use.
 
 const FILTERS = [
   {
@@ -16,6 +17,7 @@ const FILTERS = [
       waived: "Waived",
       wrong: "Waived as wrong",
       fixed: "Fixed",
+      replaced: "Replaced",
       lost: "Lost",
     },
   },
@@ -27,6 +29,9 @@ const FILTERS = [
     labels: { critical: "Critical", major: "Major", minor: "Minor" },
   },
   { name: "run", title: "Run", about: "trace", values: (trace) => [trace.run.name] },
+  { name: "project", title: "Project", about: "trace", values: (trace) => [trace.session?.project] },
+  { name: "task", title: "Task", about: "trace", values: (trace) => [trace.task], byLinkOnly: true },
+  { name: "cause", title: "Cause", about: "fire", values: (fire) => [fire.cause], byLinkOnly: true },
   { name: "domain", title: "Domain", about: "trace", values: (trace) => [trace.run.domain] },
   { name: "pack", title: "Pack", about: "contract", values: (id) => [id.split(".")[0]] },
   { name: "contract", title: "Contract", about: "contract", values: (id) => [id] },
@@ -48,8 +53,15 @@ const FILTERS = [
     name: "call",
     title: "Call",
     about: "fire",
-    values: (fire) => [{ false: "executed", true: "refused", null: fire.tool && "unanswered" }[fire.refused]],
-    labels: { executed: "Went through", refused: "Refused by the tool", unanswered: "Got no answer" },
+    values: (fire) => [
+      fire.partly ? "partly" : { false: "executed", true: "refused", null: fire.tool && "unanswered" }[fire.refused],
+    ],
+    labels: {
+      executed: "Went through",
+      partly: "May have run in part",
+      refused: "Refused by the tool",
+      unanswered: "Got no answer",
+    },
   },
   {
     name: "guard",
@@ -62,8 +74,14 @@ const FILTERS = [
     name: "outcome",
     title: "Outcome",
     about: "trace",
-    values: (trace) => [trace.outcome, trace.cut_off && "cut_off"],
-    labels: { success: "Succeeded", failure: "Failed", unscored: "Not recorded", cut_off: "Cut off" },
+    values: (trace) => [trace.outcome, trace.cut_off && "cut_off", trace.idle && "idle"],
+    labels: {
+      success: "Succeeded",
+      failure: "Failed",
+      unscored: "Not recorded",
+      cut_off: "Cut off",
+      idle: "Did nothing",
+    },
   },
   {
     name: "verdict",
@@ -140,29 +158,41 @@ function select(address) {
     testFor(about, address),
   );
   const isWanted = (fire) => passesContract(fire.contract) && passesFire(fire);
-  const sought = (address.get("find") ?? "").toLowerCase();
+  const sought = (address.get("find") ?? "").trim().toLowerCase();
   const mentions = (...texts) => texts.some((text) => text?.toLowerCase().includes(sought));
+  const namesOf = ({ name, run, session }) => [name, run.name, session?.project, session?.prompt, session?.started];
+  const quoted = (fire) => (fire.evidence ?? []).map(({ value }) => value);
+  const order = ORDERS.get(address.get("order"));
 
   if (address.get("view") !== "traces") {
     return firesOf(address)
       .filter((fire) => passesTrace(fire.trace) && isWanted(fire))
       .filter(
-        (fire) => !sought || mentions(fire.trace.name, fire.contract, fire.tool, fire.explanation, fire.id),
+        (fire) => !sought || mentions(...namesOf(fire.trace), fire.contract, fire.tool, fire.explanation, fire.id, ...quoted(fire)),
       )
-      .map((fire) => ({ trace: fire.trace, fires: [fire] }));
+      .map((fire) => ({ trace: fire.trace, fires: [fire] }))
+      .sort(order ?? (() => 0));
   }
   const asksAbout = (subject) => filtersInUse(address).some(({ about }) => about === subject);
   const needsFire = asksAbout("fire") || (asksAbout("contract") && !address.has("verdict"));
   return allTraces
-    .filter((trace) => passesTrace(trace, passesContract) && mentions(trace.name))
+    .filter((trace) => passesTrace(trace, passesContract) && (!sought || mentions(...namesOf(trace), trace.commands)))
     .map((trace) => ({ trace, fires: trace.fires.filter(isWanted) }))
     .filter(({ fires }) => fires.length > 0 || !needsFire)
-    .sort(TRACE_ORDERS.get(address.get("order")) ?? byWorstFire);
+    .sort(order ?? byWorstFire);
 }
 
-const TRACE_ORDERS = new Map([
+// A trace without a time comes last either way.
+const byTime =
+  (direction) =>
+  ({ trace: a }, { trace: b }) =>
+    present(a.time) && present(b.time) ? direction * (a.time - b.time) : present(b.time) - present(a.time);
+
+const ORDERS = new Map([
   ["fires", (a, b) => b.fires.length - a.fires.length],
   ["task", () => 0],
+  ["newest", byTime(-1)],
+  ["oldest", byTime(1)],
 ]);
 
 function byWorstFire({ fires: [a] }, { fires: [b] }) {

@@ -2,7 +2,7 @@
 // move inside it. A row of buttons under the heading jumps to each section.
 
 const CONTROLS = "a, button";
-const GRIDS = "table.figures, .worst table, .cards";
+const GRIDS = "table.figures, .worst table, .causes table, .cards";
 
 for (const grid of document.querySelectorAll(GRIDS)) {
   if (grid.tBodies) grid.role = "grid";

@@ -84,7 +84,7 @@ function fireCells({ trace, fires: [fire] }, from) {
         ? faint("a message")
         : [h("div", {}, code(fire.tool)), fire.effect && tag("", fire.effect), callTag(fire)],
     ),
-    h("td", {}, h("div", {}, trace.name, faint(`, message ${fire.message}`)), faint(trace.run.name)),
+    h("td", {}, h("div", {}, trace.name, faint(`, message ${fire.message}`)), faint(dotted([trace.run.name, whenAndWhere(trace)]))),
   ];
 }
 
@@ -130,7 +130,7 @@ function traceCells({ trace, fires }, from) {
       callTag(alike[0]),
     );
   return [
-    h("th", { scope: "row" }, h("a", { href: traceLink(trace, null, from) }, trace.name)),
+    h("th", { scope: "row" }, h("a", { href: traceLink(trace, null, from) }, trace.name), sessionLines(trace)),
     h("td", {}, trace.run.name),
     h("td", {}, outcomeTags(trace)),
     h(

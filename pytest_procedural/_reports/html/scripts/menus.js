@@ -34,6 +34,11 @@ const menus = FILTERS.map((filter) => {
 function fillMenu({ filter, element, options }, address) {
   const others = new URLSearchParams(address);
   others.delete(filter.name);
+  // With a verdict, a chosen contract lists traces without its fires too. So every verdict is tried.
+  if (filter.name === "verdict") {
+    for (const verdict of Object.keys(filter.labels)) others.append("verdict", verdict);
+    others.delete("exclude", "verdict");
+  }
   const rows = select(others);
   const isChosen = testFor("contract", others);
   const valuesIn = {
@@ -70,6 +75,7 @@ function showFilters(address) {
   const view = address.get("view");
   for (const { filter, element, options } of menus) {
     element.hidden = !filtersOf(address).includes(filter);
+    element.hidden ||= Boolean(filter.byLinkOnly) && !address.has(filter.name);
     if (element.hidden) continue;
     options[view] ??= optionsOf(filter, address);
     const chosen = address.getAll(filter.name).map((value) => labelOf(filter, value));
@@ -85,9 +91,12 @@ function showFilters(address) {
   byId("clear").href = linkTo({ view });
   const { find, order } = form.elements;
   if (find.value !== (address.get("find") ?? "")) find.value = address.get("find") ?? "";
-  find.placeholder = view === "traces" ? "Search for a task" : "Search the fires";
-  order.value = TRACE_ORDERS.has(address.get("order")) ? address.get("order") : "";
-  order.hidden = view !== "traces";
+  find.placeholder = view === "traces" ? "Search tasks, runs and commands" : "Search the fires";
+  order.value = ORDERS.has(address.get("order")) ? address.get("order") : "";
+  const isTimed = view !== "gone" && allTraces.some(({ time }) => time !== null);
+  for (const option of [...order.options].slice(1))
+    option.hidden = ["newest", "oldest"].includes(option.value) ? !isTimed : view !== "traces";
+  order.hidden = view !== "traces" && !isTimed;
 }
 
 function closeMenus() {

@@ -41,7 +41,7 @@ async function prepare(address) {
 
 // `step` is the id of Previous or Next, if that led here. It keeps the focus, for the next press.
 function arriveAt(view, step) {
-  const fire = view.querySelector(".fire.chosen");
+  const fire = view.querySelector(".chosen");
   const backInItsList = view.id === "list" && shownAddress?.get("from") === `${listed.address}`;
   const row = backInItsList && linkOfRow(positionIn(listed.rows, shownAddress));
   if (fire || row) {

@@ -15,7 +15,18 @@ function outcomeTags(trace) {
 
 const severityTag = (fire) => tag(fire.severity, fire.severity);
 const callTag = (fire) =>
-  fire.refused !== null && (fire.refused ? tag("", "refused") : tag("bad", "went through"));
+  fire.partly
+    ? tag("warn", "may have run in part")
+    : fire.refused !== null && (fire.refused ? tag("", "refused") : tag("bad", "went through"));
+
+// The day and the project of a session, where its log has them.
+const whenAndWhere = ({ session }) => dotted([session?.started?.slice(0, 16).replace("T", " "), session?.project]);
+
+const sessionLines = (trace) =>
+  trace.session && [
+    h("span", { className: "says" }, whenAndWhere(trace)),
+    h("span", { className: "says prompt" }, trace.session.prompt),
+  ];
 
 function stateTag({ state, wrong, counted }) {
   const kind = { new: "new", fixed: "good", lost: "warn" }[state] ?? "";

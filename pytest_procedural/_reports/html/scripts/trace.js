@@ -31,17 +31,23 @@ async function traceView(address) {
   const opened = {
     trace,
     fire: trace.fires.find(({ id }) => id === wanted),
+    unknown: address.get("unknown"),
+    linkToUnknown: (id) => `${traceLink(trace, null, `${listBehind(address)}`)}&${new URLSearchParams({ unknown: id })}`,
     linkToFire: (fire) => traceLink(trace, fire, `${listBehind(address)}`),
   };
   return h(
     "div",
     {},
     topBar(trace, address),
+    // The bar cuts a long name short.
+    h("p", { className: "names" }, `${trace.run.name}::${trace.name}`),
+    trace.session?.prompt && h("p", { className: "first-prompt" }, trace.session.prompt),
     h(
       "p",
       { className: "lede" },
       outcomeTags(trace),
       dotted([
+        whenAndWhere(trace),
         trace.reward !== null && `reward ${trace.reward}`,
         trace.ending && `ended by ${trace.ending}`,
         ...spent(trace.cost, trace.duration),
@@ -89,7 +95,7 @@ function topBar(trace, address) {
   );
 }
 
-function findings({ trace, fire: openFire, linkToFire }) {
+function findings({ trace, fire: openFire, linkToFire, linkToUnknown }) {
   const list = (title, name, items) => items.length > 0 && [h("h2", {}, title), h(name, {}, items)];
   const fireItem = (fire) =>
     h(
@@ -106,7 +112,14 @@ function findings({ trace, fire: openFire, linkToFire }) {
     list(
       "Unknown",
       "ul",
-      trace.unknown.map((id) => h("li", {}, code(id), prose(`: ${trace.reasons[id]}`))),
+      trace.unknown.map((id) =>
+        h(
+          "li",
+          {},
+          h("a", { href: linkToUnknown(id) }, code(id)),
+          h("span", { className: "says" }, prose(report.contracts[id].says)),
+        ),
+      ),
     ),
     list(
       "Imported scores",

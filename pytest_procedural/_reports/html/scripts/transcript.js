@@ -18,6 +18,8 @@ function conversation(opened, transcript) {
     (draft) => entries.find((entry) => entry.index >= draft.message),
   );
   const card = (fire) => fireCard(opened, fire, citationsOf.get(fire) ?? []);
+  const unknownsAt = Map.groupBy(trace.unknown, (id) => entries.find(({ index }) => index === placeOfUnknown(trace, id)));
+  const mainAgent = entries.find((entry) => entry.by === "agent")?.agent;
   return h(
     "div",
     { className: "conversation" },
@@ -30,12 +32,15 @@ function conversation(opened, transcript) {
         " prints it.",
       ),
     transcript?.ticket && turn({ kind: "user", who: "Ticket" }, h("p", {}, transcript.ticket)),
+    unknownsAt.get(undefined)?.map((id) => unknownCard(opened, id)),
     entries.map((entry) => [
       draftsBefore.get(entry)?.map(blockedDraft),
       entryTurn(opened, entry, {
         fires: firesAt.get(entry) ?? [],
         citations: citationsAt.get(entry) ?? [],
         card,
+        unknowns: unknownsAt.get(entry) ?? [],
+        subAgent: entry.delegated ? "sub-agent" : entry.agent !== mainAgent && entry.agent,
       }),
     ]),
     draftsBefore.get(undefined)?.map(blockedDraft),
@@ -51,10 +56,8 @@ const turn = ({ kind, index, who }, ...body) =>
     h("div", { className: "body" }, body),
   );
 
-const callLine = (tool, args) => h("pre", { className: "call" }, h("b", {}, tool), " ", args);
-
-function entryTurn(opened, entry, { fires, citations, card }) {
-  const text = (owner, key) => marked(owner, key, citations, opened.fire);
+function entryTurn(opened, entry, { fires, citations, card, unknowns, subAgent }) {
+  const text = (owner, key, from, to) => marked(owner, key, citations, opened.fire, from, to);
   const forOthers = Map.groupBy(
     citations.filter(({ fire }) => !fires.includes(fire)),
     ({ fire }) => fire,
@@ -70,20 +73,23 @@ function entryTurn(opened, entry, { fires, citations, card }) {
         code(entry.tool ? text(entry, "tool") : "no call"),
         " ",
         entry.failed && tag("warn", "error"),
+        entry.tool && h("span", { className: "gist" }, `of message ${entry.asked}: `, code(entry.gist)),
       ),
       h("pre", {}, text(entry, "text")),
     );
-  const kind = [entry.by, fires.length > 0 && "fired", forOthers.size > 0 && "cited"]
+  const kind = [entry.by, subAgent && "delegated", fires.length > 0 && "fired", forOthers.size > 0 && "cited"]
     .filter(Boolean)
     .join(" ");
   const element = turn(
     { kind, index: entry.index, who: SPEAKERS[entry.by] },
+    subAgent && h("p", {}, tag("held", subAgent)),
     entry.by === "tool" ? result() : entry.text && h("p", {}, text(entry, "text")),
     calls.map((call, position) => [
-      callLine(text(call, "tool"), text(call, "args")),
+      callView(call, text, citations.some(({ spans }) => spans.some(({ owner }) => owner === call))),
       fires.filter((fire) => fire.call === position).map(card),
     ]),
     fires.filter((fire) => !calls[fire.call]).map(card),
+    unknowns.map((id) => unknownCard(opened, id)),
     [...forOthers].map(([fire, cited]) =>
       h(
         "p",
@@ -108,7 +114,7 @@ function blockedDraft(draft) {
       dotted([...draft.contracts, ...spent(draft.cost, draft.seconds)]),
     ),
     draft.text && h("p", {}, draft.text),
-    (draft.calls ?? draft.tools.map((tool) => ({ tool }))).map(({ tool, args }) => callLine(tool, args)),
+    (draft.calls ?? draft.tools.map((tool) => ({ tool }))).map((call) => callView(call)),
     h("p", { className: "aside" }, `The guard answered: ${draft.feedback}`),
   );
 }
@@ -136,6 +142,21 @@ function fireCard(opened, fire, citations) {
     fire.reason && h("p", { className: "aside reason" }, `The gate says: ${fire.reason}.`),
     fire.hint && h("p", { className: "aside" }, prose(fire.hint)),
     h("p", { className: "aside" }, dotted([source && `Source: ${source}`, `Id: ${fire.id}`])),
+    fire.state !== "waived" && fire.id !== `${fire.number}` && waiverLine(opened.trace, fire.contract, `fire=${fire.id}`),
+  );
+}
+
+// A reason that is about one message starts with its number.
+const placeOfUnknown = (trace, id) => Number(trace.reasons[id]?.match(/^message (\d+)/)?.[1]);
+
+function unknownCard({ trace, unknown }, id) {
+  return h(
+    "div",
+    { className: `undecided${id === unknown ? " chosen" : ""}`, tabIndex: -1 },
+    h("p", {}, h("b", {}, "? Unknown"), " ", code(id), " ", trace.unaccepted.includes(id) && tag("bad", "not accepted")),
+    h("p", {}, prose(report.contracts[id].says)),
+    h("p", { className: "aside" }, prose(`Why: ${trace.reasons[id]}. ${trace.remedies[id] ?? ""}`)),
+    trace.unaccepted.includes(id) && waiverLine(trace, id, "verdict=unknown"),
   );
 }
 

@@ -158,6 +158,7 @@ class _Records:
         session, message = self.session, mapping(record.get("message"), "`message`")
         parts = as_list(message.get("content") or "")
         is_own = self._is_alone or not _is_delegated(record)
+        session.delegated = not is_own
         session.move_to(record.get("cwd"))
         self._outcome = {}
         if not is_own:

@@ -78,6 +78,7 @@ def _read_session(rollouts: list[list[Any]]) -> Trace:
         ]
         met.update(map(_identity, records) if len(rollouts) > 1 else ())
     for _, thread, record in sorted(timed, key=lambda entry: entry[0]):
+        session.delegated = thread is not threads[0]
         try:
             thread.take(record)
         except Malformed as error:

@@ -20,6 +20,7 @@ class SessionBuilder:
     def __init__(self) -> None:
         self.folders = UNRECORDED
         self.now: datetime | None = None  #: The time of the line that is being read.
+        self.delegated = False  #: That line is a sub-agent's.
         self.unread: list[Unread] = []
         self.calls: dict[str, Call] = {}
         self.length = 0  #: The number of messages so far.
@@ -49,7 +50,7 @@ class SessionBuilder:
         elif text.strip() or calls:
             if turn is not None:
                 self._turns[turn] = len(self._items)
-            self._add(Message(self.length, "agent", text, calls))
+            self._add(Message(self.length, "agent", text, calls, delegated=self.delegated))
 
     def result(self, id: str, text: str, *, error: bool = False) -> None:
         self._add(Result(self.length, text, id, error))
