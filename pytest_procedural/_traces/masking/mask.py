@@ -153,9 +153,7 @@ class Mask:
             self._question = message.text or self._question
         elif message.text:
             question, self._question = self._question, ""
-            if has_context_clue(question, self._names) and asks_for_credential(
-                question, self._names
-            ):
+            if asks_for_credential(question, self._names):
                 yield from given_in(message.text)
 
 

@@ -3,20 +3,41 @@
 import re
 from collections.abc import Iterator
 
-from pytest_procedural._traces.masking.detection import is_placeholder
+from pytest_procedural._traces.masking.detection import has_context_clue, is_placeholder
 from pytest_procedural._traces.masking.names import SecretNames
 
-_SENTENCE = re.compile(r"[^.!?]++[.!?]?")
+#: The number of a list's item ends no sentence.
+_SENTENCE = re.compile(r"(?:(?<=\n\d)\.|[^.!?])++[.!?]?")
 _ASKS = re.compile(
-    r"(?i)\b(what(?:'s| is| was| are)|(?:may|can|could) i (?:have|get)|need|provide|enter|type"
-    r"|give|tell|share|send|confirm|read|choose|paste)\b|^\W*(?:and )?(?:your )?(?=[\w -]{1,25}\?)"
+    r"(?i)\?$|\b(?:please|kindly|need|provide|enter|type|give|tell|share|send|confirm|read|reply"
+    r"|choose|paste|verify|let me know|what)\b"
 )
-#: After these words, a credential is what the sentence is about, and not what it asks for.
-_ABOUT = re.compile(r"(?i)\b(?:reset|change|update|forgot|forgotten|never|not|last (?:4|four))\b")
+#: A sentence with these asks for yes or no, or speaks of a credential and does not ask for it.
+_ABOUT = re.compile(
+    r"(?i)^\W*(?:is|are|was|do|does|did|have|has)\b"
+    r"|\b(?:reset|change|update|forgot|forgotten|never|not|last (?:4|four))\b"
+)
+#: These name a credential in data, and seldom in a sentence.
+_EVERYDAY = re.compile(
+    r"\b(?:auth|authorization|bearer|cookies?|pass|secrets?)\b(?! (?:code|key|token))"
+)
+_REFERS_BACK = re.compile(r"(?i)\b(?:it|that|them|the code)\b")
+#: A code is a credential if it was sent to the user, or is known only by its length.
+_SENT_CODE = re.compile(
+    r"(?i)\b(?:digit|sent|texted|e-?mailed)\b[^.?!]{0,30}\bcode\b"
+    r"|\bcode\b[^.?!]{0,30}\b(?:sent|texted|e-?mailed|received?|authenticator|sms|text message)\b"
+)
+_OTHER_CODE = re.compile(
+    r"(?i)\b(?:zip|postal|area|promo|discount|error|booking|confirmation) code"
+)
+#: Several words are a passphrase only if they are no sentence.
+_PHRASE = re.compile(
+    r"(?:(?!(?:i|it|is|my|me|the|a|an?d|not?|you|to|of|for|on|one)\b)[a-z]+ ?\b){3,8}"
+)
 _NAME_WORD = re.compile(r"[^\W_]+")
 _WORD = re.compile(r"\d{3,}(?:[ -]\d{2,})+|\S+")
 _PUNCTUATION = "\"'`*(){}[]\u201c\u201d\u2018\u2019.,;:"
-_PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019-][^\W\d_]+)*[!?]*|\S+@\S+\.[a-z]+|\W+|[#$].*")
+_PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019\u2011-][^\W\d_]+)*[!?]*|\S+@\S+\.[a-z]+|\W+|[#$].*")
 #: What names the value after it, as a key of JSON does.
 _LABEL = re.compile(r"\W*[^\W\d]+\W*:")
 _GIVEN = re.compile(r"(?i)(?:^|\bit(?:['\u2019]s| is):? )(\S+)\s*$")
@@ -26,19 +47,29 @@ _NO_ANSWER = re.compile(r"(?i)(why|what|sure|okay|sorry|nope|never|wait|thanks|c
 
 
 def asks_for_credential(text: str, names: SecretNames) -> bool:
-    for sentence in _SENTENCE.findall(text):
-        if (asks := _ASKS.search(sentence)) and not _ABOUT.search(sentence):
-            words = _NAME_WORD.findall(sentence[asks.end() :].lower())
-            if any(
-                " ".join(words[max(end - 3, 0) : end + 1]) in names for end in range(len(words))
-            ):
-                return True
+    if "code" not in text.lower() and not has_context_clue(text, names):
+        return False
+    named_before = False
+    for sentence in _SENTENCE.findall(_OTHER_CODE.sub("", text)):
+        named = _names_one(sentence, names) and not _ABOUT.search(sentence)
+        if (named or (named_before and _REFERS_BACK.search(sentence))) and _ASKS.search(sentence):
+            return True
+        named_before = named
     return False
+
+
+def _names_one(sentence: str, names: SecretNames) -> bool:
+    words = _NAME_WORD.findall(sentence.lower())
+    endings = (" ".join(words[max(end - 3, 0) : end + 1]) for end in range(len(words)))
+    named = (ending for ending in endings if ending in names and not _EVERYDAY.search(ending))
+    return bool(_SENT_CODE.search(sentence)) or any(named)
 
 
 def given_in(answer: str) -> Iterator[str]:
     """The words of an answer that are no plain ones, and a word that is all of the answer."""
     answer = _LAST_DIGITS.sub("", answer)
+    if len(answer) < 100 and _PHRASE.fullmatch(answer.strip()):
+        yield answer.strip()
     given = _GIVEN.search(answer.strip())
     word = given[1].strip(_PUNCTUATION) if given else ""
     if not _NO_ANSWER.fullmatch(word) and not is_placeholder(word):
