@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pytest_procedural._audit.results.intervals import Unit
-from pytest_procedural._audit.results.trends import Series, Shift, Trend
+from pytest_procedural._audit.results.trends import Shift, TimeSeries, Trend
 from pytest_procedural._base.text import plural
 from pytest_procedural._reports.summary import table
 
@@ -22,7 +22,7 @@ def shown(value: float | None, unit: Unit) -> str:
     return "n/a" if value is None else FORMATS[unit].format(value)
 
 
-def cells(series: Series) -> list[Cell]:
+def cells(series: TimeSeries) -> list[Cell]:
     shifts = {shift.run: shift for shift in series.shifts}
     return [
         Cell(
@@ -34,7 +34,7 @@ def cells(series: Series) -> list[Cell]:
     ]
 
 
-def changes(trend: Trend) -> list[tuple[Series, Shift, str]]:
+def changes(trend: Trend) -> list[tuple[TimeSeries, Shift, str]]:
     """Each shift with its sentence, in order of time."""
     found = []
     for series in (*trend.figures, *trend.causes):
@@ -62,7 +62,7 @@ def trend_lines(trend: Trend, width: int, *, verbose: bool) -> Iterator[str]:
     yield from (f"warning: {warning}" for warning in trend.warnings)
 
 
-def _tables(trend: Trend, series: Sequence[Series], width: int) -> Iterator[str]:
+def _tables(trend: Trend, series: Sequence[TimeSeries], width: int) -> Iterator[str]:
     """A row for each run, and as many tables as the columns need."""
     labels = [("", *trend.runs), ("traces", *map(str, trend.traces))]
     groups = [[*labels]]

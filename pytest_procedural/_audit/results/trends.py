@@ -34,7 +34,7 @@ _HIGHER_IS_BETTER = ("pass^1", "proc-clean^1", "joint^1")
 
 
 @dataclass(slots=True)
-class Point:
+class Estimate:
     value: float | None
     interval: Interval | None
 
@@ -50,10 +50,10 @@ class Shift:
 
 
 @dataclass(slots=True)
-class Series:
+class TimeSeries:
     name: str
     unit: Unit
-    points: list[Point]
+    points: list[Estimate]
     shifts: list[Shift]
 
 
@@ -63,8 +63,8 @@ class Trend:
     confidence: float
     runs: list[str]
     traces: list[int]
-    figures: list[Series]
-    causes: list[Series]  #: Shares of traces. Those that changed lead, and then the commonest.
+    figures: list[TimeSeries]
+    causes: list[TimeSeries]  #: Shares of traces. Those that changed lead, and then the commonest.
     warnings: list[str]
 
 
@@ -136,7 +136,7 @@ def trend(names: Sequence[str], runs: Sequence[Measured]) -> Trend:
     )
 
 
-def _series(name: str, unit: Unit, runs: Sequence[Moments], level: float) -> Series:
+def _series(name: str, unit: Unit, runs: Sequence[Moments], level: float) -> TimeSeries:
     starts = [0, *_starts(runs, unit, level), len(runs)]
     shifts = []
     for previous, start, following in zip(starts, starts[1:], starts[2:], strict=False):
@@ -145,8 +145,8 @@ def _series(name: str, unit: Unit, runs: Sequence[Moments], level: float) -> Ser
         )
         is_better = (after > before) == (name in _HIGHER_IS_BETTER)
         shifts.append(Shift(start, before, after, "better" if is_better else "worse"))
-    points = [Point(run.mean if run.count else None, mean_interval(run, unit)) for run in runs]
-    return Series(name, unit, points, shifts)
+    points = [Estimate(run.mean if run.count else None, mean_interval(run, unit)) for run in runs]
+    return TimeSeries(name, unit, points, shifts)
 
 
 def _starts(runs: Sequence[Moments], unit: Unit, level: float) -> list[int]:

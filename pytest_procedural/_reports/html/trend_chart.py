@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from pytest_procedural._audit.results.trends import Series
+from pytest_procedural._audit.results.trends import TimeSeries
 from pytest_procedural._reports.trend import shown
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 330, 18, 128
@@ -28,7 +28,7 @@ class TrendChart:
     bottom: int = _BOTTOM
 
 
-def trend_chart(series: Series) -> TrendChart:
+def trend_chart(series: TimeSeries) -> TrendChart:
     step = (_RIGHT - _LEFT) / len(series.points)
     highest = max(max(p.interval or [p.value or 0]) for p in series.points)
     digit = 10.0 ** floor(log10(highest)) if highest > 0 else 1
