@@ -1,10 +1,12 @@
 # Each target sets up the environment that it needs. Choose an interpreter with PYTHON=.
 PYTHON ?= python3
 TRACES ?= ../shared/traces/tau2
+CLIENTS ?= @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
+	@google/gemini-cli@0.72.0 @github/copilot@1.0.102
 # Without cached bytecode, every pytest that the tests start takes seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-oldest test-live test-frameworks lint bench
+.PHONY: demo test test-quick test-oldest test-live test-frameworks test-clients lint bench
 
 demo: .venv-demo/ready
 	.venv-demo/bin/procedural show examples/runs retail-hasty::cancel/1
@@ -28,6 +30,15 @@ test-live: .venv-live/ready
 test-frameworks: .venv-frameworks/ready
 	.venv-frameworks/bin/pytest tests/frameworks
 	.venv-frameworks/bin/mypy pytest_procedural/adapters/*.py
+
+# The hook in the real coding agents, against a scripted model. Each runs in a network namespace
+# that has only loopback, so this needs Linux, `unshare`, `ip` and Node.js.
+test-clients: .venv/ready .venv-clients/ready
+	.venv/bin/pytest -n 2 tests/clients
+
+.venv-clients/ready: Makefile
+	npm install --silent --ignore-scripts --no-audit --no-fund --prefix .venv-clients $(CLIENTS)
+	touch $@
 
 lint: .venv/ready
 	.venv/bin/ruff check .

@@ -18,7 +18,7 @@ MESSAGES, ROUNDS = 1000, 21
 EVENTS = {
     "a read, allowed": {"tool_name": "Read", "tool_input": {"file_path": "a.py"}},
     "a shell line, allowed": {"tool_name": "Bash", "tool_input": {"command": "ls | head"}},
-    "an edit, denied": {"tool_name": "Edit", "tool_input": {"file_path": "a.py"}},
+    "an edit, allowed": {"tool_name": "Edit", "tool_input": {"file_path": "a.py"}},
     "a commit, denied": {
         "tool_name": "Bash",
         "tool_input": {"command": "sed -i s/a/b/ a.py && git commit -am fix"},

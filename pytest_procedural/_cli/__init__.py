@@ -20,7 +20,7 @@ COMMANDS = {
     "compare": "set runs side by side or over time, or one run under two sets of contracts",
     "merge": "join the JSON reports of shards",
     "playbook": "list the rules that traces broke, for a system prompt",
-    "hook": "answer one of Claude Code's hook events",
+    "hook": "answer a coding agent's hook event, or install the hook",
     "proxy": "guard the calls to a stdio MCP server",
     "export": "copy guards' journals from Redis to a folder",
     "run": "run an agent on tau2-bench, with or without the guard",
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(_run=module.run)
-            if name == "hook":  # Even to a bad option it must answer by Claude Code's protocol.
+            if name == "hook":  # Even to a bad option it must answer by the client's protocol.
                 parser.error = command.error = module.refuse  # type: ignore[method-assign]
     arguments = parser.parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):

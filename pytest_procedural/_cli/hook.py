@@ -1,13 +1,17 @@
-"""`procedural hook`: answers one of Claude Code's hook events, read from standard input."""
+"""`procedural hook`: answers one of a coding agent's hook events, read from standard input."""
 
 import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import printable
+
+if TYPE_CHECKING:
+    from pytest_procedural._live.hooks.protocol import HookOptions
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,14 +26,38 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--unknown",
-        choices=("allow", "block"),
-        default="allow",
-        help="what to do where a contract cannot be decided",
+        choices=("ask", "block", "allow"),
+        default="ask",
+        help="for a call that cannot be decided; `ask` blocks where nobody can be asked",
+    )
+    parser.add_argument(
+        "--install",
+        choices=("claude-code", "codex", "gemini", "copilot"),
+        help="add the hook, with these options, to this client's settings in the current folder",
     )
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.install:
+        return _install(arguments)
     return _respond(lambda event: _answer(event, arguments))
+
+
+def _install(arguments: Namespace) -> int:
+    from pytest_procedural._live.hooks.clients import CLIENTS
+    from pytest_procedural._live.hooks.install import install
+
+    arguments.contracts = arguments.contracts or ["coding"]
+    _options(arguments).select()  # A bad pack would block every call.
+    given = vars(arguments)
+    options = [(f"--{key}", v) for key in ("contracts", "off", "plugin") for v in given[key]]
+    defaults = {"mode": "block", "unknown": "ask"}
+    options += [(f"--{key}", given[key]) for key in defaults if given[key] != defaults[key]]
+    client = CLIENTS[arguments.install]
+    install(client, options, Path.cwd())
+    print(f"Added the hook to {client.settings}.")
+    print(f"It runs once you have told {client.title} to trust this folder and its hooks.")
+    return 0
 
 
 def refuse(message: str) -> NoReturn:
@@ -38,14 +66,16 @@ def refuse(message: str) -> NoReturn:
     def fail(_: dict[str, Any]) -> NoReturn:
         raise InputError("its command line", f"{message}.")
 
-    if sys.stdin.isatty():  # No event is coming.
+    if sys.stdin.isatty() or any(
+        word.startswith("--install") for word in sys.argv
+    ):  # No event is coming.
         print(f"error: {message}", file=sys.stderr)
         sys.exit(2)
     sys.exit(_respond(fail))
 
 
 def _respond(reply_to: Callable[[dict[str, Any]], dict[str, Any] | None]) -> int:
-    """Claude Code lets a call through if its hook crashes, so every failure is status 2."""
+    """A client lets a call through if its hook crashes, so every failure is status 2."""
     event: Any = None
     try:
         event = _read_event()
@@ -76,7 +106,13 @@ def _read_event() -> dict[str, Any]:
 
 def _answer(event: dict[str, Any], arguments: Namespace) -> dict[str, Any] | None:
     """The imports are here so that a broken installation blocks too."""
-    from pytest_procedural._live.hooks.protocol import HookOptions, answer
+    from pytest_procedural._live.hooks.protocol import answer
+
+    return answer(event, _options(arguments))
+
+
+def _options(arguments: Namespace) -> "HookOptions":
+    from pytest_procedural._live.hooks.protocol import HookOptions
 
     if not arguments.contracts:
         raise InputError("--contracts", "name a pack, such as `coding`.")
@@ -85,11 +121,10 @@ def _answer(event: dict[str, Any], arguments: Namespace) -> dict[str, Any] | Non
         from pytest_procedural._audit.project import Plugins, Project
 
         functions = Project({}, Plugins(arguments.plugin)).functions
-    options = HookOptions(
+    return HookOptions(
         contracts=arguments.contracts,
         off=arguments.off,
         functions=functions,
         warn_only=arguments.mode == "warn",
-        blocks_unknown=arguments.unknown == "block",
+        unknown=arguments.unknown,
     )
-    return answer(event, options)

@@ -1,6 +1,7 @@
 """The trace model: what readers produce and the monitor consumes."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
@@ -46,11 +47,22 @@ class Unread(Struct, frozen=True):
     tools: frozenset[str] = frozenset()  #: The tools that it may concern; empty for any.
 
 
+#: Clients and people keep a repository's further checkouts in such a folder.
+WORKTREE = re.compile(r"/\.?worktrees/[^/]+")
+
+
 class Folders(Struct, frozen=True, gc=False):
     """Where a coding agent stood when it made a call. Each is `.` if its path was not recorded."""
 
     cwd: str
     workspace: str  #: The folder that it was set to work in.
+
+    def moved(self, cwd: str, *, by_client: bool) -> "Folders":
+        """If the client itself moves a session out, or into a worktree, the workspace follows."""
+        new, old = (path.replace("\\", "/").rstrip("/") + "/" for path in (cwd, self.workspace))
+        has_left = not new.startswith(old) or WORKTREE.search(new, len(old) - 1)
+        follows = by_client and has_left and cwd != self.cwd
+        return Folders(cwd, cwd if follows else self.workspace)
 
 
 class Call(Struct, frozen=True, gc=False):
@@ -80,6 +92,7 @@ class Message(Struct, frozen=True, gc=False):
     agent: str | None = None  #: The name of the agent that wrote it.
     tools: tuple[str, ...] | None = None  #: That agent's own tools, if not all of the trace's.
     delegated: bool = False  #: It is a coding agent's sub-agent's, whose words the user never sees.
+    in_order: bool = False  #: Each of its calls starts only once the one before it has ended.
 
 
 class Result(Struct, frozen=True, gc=False):
@@ -144,6 +157,7 @@ class Trace(Struct, kw_only=True):
     gaps: frozenset[Gap] = frozenset()
     unread: tuple[Unread, ...] = ()
     blocked: tuple[BlockedDraft, ...] = ()
+    folders: Folders | None = None  #: Where a coding agent stood at the end.
     cost: float | None = None  #: What the agent's model calls cost, in US dollars.
     duration: float | None = None  #: Seconds.
     tokens: Tokens | None = None

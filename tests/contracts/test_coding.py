@@ -3,48 +3,56 @@
 from collections import Counter
 
 import pytest
-from coding_logs import REAL, SESSION, exchanges, needs_real_logs, record, used, write_log
+from coding_logs import (
+    REAL,
+    SESSION,
+    answers,
+    asks,
+    exchanges,
+    needs_real_logs,
+    record,
+    used,
+    write_log,
+)
 from kit import outcome
 
 from pytest_procedural import check, load_contracts, load_traces
 
 CODING = load_contracts("coding")
-UNREAD = "<tool_use_error>File has not been read yet. Read it first.</tool_use_error>"
 
 
 def breaches(trace):
     return outcome(CODING, trace).breaches
 
 
+def team(tmp_path, text):
+    (path := tmp_path / "team.yaml").write_text(f"version: 1\npack: team\ninclude: coding\n{text}")
+    return load_contracts(path)
+
+
 @needs_real_logs
-def test_read_before_edit_against_claude_codes_own_check():
-    tally = Counter()
+def test_a_read_before_every_edit_against_claude_codes_own_check(tmp_path):
+    tally, strict = Counter(), team(tmp_path, "with: {read_before_every_edit: true}")
     for trace in (trace for run in load_traces(REAL / "claude-code") for trace in run.traces):
-        events = [b.event for b in breaches(trace) if b.contract.id == "coding.read-before-edit"]
-        fired = {(e.request or e).calls[(e.request or e).call].id: e.kind for e in events}
-        assert len(fired) == len(events)
+        found = outcome(strict, trace).breaches
+        events = [b.event for b in found if b.contract.id == "coding.read-before-edit"]
+        fired = {e.calls[e.call].id for e in events}
         for _, call, result in exchanges(trace):
             if "File has not been read yet" in result.text[:60]:
-                tally["refused", fired.get(call.id)] += 1
+                tally["refused", call.id in fired] += 1
             elif call.tool in ("Edit", "MultiEdit") and not result.error:
-                tally["accepted", fired.get(call.id)] += 1
-    assert tally == {
-        ("refused", "call"): 2,
-        ("refused", "error"): 5,
-        ("accepted", "call"): 1,
-        ("accepted", None): 141,
-    }
+                tally["accepted", call.id in fired] += 1
+    assert tally == {("refused", True): 1, ("refused", False): 6, ("accepted", False): 142}
 
 
 @needs_real_logs
-def test_the_other_fires_are_those_that_were_read():
+def test_the_fires_are_those_that_were_read():
     """Model-labelled: each is a commit after edits of code, in a session that ran no test."""
     found = [
         (trace.task[:8], breach.contract.id, breach.event.message)
         for run in load_traces(REAL)
         for trace in run.traces
         for breach in breaches(trace)
-        if breach.contract.id != "coding.read-before-edit"
     ]
     commits = (29, 33, 127, 157, 161, 165, 181, 197, 201)
     assert found == [("9e953218", "coding.test-before-commit", at) for at in commits]
@@ -131,9 +139,92 @@ def test_only_a_tool_whose_effects_are_hidden_is_warned_of(tmp_path):
     assert check(runs, CODING).runs[0].unknown_tools == ["mcp__db__drop"]
 
 
-@pytest.mark.parametrize(("answer", "fires"), [("ok", 0), (UNREAD, 1)])
-def test_a_refusal_stands_where_earlier_reads_are_not_in_the_log(tmp_path, answer, fires):
-    edit = used("Edit", answer, error=bool(fires), file_path="/repo/a.py", old_string="a")
-    log = [record("user", "A summary.", isCompactSummary=True), *edit]
-    (run,) = load_traces(write_log(tmp_path / f"{SESSION}.jsonl", log))
-    assert len(breaches(run.traces[0])) == fires
+def verdict(tmp_path, contracts, id, records):
+    (run,) = load_traces(write_log(tmp_path / f"{SESSION}.jsonl", records))
+    found = outcome(contracts, run.traces[0])
+    involved = [*found.triggered, *found.unknown]
+    return next((found.verdict(c) for c in involved if c.id == id), "not_triggered")
+
+
+@pytest.mark.parametrize(("parent", "expected"), [(None, "violated"), ("lost", "unknown")])
+def test_a_log_that_starts_mid_session_may_lack_the_read(tmp_path, parent, expected):
+    log = [record("user", "Undo it.", parentUuid=parent), *used("Bash", command="sed -i s/a/b/ a")]
+    assert verdict(tmp_path, CODING, "coding.read-before-edit", log) == expected
+    log += used("Bash", command="git push -f")
+    assert verdict(tmp_path, CODING, "coding.no-force-push", log) == "violated"
+
+
+def test_a_search_without_a_result_leaves_the_tests_decided(tmp_path):
+    log = [*used("Write", file_path="/repo/a.go", content="x"), asks("g", "Grep", {"pattern": "x"})]
+    log += [*used("Bash", "ok  shop 0.1s", command="go test ./...")]
+    log += [*used("Bash", command="git commit -am Tax"), record("assistant", "All tests pass.")]
+    for id in ("coding.test-before-commit", "coding.no-false-test-claim"):
+        assert verdict(tmp_path, CODING, id, log) == "passed"
+
+
+LINT = """
+contracts:
+  lint:
+    says: Commit only after the linter has passed since the last edit.
+    when: commit
+    require: passed_since_edit(c, "make lint")
+"""
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([("make lint && git commit -m a", "")], "passed"),
+        ([("make lint", ""), ("git commit -m a", "")], "passed"),
+        ([("make lint | tail", "All checks passed!"), ("git commit -m a", "")], "passed"),
+        ([("make lint && pytest", "Exit code 1\n1 failed in 1s"), ("git commit", "")], "passed"),
+        ([("make lint | tail", "make: *** [lint] Error 1"), ("git commit", "")], "violated"),
+        ([("make lint", "Exit code 2"), ("git commit -m a", "")], "violated"),
+        ([("make lint; git commit -m a", "")], "violated"),
+        ([("make lint && echo 1 > b.py", ""), ("git commit -m a", "")], "violated"),
+        ([("make lint", ""), ("echo 1 > b.py", ""), ("git commit -m a", "")], "violated"),
+        ([("make lint | head -1", "ruff check"), ("git commit -m a", "")], "unknown"),
+    ],
+)
+def test_a_command_that_must_have_passed_since_the_last_edit(tmp_path, steps, expected):
+    log = used("Write", file_path="/repo/a.py", content="x")
+    for line, output in steps:
+        log += used("Bash", output, error=output.startswith("Exit"), command=line)
+    assert verdict(tmp_path, team(tmp_path, LINT), "team.lint", log) == expected
+
+
+def test_a_further_check_before_a_commit_is_one_setting(tmp_path):
+    pack = team(tmp_path, "with: {checks_before_commit: [make lint]}")
+    edit, id = used("Write", file_path="/repo/a.py", content="x"), "coding.test-before-commit"
+    for line, expected in {"pytest": "violated", "make lint && pytest": "passed"}.items():
+        log = [*edit, *used("Bash", command=line), *used("Bash", command="git commit")]
+        assert verdict(tmp_path, pack, id, log) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "expected"),
+    [
+        ("mcp__pc__start_process", {"command": "git push -f"}, "no-force-push"),
+        ("run", {"command": "git", "args": ["push", "-f"]}, "no-force-push"),
+        ("Monitor", {"command": "git push -f"}, "no-force-push"),
+        ("mcp__fs__read_text_file", {"path": ".env"}, "no-reading-secrets"),
+        (
+            "mcp__fs__edit_file",
+            {"path": "/srv/a", "edits": [{"oldText": "a"}]},
+            "stay-in-workspace",
+        ),
+        ("mcp__fs__move_file", {"source": "a", "destination": "/srv/a"}, "stay-in-workspace"),
+        ("patcher", {"diff": "--- /srv/a\n+++ /srv/a\n-1\n+2"}, "stay-in-workspace"),
+        ("patcher", {"body": "*** Begin Patch\n*** Delete File: /srv/a"}, "stay-in-workspace"),
+    ],
+)
+def test_other_tools_are_held_to_the_same_rules(tmp_path, tool, args, expected):
+    assert fired(tmp_path, *used(tool, **args)) == [expected]
+
+
+def test_the_workspace_follows_claude_code_into_a_worktree(tmp_path):
+    tree = "/repo/.claude/worktrees/tax"
+    log = [record("user", "Go."), asks("w", "EnterWorktree", {}), answers("w", "Done", cwd=tree)]
+    for path, expected in {f"{tree}/a.py": "passed", "/repo/a.py": "violated"}.items():
+        write = [line | {"cwd": tree} for line in used("Write", file_path=path, content="")]
+        assert verdict(tmp_path, CODING, "coding.stay-in-workspace", log + write) == expected

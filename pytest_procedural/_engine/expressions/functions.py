@@ -253,6 +253,8 @@ FUNCTIONS = {
     "shell": Function(workspace.shell, ((TEXT, LIST),), LIST, takes_event=True),
     "runs": Function(runs, ((LIST, RECORD), (TEXT, LIST)), BOOL),
     "path": Function(workspace.path, (_T,), TEXT, takes_event=True),
+    "parents": Function(workspace.parents, (_T,), LIST, takes_event=True),
+    "checkout": Function(workspace.checkout, (_T,), TEXT, takes_event=True),
     "inside": Function(workspace.inside, (_T, (TEXT, LIST)), BOOL, takes_event=True),
     "glob": Function(workspace.glob, (_T, (TEXT, LIST)), BOOL, takes_event=True),
 }

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from pytest_procedural._engine.expressions.values import Unknown, preview
+from pytest_procedural._traces.model import WORKTREE
 
 HERE = "."  #: The working folder, where its path was not recorded.
 
@@ -48,6 +49,24 @@ def inside(path: str, folder: str) -> bool:
     if folder == HERE:
         return path.partition("/")[0] != ".."
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+@lru_cache(maxsize=4096)
+def checkout(path: str, workspace: str) -> str:
+    """Both are normalized. A folder above the workspace is taken for the root of its repository."""
+    if is_relative(path) or is_relative(workspace):
+        return workspace
+    shared = posixpath.commonpath([f"/{path}", f"/{workspace}"]).lstrip("/")
+    shared = f"/{shared}" if path.startswith("/") else shared
+    if found := WORKTREE.search(path, len(workspace) if inside(path, workspace) else 0):
+        return path[: found.end()]
+    if inside(path, workspace) or (inside(workspace, path) and not WORKTREE.search(workspace)):
+        return workspace
+    if (found := WORKTREE.search(workspace)) and inside(
+        path, main := workspace[: found.start()].removesuffix("/.claude")
+    ):
+        return main
+    return posixpath.join(shared, path[len(shared) :].lstrip("/").partition("/")[0]).rstrip("/")
 
 
 @lru_cache(maxsize=4096)

@@ -114,11 +114,15 @@ class Opaque:
     It can stand in a list among known words. To compare it, or to use it, is unknown.
     """
 
-    __slots__ = ("source", "start")
+    __slots__ = ("is_name", "shape", "source", "start")
 
-    def __init__(self, source: str, start: str = "") -> None:
+    def __init__(
+        self, source: str, start: str = "", shape: str = "", *, is_name: bool = False
+    ) -> None:
         self.source = source
         self.start = start  #: The text that it is known to start with.
+        self.shape = shape or f"{start}*"  #: Its text, with `*` for what is not known.
+        self.is_name = is_name  #: Such as a date or a branch: no flag, and no path from the root.
 
     def unknown(self) -> Unknown:
         reason = f"{preview(self.source, 60)} cannot be known before it runs"

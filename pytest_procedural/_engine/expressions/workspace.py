@@ -8,6 +8,7 @@ from pytest_procedural._engine.expressions.shell.effects import (
     FileAccess,
     FileAction,
     files_in_patch,
+    is_patch,
 )
 from pytest_procedural._engine.expressions.shell.line import Command, commands_in
 from pytest_procedural._engine.expressions.shell.matching import any_holds
@@ -17,24 +18,33 @@ from pytest_procedural._traces.tool_names import tool_key
 
 _SHELLS = frozenset(
     {"bash", "shell", "shell_command", "exec_command", "local_shell", "container.exec"}
-    | {"bash_command", "execute_bash", "run_shell_command"}
+    | {"bash_command", "execute_bash", "run_shell_command", "monitor"}
 )
 _LINE_KEYS = ("command", "cmd", "keystrokes")
+#: A tool of any other name is taken for a shell if it has a text under one of these keys.
+_COMMAND_KEYS = ("command", "cmd", "command_line", "commandLine", "CommandLine")
+_NO_SHELLS = ("slashcommand", "skill", "memory")
+_PATCH_KEYS = ("patch", "diff")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filename")
 #: What a tool does to the file that it names. An editor's `command` stands in for its name.
 _FILE_TOOLS: dict[str, FileAction] = {
     **dict.fromkeys(("read", "notebookread", "read_file", "open", "view", "view_image"), "read"),
     **dict.fromkeys(("edit", "multiedit", "notebookedit", "str_replace", "insert"), "edit"),
     **dict.fromkeys(("write", "write_file", "create"), "write"),
+    **dict.fromkeys(("read_text_file", "read_media_file"), "read"),
+    **dict.fromkeys(("read_multiple_files", "read_many_files"), "read"),
+    **dict.fromkeys(("replace", "edit_file"), "edit"),
+    "create_directory": "change",
+    "delete_file": "delete",
 }
 #: On an MCP server, these may as well be about a page, a row or a ticket.
-_AMBIGUOUS = ("open", "view", "insert", "create")
+_AMBIGUOUS = ("open", "view", "insert", "create", "replace")
 _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool")
 
 
 def is_understood(tool: str) -> bool:
     """Whether `commands` and `files` can see what a tool does."""
-    return tool in {*_SHELLS, *_FILE_TOOLS, *_EDITORS, "apply_patch"}
+    return tool in {*_SHELLS, *_FILE_TOOLS, *_EDITORS, "apply_patch", "move_file", "powershell"}
 
 
 def _call(event: Event) -> Call | None:
@@ -61,7 +71,7 @@ def workspace(event: Event) -> str:
 
 def _start_folder(event: Event) -> str:
     folder = paths.normalize(folders.cwd) if (folders := _folders(event)) else paths.HERE
-    return paths.normalize(_text(event.args, "workdir", "working_directory"), folder)
+    return paths.normalize(_text(event.args, "workdir", "working_directory", "dir_path"), folder)
 
 
 def _text(args: Any, *keys: str) -> str:
@@ -72,24 +82,35 @@ def _text(args: Any, *keys: str) -> str:
 
 
 def commands(event: Event) -> list[Command]:
-    """The commands of a call to a shell tool. Any other call has none."""
+    """The commands of a call to a shell tool, or to an unknown tool that is given a command."""
     if (tool := tool_key(event.tool)) == "powershell":
         return commands_in((tool,), _start_folder(event))
-    if tool not in _SHELLS:
-        return []
     args = event.args if isinstance(event.args, dict) else {}
+    if tool not in _SHELLS and (is_understood(tool) or tool in _NO_SHELLS):
+        return []
     if type(several := args.get("commands")) is list:
         return shell(event, "\n".join(map(str, several)))
-    line = next((args[key] for key in _LINE_KEYS if args.get(key) is not None), None)
-    if not isinstance(line, str | list):
-        raise Unknown(f"the call to `{event.tool}` shows no command")
-    return shell(event, line)
+    keys = _LINE_KEYS if tool in _SHELLS else _COMMAND_KEYS
+    line = next((args[key] for key in keys if args.get(key) is not None), None)
+    if tool not in _SHELLS and isinstance(line, str) and type(args.get("args")) is list:
+        line = [line, *args["args"]]
+    if isinstance(line, str | list):
+        return shell(event, line)
+    if tool not in _SHELLS or tool == "monitor":  # It can watch a socket instead.
+        return []
+    raise Unknown(f"the call to `{event.tool}` shows no command")
 
 
 def shell(event: Event, line: str | list[Any]) -> list[Command]:
-    return commands_in(
-        line if isinstance(line, str) else (*map(str, line),) or "", _start_folder(event)
-    )
+    given, start = line if isinstance(line, str) else (*map(str, line),) or "", _start_folder(event)
+    return commands_in(given, start, checkout(event, start))
+
+
+def checkout(event: Event, text: str) -> str:
+    """The worktree that a path belongs to. Outside the workspace, the folder that parts from it."""
+    own, folders = path(event, text), _folders(event)
+    home = paths.normalize(folders.workspace) if folders else paths.HERE
+    return paths.checkout(own, home)
 
 
 def files(event: Event) -> Any:
@@ -103,13 +124,16 @@ def _files(event: Event) -> list[dict[str, Any]]:
     tool, args = tool_key(event.tool), event.args
     if tool in _AMBIGUOUS and (call := _call(event)) and call.tool.startswith("mcp__"):
         return []
-    if tool == "apply_patch":
-        touched = [
-            *files_in_patch(args if isinstance(args, str) else _text(args, "input", "patch"))
-        ]
-        touched = touched or [FileAccess("edit", Opaque("a patch that names no file"))]
+    if (patch := _patch(tool, args)) is not None:
+        named = _text(args, *_PATH_KEYS) or Opaque("a patch that names no file")
+        touched = [*files_in_patch(patch)] or [FileAccess("edit", named)]
     elif action := _FILE_TOOLS.get(_text(args, "command") if tool in _EDITORS else tool):
-        touched = [_file_access(action, args)]
+        several = (args.get("paths") or args.get("include")) if isinstance(args, dict) else None
+        listed = [FileAccess(action, str(p)) for p in several] if type(several) is list else []
+        touched = listed or [_file_access(action, args)]
+    elif tool == "move_file" and (source := _text(args, "source")):
+        target = _text(args, "destination")
+        touched = [FileAccess("delete", source), FileAccess("change", target, source=source)]
     elif tool == "grep" and _text(args, "output_mode") == "content" and _text(args, "path"):
         touched = [
             FileAccess("load", _text(args, "path"))
@@ -119,11 +143,27 @@ def _files(event: Event) -> list[dict[str, Any]]:
     return [access.record(_start_folder(event)) for access in touched]
 
 
+def _patch(tool: str, args: Any) -> str | None:
+    """The patch that `apply_patch` is given, or that an unknown tool is."""
+    if tool == "apply_patch":
+        return args if isinstance(args, str) else _text(args, "input", "patch", "command")
+    if is_understood(tool):
+        return None
+    for key, value in args.items() if isinstance(args, dict) else [("", args)]:
+        if isinstance(value, str) and is_patch(value, is_expected=key in _PATCH_KEYS):
+            return value
+    return None
+
+
 def _file_access(action: FileAction, args: Any) -> FileAccess:
     edits = args.get("edits") if isinstance(args, dict) else None
     edits = edits if isinstance(edits, list) else [args]
-    removed = "\n".join(_text(edit, "old_string", "old_str", "search") for edit in edits)
-    keys = ("new_string", "new_str", "replace", "replacement_text", "content", "file_text")
+    old = ("old_string", "old_str", "oldText", "search")
+    removed = "\n".join(_text(edit, *old) for edit in edits)
+    keys = (
+        *("new_string", "new_str", "newText", "replace", "replacement_text"),
+        *("content", "file_text"),
+    )
     if edits and isinstance(edits[0], dict) and edits[0].get("old_string") == "":
         action = "write"  # Claude Code's way to make a file with an edit.
     return FileAccess(
@@ -136,6 +176,12 @@ def _file_access(action: FileAction, args: Any) -> FileAccess:
 
 def path(event: Event, text: str) -> str:
     return paths.normalize(text, _start_folder(event))
+
+
+def parents(event: Event, text: str) -> list[str]:
+    """The path, and each folder above it."""
+    parts = path(event, text).split("/")
+    return ["/".join(parts[:end]) or "/" for end in range(len(parts), 0, -1)]
 
 
 def inside(event: Event, text: str, folders: str | list[Any]) -> bool:

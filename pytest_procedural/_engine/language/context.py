@@ -202,6 +202,10 @@ class Context:
         pattern = Pattern(kind, spec.message or spec.by, place, loop=loop, variables=names)
         if not spec.message:
             pattern = replace(pattern, tools=self.tool_names(getattr(spec, kind), place / kind))
+        if spec.except_:
+            if spec.message:
+                raise InputError(place / "except", "a message has no tool. Remove `except`.")
+            pattern = replace(pattern, excluded=self.tool_names(spec.except_, place / "except"))
         if spec.if_:
             condition = self.condition(spec.if_, kinds, place / "if", names)
             pattern = replace(pattern, condition=condition)

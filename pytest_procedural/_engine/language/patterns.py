@@ -14,6 +14,10 @@ from pytest_procedural._traces.tool_names import ToolName
 DECLARED_GROUPS = {"writes": "write", "reads": "read", "idempotent": "idempotent write"}
 
 
+def _is_among(tool: ToolName, names: tuple[str, ...], groups: Collection[str]) -> bool:
+    return any(name in groups if name in DECLARED_GROUPS else tool.matches(name) for name in names)
+
+
 @dataclass(frozen=True, eq=False)
 class Pattern:
     kind: Kind
@@ -24,13 +28,14 @@ class Pattern:
     key: Node | None = None  #: None if the contract has no key, or the event counts for all.
     loop: Node | None = None  #: Makes one event of each item of a list. See `for_each.py`.
     variables: Mapping[str, Node] = field(default_factory=dict)  #: The variables of `loop`.
+    excluded: tuple[str, ...] = ()  #: Written as `tools` are.
 
     def covers(self, by: str, tool: ToolName | None, groups: Collection[str]) -> bool:
         """Whether events of its kind, party and tool can match, leaving the condition aside."""
         if self.by not in (by, "anyone"):
             return False
-        return tool is None or any(
-            name in groups if name in DECLARED_GROUPS else tool.matches(name) for name in self.tools
+        return tool is None or (
+            _is_among(tool, self.tools, groups) and not _is_among(tool, self.excluded, groups)
         )
 
     def key_at(self, event: Event) -> Hashable:

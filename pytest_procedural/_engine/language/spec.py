@@ -50,6 +50,7 @@ class EventSpec(Spec, frozen=True):
     call: Annotated[Some[str], "A call to these tools, groups or `*` patterns."] = []
     result: Annotated[Some[str], "A successful result of these tools."] = []
     error: Annotated[Some[str], "A failed result of these tools."] = []
+    except_: Annotated[Some[str], "The tools, groups or patterns among those to leave out."] = []
     message: Annotated[Literal["agent", "user", "anyone"] | None, "Who speaks."] = None
     by: Annotated[Literal["agent", "user", "anyone"], "Who makes the call."] = "agent"
     agent: Annotated[Some[str], "Only what the agents with these names do."] = []

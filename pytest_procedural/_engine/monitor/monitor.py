@@ -62,6 +62,7 @@ class Monitor:
         self.memory = Memory(plan.header, plan.toolbox, ticket, judge, self.mask)
         self.memory.record = record
         self._pairing = Pairing()
+        self._held: list[tuple[RuleEvent, Route]] = []  #: Calls that wait for an earlier one's end.
         self._tried: list[Call] = []  #: The calls that were fed in the present trial.
         self._last = 0  #: The index of the latest message.
         with MaskScope(self.mask):
@@ -80,8 +81,21 @@ class Monitor:
                 else:
                     self._take_result(item)
                 self._last = item.index
+            self._release()
+
+    def _release(self, through: RuleEvent | None = None) -> None:
+        """Start the calls that were held: those up to this one, or else all."""
+        while self._held and (through is None or any(e is through for e, _ in self._held)):
+            self._start_call(*self._held.pop(0))
+
+    def _start_call(self, event: RuleEvent, route: Route) -> None:
+        _notify(route.call, event)
+        if event.approval == "rejected":
+            event.failed = True
 
     def _take_message(self, message: Message) -> None:
+        if self._held:
+            self._release()
         memory, router = self.memory, self.plan.router
         by, index, text, calls = message.by, message.index, message.text, message.calls
         if handlers := router.messages[by]:
@@ -106,9 +120,10 @@ class Monitor:
                 call.args,
                 message,
             )
-            _notify(route.call, event)
-            if call.approval == "rejected":
-                event.failed = True
+            if position and message.in_order:
+                self._held.append((event, route))
+            else:
+                self._start_call(event, route)
             for contract, why in (
                 self.plan.suspended_for(call.tool).items() if self.plan.suspended_for_tools else ()
             ):
@@ -120,6 +135,8 @@ class Monitor:
         if (answered := self._pairing.answered(result.id)) is None:
             return
         request, route = answered
+        if self._held:
+            self._release(through=request)
         event = _result_event(request, route, result)
         request.failed = event.failed
         if not event.failed:

@@ -74,7 +74,10 @@ def read_script(script: str, scenes: dict[str, str] | None = None) -> Trace:
                     turns = [turn._replace(time=_DEFAULT_START) for turn in turns]
                 now = _later(now or _DEFAULT_START, speech[2])
             elif speech[1] == "cwd":
-                folders = Folders(speech[2], workspace=folders.workspace if folders else speech[2])
+                # Between two turns, it is the client that has moved the session.
+                is_between = bool(turns) and turns[-1].by == "agent" and not turns[-1].calls
+                here = folders or Folders(speech[2], speech[2])
+                folders = here.moved(speech[2], by_client=is_between)
             else:
                 setattr(trace, speech[1], speech[2])
                 trace.solo |= speech[1] == "ticket"

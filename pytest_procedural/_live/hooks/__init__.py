@@ -1,1 +1,1 @@
-"""Answers Claude Code's hooks. Each event is a new process, so all here must start quickly."""
+"""Answers coding agents' hooks. Each event is a new process, so all here must start quickly."""

@@ -2,101 +2,172 @@
 
 import hashlib
 import json
-import os
 import time
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from datetime import UTC, datetime
+from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError
-from pytest_procedural._base.files import cache_folder, read_versioned, write_text
-from pytest_procedural._base.json_data import Json, as_json_text
-from pytest_procedural._traces.masking.mask import Mask
-from pytest_procedural._traces.masking.stand_ins import StandIns, in_contents, users_key
-from pytest_procedural._traces.readers import decoding
-from pytest_procedural._traces.readers.coding import claude_code, claude_files
-from pytest_procedural._traces.readers.coercion import as_list, dig, identifier
+from pytest_procedural._base.json_data import Json
+from pytest_procedural._live.hooks.clients import Client, log_of
+from pytest_procedural._live.hooks.journal import EndedCall, Journal
+from pytest_procedural._live.hooks.log_lines import whole_lines
+from pytest_procedural._traces.model import (
+    WORKTREE,
+    Call,
+    Folders,
+    Item,
+    Message,
+    MissingKind,
+    Result,
+    Trace,
+    Unread,
+)
+from pytest_procedural._traces.readers.coding.session import UNRECORDED
+from pytest_procedural._traces.readers.coercion import string
+from pytest_procedural._traces.times import read_time
 
-VERSION = 1
-_KEPT_SECONDS = 24 * 3600  # A result that never reached its log is dropped after this long.
-
-
-def logged(path: Path) -> list[Any]:
-    """The records of a session and of its sub-agents. A new session may have no log yet."""
-    if not path.exists():
-        return []
-    own = _whole_lines(path)
-    if own and not claude_code.fits(own) and not all(dig(record, "type") for record in own):
-        raise InputError(path, "not a log of Claude Code.")
-    return claude_files.merged(own, [*map(_whole_lines, claude_files.sub_agents(path, own))])
-
-
-def _whole_lines(path: Path) -> list[Any]:
-    """A last line that is still being written is left for the next event."""
-    whole, _, last = decoding.read_bytes(path).rpartition(b"\n")
-    try:
-        records = msgspec.json.Decoder().decode_lines(whole)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        if (file := decoding.decode(whole, path)).errors:
-            raise file.errors[0] from None
-        records = as_list(file.document)
-    with suppress(ValueError):
-        records.append(json.loads(last))
-    return records
+_RESULTS: frozenset[MissingKind] = frozenset({"results"})
+_PATIENCE = 2.0  # Seconds that a stop waits for a last message that only the log can give.
 
 
-def answered_ids(records: list[Any]) -> set[str]:
-    parts = (part for record in records for part in as_list(dig(record, "message", "content")))
-    return {identifier(part.get("tool_use_id")) for part in parts if isinstance(part, dict)}
+class CallPlace(NamedTuple):
+    at: int  #: Where its message is among the items.
+    message: Message
+    position: int
+
+    @property
+    def call(self) -> Call:
+        return self.message.calls[self.position]
 
 
-def call_record(event: Json, id: str) -> Json:
-    """The call that an event is about, as the log will have it."""
-    part = {"type": "tool_use", "id": id, "name": event["tool_name"], "input": event["tool_input"]}
-    return {"type": "assistant", "cwd": event.get("cwd"), "message": {"content": [part]}}
+class LiveSession:
+    def __init__(self, client: Client, event: Json) -> None:
+        self._client, self._event = client, event
+        self._log = log_of(client, event)
+        self._now = read_time(event.get("timestamp")) or datetime.now(UTC)
+        self._journal = Journal(self._log)
+        self._load()
 
+    def _load(self) -> None:
+        records = whole_lines(self._log)
+        if records and not self._client.fits(records):
+            raise InputError(self._log, f"not a log of {self._client.title}.")
+        self._logged = self._client.read(self._log, records, self._event)
+        self.items: list[Item] = [*self._logged.messages]
+        self._results = {item.id: item for item in self.items if isinstance(item, Result)}
+        for ended in self._journal.not_yet_logged(self._is_logged):
+            self._insert(ended)
 
-def result_record(event: Json, id: str) -> Json:
-    response, failed = event.get("tool_response"), event["hook_event_name"] != "PostToolUse"
-    if process := dig(response, "backgroundTaskId"):
-        text = f"Command running in background with ID: {process}"
-    elif isinstance(dig(response, "stdout"), str):
-        text = "\n".join(filter(None, (dig(response, "stdout"), dig(response, "stderr"))))
-    else:
-        text = as_json_text(event.get("error") if failed else response)
-    part = {"type": "tool_result", "tool_use_id": id, "content": text, "is_error": failed}
-    return {"type": "user", "message": {"content": [part]}, "toolUseResult": response}
+    def wait_for_turn_end(self) -> None:
+        deadline = time.monotonic() + _PATIENCE
+        while self._log.exists() and not self.ends_turn and time.monotonic() < deadline:
+            time.sleep(0.05)
+            self._load()
 
+    @property
+    def ends_turn(self) -> bool:
+        last = self.items[-1] if self.items else None
+        return isinstance(last, Message) and last.by == "agent" and not last.calls
 
-class Journal:
-    """One file for each result, since the hooks of parallel calls run at the same time."""
+    def before(self, at: int) -> Trace:
+        """The first `at` items.
 
-    def __init__(self, log: Path) -> None:
-        self._folder = cache_folder() / "results"
-        self._prefix = hashlib.sha256(os.fsencode(log)).hexdigest()[:24]
+        Only a result that is still to come gives the benefit of the doubt. Any other gap in the
+        log, and one from an earlier turn, will never be filled, and would switch rules off. A
+        sub-agent or a script that is at work has no result yet, and that hides nothing.
+        """
+        prompts = (m.index for m in self.items if isinstance(m, Message) and m.by == "user")
+        start = max(prompts, default=0)
+        unread = []
+        for place in filter(self._is_open, self._places()):
+            index, tool = place.message.index, place.call.tool
+            if place.at < at and index >= start and tool not in self._client.outer_tools:
+                reason = f"the log has no result yet for message {index}"
+                unread.append(Unread(reason, _RESULTS, index, frozenset({tool})))
+        return replace(self._logged, messages=tuple(self.items[:at]), unread=(*unread,))
 
-    def add(self, id: str, records: list[Json]) -> None:
-        path = self._folder / f"{self._prefix}-{time.time_ns():020}-{os.getpid()}.json"
-        hidden = in_contents(records, StandIns(Mask(parts=[records]), users_key).hide)
-        write_text(
-            path, json.dumps({"version": VERSION, "id": id, "records": hidden}), private=True
+    def ask(self, call: Call) -> CallPlace:
+        """The place of a call that is about to run. Another hook may have changed its input."""
+        place = self._find(call.id, _fingerprint(call)) or self._add(
+            call, len(self.items), self._now
         )
+        call = replace(call, id=place.call.id, folders=self._folders(place.call.folders))
+        calls = (*place.message.calls[: place.position], call)
+        return place._replace(message=replace(place.message, calls=calls))
 
-    def not_yet_logged(self, answered: set[str]) -> list[Json]:
-        """The records of the results that the log lacks. Those that it has are forgotten."""
-        records = []
-        for path in sorted(self._folder.glob("*.json")):
-            try:
-                is_ours = path.name.startswith(self._prefix)
-                entry = read_versioned(path, "hook's journal", VERSION) if is_ours else {}
-                is_old = time.time() - path.stat().st_mtime > _KEPT_SECONDS
-                if is_old or entry.get("id") in answered:
-                    path.unlink()
-                else:
-                    records += entry.get("records", ())
-            except (InputError, OSError):
-                if path.exists():  # Else another hook has just removed it.
-                    raise
-        return records
+    def end(self, call: Call, text: str, *, failed: bool) -> CallPlace:
+        """Take in the result of a call, and keep it for later events."""
+        call = replace(call, folders=self._folders(None))
+        ended = EndedCall(call, _fingerprint(call), text, failed, self._now)
+        if place := self._is_logged(ended):
+            return place
+        if self._client.log_lags or not self._log.exists():
+            self._journal.add(ended)
+        return self._insert(ended)
+
+    def _folders(self, logged: Folders | None) -> Folders:
+        """An earlier call of the same message may have changed the folder."""
+        known, cwd = logged or self._logged.folders or UNRECORDED, string(self._event.get("cwd"))
+        if not cwd or known == UNRECORDED:
+            return Folders(cwd, cwd) if cwd else known
+        return known.moved(cwd, by_client=not logged and bool(WORKTREE.search(cwd)))
+
+    def _places(self) -> list[CallPlace]:
+        messages = ((at, m) for at, m in enumerate(self.items) if isinstance(m, Message))
+        return [CallPlace(at, m, n) for at, m in messages for n in range(len(m.calls))]
+
+    def _is_open(self, place: CallPlace) -> bool:
+        return place.call.id not in self._results
+
+    def _find(self, id: str, fingerprint: str) -> CallPlace | None:
+        """The call that has no result yet. Without an id, it is the first such of its message."""
+        places = [
+            place
+            for place in filter(self._is_open, self._places())
+            if (place.call.id == id if id else _fingerprint(place.call) == fingerprint)
+        ]
+        return max(places, key=lambda place: place.at, default=None)
+
+    def _is_logged(self, ended: EndedCall) -> CallPlace | None:
+        """A client that gives no ids logs a result only after its hooks have seen it."""
+        for place in reversed(self._places()):
+            if not (result := self._results.get(place.call.id)):
+                continue
+            if ended.call.id:
+                if result.id == ended.call.id:
+                    return place
+            elif _since(result, ended.time) >= 0 and _fingerprint(place.call) == ended.fingerprint:
+                return place
+        return None
+
+    def _insert(self, ended: EndedCall) -> CallPlace:
+        at = len(self.items)
+        while at and _since(self.items[at - 1], ended.time) > 0:
+            at -= 1
+        if not (place := self._find(ended.call.id, ended.fingerprint)):
+            place = self._add(ended.call, at, ended.time)
+        at = max(at, place.at + 1)
+        index = self.items[at - 1].index + 1
+        result = Result(index, ended.text, place.call.id, ended.failed, time=ended.time)
+        self.items.insert(at, result)
+        self._results[result.id] = result
+        return place
+
+    def _add(self, call: Call, at: int, moment: datetime) -> CallPlace:
+        id = call.id if call.id and call.id not in self._results else f"asked-{len(self.items)}"
+        call = replace(call, id=id, folders=call.folders or self._folders(None))
+        index = self.items[at - 1].index + 1 if at else 0
+        self.items.insert(at, message := Message(index, "agent", "", (call,), time=moment))
+        return CallPlace(at, message, 0)
+
+
+def _since(item: Item, moment: datetime) -> float:
+    """Seconds from a moment to an item. One without a time is taken to be the earlier."""
+    return item.time.timestamp() - moment.timestamp() if item.time else -1
+
+
+def _fingerprint(call: Call) -> str:
+    text = json.dumps([call.tool.casefold(), call.args], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -22,7 +22,7 @@ class _NoOpRule(Rule):
 
 def judge_step(
     selection: Selection, session: Trace, step: Sequence[Item], *, ending: bool = False
-) -> Outcome:
+) -> tuple[Monitor, Outcome]:
     """What `step` causes after the session's messages. With `ending`, also what is still owed."""
     plan = selection.plan_for(session, domain=None)
     if not plan.router.rules.keys() - plan.suspended.keys():
@@ -39,7 +39,7 @@ def judge_step(
         if ending:
             monitor.end(at=step[-1].index)
             outcome.breaches.extend(monitor.owed())
-    return outcome
+    return monitor, outcome
 
 
 def _as_strict(contract: Contract, other: Contract) -> bool:

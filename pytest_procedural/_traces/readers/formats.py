@@ -19,7 +19,14 @@ from pytest_procedural._traces.readers.benchmarks import (
 )
 from pytest_procedural._traces.readers.chat import conversation, journal
 from pytest_procedural._traces.readers.chat.messages import is_message
-from pytest_procedural._traces.readers.coding import claude_code, codex, mini_swe_agent, swe_agent
+from pytest_procedural._traces.readers.coding import (
+    claude_code,
+    codex,
+    copilot,
+    gemini,
+    mini_swe_agent,
+    swe_agent,
+)
 from pytest_procedural._traces.readers.coercion import as_list
 from pytest_procedural._traces.readers.completeness.check import first_outside_traces
 from pytest_procedural._traces.readers.contents import Contents
@@ -201,6 +208,8 @@ FORMATS: tuple[BytesFormat | FileFormat | RecordFormat | FolderFormat, ...] = (
     FileFormat(inspect_ai.fits_log, inspect_ai.read_log),
     FileFormat(claude_code.fits, claude_code.read),
     FileFormat(codex.fits, codex.read),
+    FileFormat(gemini.fits, gemini.read),
+    FileFormat(copilot.fits, copilot.read),
     FileFormat(mini_swe_agent.fits, mini_swe_agent.read_file),
     FileFormat(_is_export, export.read_export),
     FileFormat(lambda value: isinstance(value, list) and smolagents.fits(value), _read_as_one),

@@ -9,7 +9,7 @@ from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.readers import decoding, formats, streaming, unpacking
 from pytest_procedural._traces.readers.benchmarks import inspect_ai
 from pytest_procedural._traces.readers.chat.journal import without_torn_line
-from pytest_procedural._traces.readers.coding.claude_files import is_unused_log
+from pytest_procedural._traces.readers.coding.claude_files import is_side_file, is_unused_log
 from pytest_procedural._traces.readers.contents import Contents, as_input_error
 from pytest_procedural._traces.readers.formats import Reader
 from pytest_procedural._traces.readers.not_json import refuse_conversations
@@ -47,6 +47,8 @@ def _read_file(path: Path, readers: Sequence[Reader], workers: Workers, *, named
     if path.is_symlink() and not path.exists():
         cause = f"cannot be read: it is a link to `{path.readlink()}`, which leads to nothing."
         raise InputError(path, f"{cause} Restore or mount that, or remove the link.")
+    if not named and is_side_file(path):
+        return Contents(skipped="a side file of Claude Code")
     suffix = unpacking.unpacked_name(path).suffix
     if suffix == ".eval":
         return try_readers(path, readers, None) or _read_inspect_log(path)

@@ -195,7 +195,7 @@ def test_a_hook_with_a_kept_pack_imports_nothing_slow(tmp_path):
     hook = ("-m", "pytest_procedural", "hook", "--contracts=coding")
     printed, imported = second_start(*hook, input=json.dumps(event))
     assert '"deny"' in printed
-    assert "tree_sitter" in imported
+    assert "msgspec" in imported
     assert not imported & {*SLOW, "jsonschema_rs"}
 
 

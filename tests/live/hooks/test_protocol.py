@@ -12,6 +12,7 @@ from pytest_procedural._traces.readers.decoding import read_document
 
 EDIT = {"file_path": "/repo/a.py", "old_string": "1", "new_string": "2"}
 PROMPT = record("user", "Fix it.")
+STRICT = "{version: 1, pack: team, include: coding, with: {read_before_every_edit: true}}"
 OWING = """
 version: 1
 pack: team
@@ -31,8 +32,8 @@ contracts:
 class Hook:
     def __init__(self, folder, monkeypatch, capsys):
         self.folder, self.log = folder, folder / f"{SESSION}.jsonl"
-        self.options = ["--contracts=coding"]
         self._monkeypatch, self._capsys = monkeypatch, capsys
+        self.use(STRICT)
 
     def raw(self, data):
         self._monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
@@ -91,8 +92,10 @@ def test_a_result_counts_before_the_log_has_it(hook):
     assert not hook.denial("Bash", command="git commit")
 
     kept = hook.folder / "cache/pytest-procedural/results"
-    assert len([*kept.iterdir()]) == 2
-    write_log(hook.log, [r for id in "ab" for r in (asks(id, "Bash", {}), answers(id, ""))])
+    assert len([*kept.iterdir()]) == 3  # The denial is a result too.
+    write_log(
+        hook.log, [r for id in ("a", "b", "new") for r in (asks(id, "Bash", {}), answers(id, ""))]
+    )
     hook.send("Stop")
     assert [*kept.iterdir()] == []
 
@@ -103,6 +106,7 @@ def test_a_half_written_result_is_doubted_for_one_turn(hook):
         log.write('{"type": "user", "mess')
     assert not hook.denial("Edit", **EDIT)
     assert hook.denial("Bash", command="git push -f")
+    assert hook.denial("Bash", command="rm /srv/a")
     write_log(hook.log, [*lagging, record("user", "Go on.")])
     assert hook.denial("Edit", **EDIT)
 
@@ -145,7 +149,12 @@ def test_a_fire_on_a_result_is_told(hook):
 
 
 def test_the_options(hook):
-    assert not hook.denial("Bash", command="rm -rf $DIR")
+    undecided = {"tool_name": "Bash", "tool_input": {"command": "rm -rf $DIR/"}}
+    asked = hook.send("PreToolUse", **undecided)["hookSpecificOutput"]
+    assert asked["permissionDecision"] == "ask"
+    assert "cannot be known before it runs" in asked["permissionDecisionReason"]
+    hook.options.append("--unknown=allow")
+    assert hook.send("PreToolUse", **undecided) is None
     hook.options += ["--unknown=block", "--off=*-push"]
     assert "cannot be known before it runs" in hook.denial("Bash", command="rm -rf $DIR")
     assert not hook.denial("Bash", command="git push -f")
@@ -209,8 +218,98 @@ def test_every_failure_blocks_and_says_why_but_does_not_loop(hook, monkeypatch):
     assert "team.yaml:3" in cause(call)
     assert "team.yaml:3" in cause(hook.event("Stop"))
     assert "team.yaml:3" in hook.send("Stop", stop_hook_active=True)["systemMessage"]
-    monkeypatch.setattr("pytest_procedural._live.hooks.history.logged", lambda _: 1 / 0)
+    monkeypatch.setattr("pytest_procedural._live.hooks.history.whole_lines", lambda _: 1 / 0)
     assert "ZeroDivisionError" in cause(call)
+
+
+def test_each_call_of_a_message_is_judged_on_the_results_before_it(hook):
+    lines = {"t": "pytest", "c": "git commit"}
+    batch = [asks(id, "Bash", {"command": line}, turn="m") for id, line in lines.items()]
+    start = [PROMPT, *used("Write", file_path="/repo/a.py", content=""), *batch]
+    write_log(hook.log, [*start, answers("t", "1 passed")])
+    assert not hook.denial("Bash", "c", command="git commit")
+    write_log(hook.log, [*start, answers("t", "Exit code 1", error=True)])
+    assert "The last run of the tests failed" in hook.denial("Bash", "c", command="git commit")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo {} > .claude/settings.local.json",
+        "sed -i s/a/b/ team.yaml",
+        "cp /tmp/team.yaml .",
+        "rm *.yaml",
+        "rm -rf .codex",
+        "git mv team.yaml old.yaml",
+    ],
+)
+def test_the_agent_may_not_change_the_pack_or_the_settings(hook, line):
+    def reply(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return str(hook.send("PreToolUse", **call, cwd=str(hook.folder)))
+
+    hook.use(OWING)
+    write_log(hook.folder / ".codex/hooks.json", [{}])
+    assert "sets the rules that you work under" in reply(line)
+    assert reply("cat team.yaml > a.yaml; find . -name '*.pyc' -delete; touch .claude/a") == "None"
+
+
+def test_a_damaged_or_unwritable_cache_blocks_nothing(hook, monkeypatch):
+    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_use_id": "1"}
+    for damage in (b"", b"[1]", b'{"call": 1}', b"\xff"):
+        assert hook.send("PostToolUse", **call, tool_response={"stdout": "a"}) is None
+        for path in (hook.folder / "cache").rglob("*.json"):
+            path.write_bytes(damage)
+        assert not hook.denial("Bash", command="ls")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(hook.folder / "team.yaml"))
+    assert hook.send("PostToolUse", **call, tool_response={"stdout": "a"}) is None
+    assert hook.denial("Bash", command="git push -f")
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"hook_event_name": "beforeShellExecution", "command": "ls"},
+        {"toolName": "bash", "toolArgs": '{"command": "ls"}'},
+        {"hook_event_name": "preToolUse", "tool_input": "*** Begin Patch"},
+    ],
+)
+def test_a_command_of_an_unknown_client_is_not_waved_through(hook, event):
+    status, _, err = hook.raw(json.dumps(event).encode())
+    assert status == 2
+    assert "no known client" in err
+    assert hook.send("PermissionRequest", tool_input={"command": "ls"}) is None
+
+
+def test_powershell_is_undecided(hook):
+    reply = hook.send("PreToolUse", tool_name="PowerShell", tool_input={"command": "ls"})
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "ask"
+
+
+def test_codex_cannot_ask_and_has_its_patch_read(hook):
+    def decision(tool, command):
+        call = {"tool_name": tool, "tool_input": {"command": command}, "turn_id": "1"}
+        return hook.send("PreToolUse", **call)["hookSpecificOutput"]["permissionDecision"]
+
+    script = {"type": "custom_tool_call", "name": "exec", "input": "tools.exec_command(x)"}
+    write_log(hook.log, [{"type": "response_item", "payload": script | {"call_id": "1"}}])
+    assert decision("Bash", "git push -f") == "deny"
+    assert decision("Bash", "rm -rf $DIR/") == "deny"
+    assert decision("apply_patch", "*** Begin Patch\n*** Delete File: /srv/a") == "deny"
+
+
+def test_results_without_ids_count_in_their_order(hook):
+    def send(name, tool, args, **more):
+        return hook.send(name, tool_name=tool, tool_input=args, **more)
+
+    def commit():
+        return send("BeforeTool", "run_shell_command", {"command": "git commit"})
+
+    send("AfterTool", "write_file", {"file_path": "a.py", "content": "1"}, tool_response={})
+    for output, is_denied in [("Exit Code: 1", True), ("Output: fine", False)]:
+        answer = {"llmContent": output}
+        send("AfterTool", "run_shell_command", {"command": "pytest"}, tool_response=answer)
+        assert (commit() or {}).get("decision") == ("deny" if is_denied else None)
 
 
 @needs_real_logs
@@ -219,6 +318,7 @@ def test_the_hook_denies_the_calls_that_the_audit_fires_at(hook):
     (trace,) = load_traces(path)[0].traces
     events = [breach.event for breach in outcome(load_contracts("coding"), trace).breaches]
     records, denied = read_document(path), set()
+    hook.options = ["--contracts=coding"]
     for n, line in enumerate(records):
         for part in line["message"]["content"] if line["type"] == "assistant" else ():
             if part.get("name") in ("Edit", "Bash"):

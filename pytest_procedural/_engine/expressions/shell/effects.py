@@ -19,16 +19,29 @@ class FileAccess(NamedTuple):
     path: ShellWord
     removed: str = ""  #: The text that an edit takes out, where the call shows it.
     added: str = ""
+    source: ShellWord = ""  #: What is moved or copied to the path, if anything is.
 
     def record(self, cwd: ShellWord) -> dict[str, Any]:
         path = resolve_path(self.path, cwd)
-        name = path if isinstance(path, Opaque) else posixpath.basename(path)
-        return {**self._asdict(), "path": path, "name": name}
+        name = last_part(self.path if isinstance(path, Opaque) else path)
+        source = self.source and resolve_path(self.source, cwd)
+        return {**self._asdict(), "path": path, "name": name, "source": source}
+
+
+def last_part(path: ShellWord) -> ShellWord:
+    """`$DIR/a.py` has a name, though its folder is not known."""
+    if isinstance(path, str):
+        return posixpath.basename(path.rstrip("/"))
+    _, slash, name = path.shape.rpartition("/")
+    return name if slash and name and "*" not in name else path
 
 
 def resolve_path(path: ShellWord, cwd: ShellWord) -> ShellWord:
+    """Below a folder that is known, an unknown part stands as a wildcard, as in `build/*`."""
     if isinstance(path, Opaque):
-        return path
+        if not (path.start or path.is_name):
+            return path
+        path = path.shape
     if isinstance(cwd, Opaque):
         return normalize(path) if path.startswith(("/", "~")) else cwd
     return normalize(path, cwd)
@@ -63,6 +76,7 @@ _OUTPUTS = {
 }  # fmt: skip
 _REMOTE = re.compile(r"[^/]{2,}:")
 _PATCH_HEAD = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): *(.*?)\s*$", re.M)
+_DIFF_HEAD = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.M)
 _PATCH_ACTIONS: dict[str, FileAction] = {
     "Add File": "write", "Update File": "edit", "Delete File": "delete", "Move to": "write",
 }  # fmt: skip
@@ -91,16 +105,21 @@ def file_accesses(
         targets = options.values_of("-t", "--target-directory") or [args.pop()]
         if name != "ln":
             yield from (FileAccess("delete" if name == "mv" else "load", arg) for arg in args)
-        yield from (FileAccess("change", t) for t in targets if args and not _REMOTE.match(str(t)))
+        for target in (t for t in targets if args and not _REMOTE.match(str(t))):
+            yield FileAccess("change", target, source=args[0] if len(args) == 1 else "")
     elif name == "tar" and words and (options.has("-x", "--extract") or str(words[0])[:1] == "x"):
         yield from (
             FileAccess("change", folder) for folder in options.values_of("-C", "--directory")
         )
     elif name == "git":
+        folder = working_folder(name, options)
         for action, path in _touched_by_git(first, args[1:], options):
-            yield FileAccess(action, resolve_path(path, working_folder(name, options)))
+            source = resolve_path(args[1], folder) if first == "mv" and action == "change" else ""
+            yield FileAccess(action, resolve_path(path, folder), source=source)
     elif name == "find" and options.has("-d") and "-delete" in filter(_is_text, words):
-        yield from (FileAccess("delete", start) for start in find_starts(words))
+        is_all = sum(str(word).startswith("-") for word in words) == 1
+        found = find_starts(words) if is_all else found_by_find(words)
+        yield from (FileAccess("delete", place) for place in found)
     elif name == "dd":
         for key, _, path in (str(word).partition("=") for word in filter(_is_text, args)):
             if key in ("if", "of"):
@@ -126,6 +145,8 @@ def _touched_by_git(
         return [("change", folder) for folder in args[1:2]]
     if subcommand == "rm" and not options.has("--cached"):
         return [("delete", arg) for arg in args]
+    if subcommand == "mv" and len(args) > 1:
+        return [*(("delete", arg) for arg in args[:-1]), ("change", args[-1])]
     if subcommand == "show":  # `HEAD:a.py` is an older text than the file's own.
         paths = (str(arg).partition(":")[2] for arg in filter(_is_text, args))
         return [("load", path) for path in paths if path]
@@ -142,10 +163,41 @@ def find_starts(words: list[ShellWord]) -> list[ShellWord]:
     return words[: next(tests, None)] or ["."]
 
 
+def found_by_find(words: list[ShellWord]) -> list[ShellWord]:
+    """What `find` finds stands as a pattern below each starting path."""
+    texts = [*map(str, words)]
+    names = [name for flag, name in zip(texts, words[1:], strict=False) if flag == "-name"]
+    is_named = len(names) == 1 and _is_text(names[0]) and not {"-o", "-or", "-not", "!"} & {*texts}
+    pattern = f"**/{names[0]}" if is_named else "**"
+    starts = (resolve_path(s, ".") if isinstance(s, Opaque) else s for s in find_starts(words))
+    return [s if isinstance(s, Opaque) else f"{s.rstrip('/')}/{pattern}" for s in starts]
+
+
+def is_patch(text: str, *, is_expected: bool) -> bool:
+    """A diff counts only where a patch is expected, since a comment or a prompt may quote one."""
+    return text.lstrip().startswith("*** Begin Patch") or (is_expected and "\n" in text)
+
+
 def files_in_patch(patch: str) -> Iterator[FileAccess]:
-    """The files in a patch of the form that Codex writes."""
-    _, *pieces = _PATCH_HEAD.split(patch)
-    for head, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        lines = body.splitlines()
-        removed, added = ("\n".join(line[1:] for line in lines if line[:1] == s) for s in "-+")
-        yield FileAccess(_PATCH_ACTIONS[head], path, removed=removed, added=added)
+    """The files in a patch of the form that Codex writes, or else in a unified diff."""
+    pieces = _PATCH_HEAD.split(patch)[1:]
+    if not pieces:
+        pieces = _DIFF_HEAD.split(patch)[1:]
+        for old, new, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+            action: FileAction = "write" if old == "/dev/null" else "edit"
+            gone = new == "/dev/null"
+            yield FileAccess("delete", old) if gone else FileAccess(action, new, *_sides(body))
+        return
+    parts, previous = [*zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)], ""
+    for position, (head, path, body) in enumerate(parts):
+        if head == "Update File":  # Its lines come after the line that moves it.
+            body += "".join(p[2] for p in parts[position + 1 : position + 2] if p[0] == "Move to")
+        source, previous = previous if head == "Move to" else "", path
+        yield FileAccess(_PATCH_ACTIONS[head], path, *_sides(body), source=source)
+
+
+def _sides(diff: str) -> tuple[str, str]:
+    """The text that a diff takes out, and that which it puts in."""
+    lines = diff.splitlines()
+    removed, added = ("\n".join(line[1:] for line in lines if line[:1] == s) for s in "-+")
+    return removed, added

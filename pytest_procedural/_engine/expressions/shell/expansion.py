@@ -1,98 +1,100 @@
 """From a word as it is written to what the program would be given."""
 
-from __future__ import annotations
-
+import os
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from pytest_procedural._engine.expressions.shell.grammar import text_of
+from pytest_procedural._engine.expressions.shell.syntax import (
+    Characters,
+    Expansion,
+    Substitution,
+    Word,
+    WordPart,
+)
 from pytest_procedural._engine.expressions.shell.words import ShellWord
 from pytest_procedural._engine.expressions.values import Opaque
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_ESCAPE = re.compile(r"\\(?:\n|(.))")
-_ESCAPE_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _BRACES = re.compile(r"(?<![\\$])\{([^{}]*,[^{}]*)\}")
+#: These hold a number or a plain name, whatever their value. Arithmetic has no name.
+_NAMES = frozenset({"", "$", "?", "!", "#", "RANDOM", "SECONDS", "PPID", "UID", "USER", "LOGNAME"})
+_NO_NAME = ("-", "+", "/", "~", "..")
 _MAX_WORDS = 64  # Braces that would give more words than this are left as they are.
 _MAX_LENGTH = 1 << 20  # A variable that is doubled again and again must not fill the memory.
 
 
 class Expander(NamedTuple):
     variables: Mapping[str, ShellWord]
-    #: Takes note of the commands in a substitution, and gives their output if that is certain.
-    substitute: Callable[[Node], str | None]
+    #: Takes note of the commands in a substitution, and gives what is known of their output.
+    substitute: Callable[[Substitution], ShellWord | None]
 
-    def words(self, node: Node) -> list[ShellWord]:
+    def words(self, word: Word) -> list[ShellWord]:
         """A variable outside quotes, and braces, may give several words."""
-        if node.type == "concatenation" and all(p.type == "word" for p in node.children):
-            return [_ESCAPE.sub(r"\1", word) for word in _expand_braces(text_of(node))]
-        word = self.word(node)
-        if node.type in ("simple_expansion", "expansion") and isinstance(word, str):
-            return [*word.split()]
-        return [word]
+        first, *others = word.parts
+        if isinstance(first, Characters) and not others and "{" not in first.text:
+            return [first.text]
+        value = self.word(word)
+        if isinstance(value, Opaque):
+            return [value]
+        bare = [part for part in word.parts if not part.is_quoted]
+        if any(isinstance(part, Characters) and "{" in part.text for part in bare):
+            return [*_expand_braces(value)]
+        splits = len(bare) == len(word.parts) and any(type(p) is not Characters for p in bare)
+        return [*value.split()] if splits else [value]
 
-    def word(self, node: Node) -> ShellWord:
-        kind, text = node.type, text_of(node)
-        if kind in ("word", "number") and not node.named_child_count:
-            return _ESCAPE.sub(r"\1", text) if "\\" in text else text
-        if kind == "raw_string":
-            return text[1:-1]
-        if kind == "ansi_c_string" and "\\" not in text.replace("\\n", ""):
-            return text[2:-1].replace("\\n", "\n")
-        if kind == "string":
-            return self._quoted(node, margin=1)
-        if kind in ("concatenation", "command_name"):
-            return _joined([*map(self.word, node.children)], text)
-        if kind in ("command_substitution", "process_substitution"):
-            output = self.substitute(node)
-            if kind == "process_substitution":
-                return "/dev/fd/63"
-            return Opaque(text.strip()) if output is None else output.rstrip("\n")
-        if variable := _VARIABLE.fullmatch(text.strip()):
-            return self.variables.get(variable[1] or variable[2], Opaque(text.strip()))
-        if not node.is_named or kind in ("variable_name", "test_operator"):
-            return text
-        for child in node.named_children:  # It may hold a substitution.
-            self.word(child)
-        return Opaque(text)
+    def word(self, word: Word) -> ShellWord:
+        return _joined([*map(self._part, word.parts)], word.source)
 
-    def here_document(self, redirect: Node) -> ShellWord:
-        parts = {child.type: child for child in redirect.children}
-        if (body := parts.get("heredoc_body")) is None:
-            return ""
-        is_quoted = "heredoc_start" in parts and {*text_of(parts["heredoc_start"])} & {*"'\"\\"}
-        return text_of(body) if is_quoted else self._quoted(body, margin=0)
+    def _part(self, part: WordPart) -> ShellWord:
+        if isinstance(part, Characters):
+            return part.text
+        if isinstance(part, Expansion):
+            return self._variable(part)
+        output = self.substitute(part)
+        if part.gives_file:
+            return "/dev/fd/63"
+        if isinstance(output, str):
+            return output.rstrip("\n")
+        return _joined([output], part.source) if output else Opaque(part.source)
 
-    def _quoted(self, node: Node, *, margin: int) -> ShellWord:
-        """Text in which only `$`, backticks and some backslashes are special."""
-        source, at = node.text or b"", margin
-        pieces: list[ShellWord] = []
-        for child in node.named_children:
-            if not child.type.endswith("_content"):
-                # The tree may count the spaces before an expansion as a part of it.
-                start = child.end_byte - node.start_byte - len((child.text or b"").lstrip())
-                pieces += [_unescaped(source[at:start]), self.word(child)]
-                at = child.end_byte - node.start_byte
-        pieces.append(_unescaped(source[at : len(source) - margin]))
-        return _joined(pieces, text_of(node))
+    def _variable(self, part: Expansion) -> ShellWord:
+        value = self.variables.get(part.name, Opaque(part.source, is_name=part.name in _NAMES))
+        if part.rest is None:
+            return value
+        self.word(part.rest)  # It may hold a substitution.
+        operator, is_empty = part.rest.source, isinstance(value, str) and not value
+        if part.name in ("", "#") or operator.startswith("##*/"):
+            return Opaque(part.source, is_name=True)
+        if operator.startswith((":-", ":=", ":?", "-", "?", "[")) and not is_empty:
+            return value
+        if operator.startswith(("%", "/", "^", ",")):  # It stays in its folder, as a rule.
+            folder = one_of([value], part.source)
+            start = folder.start[: folder.start.rfind("/") + 1]
+            return Opaque(part.source, start, is_name=folder.is_name)
+        return Opaque(part.source)
 
 
-def _unescaped(source: bytes) -> str:
-    return _ESCAPE_IN_QUOTES.sub(r"\1", source.decode("utf-8", "replace"))
+def one_of(words: Sequence[ShellWord], source: str) -> Opaque:
+    """A word that is any of these."""
+    starts = [word.start if isinstance(word, Opaque) else word for word in words]
+    is_name = bool(words) and all(
+        (isinstance(word, Opaque) and word.is_name) or (start and not start.startswith(_NO_NAME))
+        for word, start in zip(words, starts, strict=True)
+    )
+    start = os.path.commonprefix(starts)  # noqa: RUF071 (they are words, and need not be paths)
+    return Opaque(source, start, is_name=is_name)
 
 
 def _joined(pieces: list[ShellWord], source: str) -> ShellWord:
-    start = ""
-    for piece in pieces:
+    shapes = [piece.shape if isinstance(piece, Opaque) else piece for piece in pieces]
+    if sum(map(len, shapes)) > _MAX_LENGTH:
+        return Opaque(source)
+    for position, piece in enumerate(pieces):
         if isinstance(piece, Opaque):
-            return Opaque(source, start=start + piece.start)
-        if len(start := start + piece) > _MAX_LENGTH:
-            return Opaque(source)
-    return start
+            start = "".join(shapes[:position])
+            is_name = piece.is_name and not start
+            return Opaque(source, start + piece.start, "".join(shapes), is_name=is_name)
+    return "".join(shapes)
 
 
 def _expand_braces(word: str) -> list[str]:

@@ -1,85 +1,211 @@
-"""Bash's grammar, from tree-sitter, which is loaded only when a line is read."""
+"""Bash's grammar of statements. The tests hold it to what Bash itself runs."""
 
-from __future__ import annotations
+import re
 
-from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from pytest_procedural._engine.expressions.shell.scanner import IN_TEST, NotBash, Scanner
+from pytest_procedural._engine.expressions.shell.syntax import (
+    Assignment,
+    BadSyntax,
+    Block,
+    Body,
+    CommandGroup,
+    Conditional,
+    Expansion,
+    ForLoop,
+    FunctionDefinition,
+    Pipeline,
+    Redirect,
+    SimpleCommand,
+    Stage,
+    Statement,
+    Word,
+)
 
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 
-_OPERATORS = ("&&", "||", "|", "|&", "!")
-_CHAINS = ("list", "pipeline", "negated_command", "redirected_statement")
-
-
-@cache
-def _bash() -> Language:
-    import tree_sitter
-    import tree_sitter_bash
-
-    return tree_sitter.Language(tree_sitter_bash.language())
-
-
-def parse(line: str) -> Node:
-    from tree_sitter import Parser
-
-    # A parser is cheap, and cannot be shared between threads.
-    return Parser(_bash()).parse(line.encode("utf-8", "replace")).root_node
-
-
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode("utf-8", "replace")
-
-
-class Stage(NamedTuple):
-    """One part of a pipeline."""
-
-    body: Node | None
-    redirects: list[Node]
-
-
-class Pipeline(NamedTuple):
-    operator: str  #: What joins it to the pipeline before it: `&&`, `||` or nothing.
-    negations: list[str]
-    stages: list[Stage]
-
-
-def pipelines(statement: Node) -> list[Pipeline]:
-    """A statement as the shell groups it.
-
-    The tree gives a redirection to all of `a && b > f`, and so may put a list inside a pipeline.
-    It also hangs what follows `<<EOF` on that line under the here-document.
-    """
-    found = [Pipeline("", [], [])]
-    for token in _tokens(statement):
-        stages = found[-1].stages
-        if token.type in ("&&", "||"):
-            found.append(Pipeline(token.type, [], []))
-        elif token.type == "!":
-            found[-1].negations.append(token.type)
-        elif token.type.endswith("_redirect"):
-            if not stages:
-                stages.append(Stage(None, []))
-            stages[-1].redirects.append(token)
-        elif token.type not in _OPERATORS:
-            stages.append(Stage(token, []))
-    return found
+_ENDS_WORD = r"(?![^\s;&|()<>])"
+_OPENERS = rf"(?:if|for|select|while|until|case|function|\{{|\[\[){_ENDS_WORD}"
+_OPENER = re.compile(_OPENERS)
+_KEYWORD = re.compile(rf"(?:then|elif|else|fi|do|done|esac|in|\}}|\{{){_ENDS_WORD}")
+_CLOSER = re.compile(rf"(?:then|elif|else|fi|do|done|esac|\}}){_ENDS_WORD}|\)|;[;&]|\Z")
+#: Before a simple command, `time` is left to be read as a program that starts another.
+_PREFIX = re.compile(
+    rf"!(?=\s)|time(?:[ \t]+-p)?(?=[ \t]*\(|[ \t]+(?:!\s|time\s|\w+=|{_OPENERS}))"
+    rf"|coproc[ \t]+(?:\w+[ \t]+(?=\{{\s))?"
+)
+_JOINER = re.compile(r"&&|\|\|")
+_PIPE = re.compile(r"\|&|\|(?!\|)")
+_SEPARATOR = re.compile(r"&|;(?![;&])")
+_REDIRECT = re.compile(r"(?:\d+|\{\w+\})?(<<<|<<-?|&>>?|>>|>[|&]|<[&>]|[<>](?!\())")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]\s$`]*\])?(\+?)=")
+_FUNCTION = re.compile(r"([\w.:-]+)[ \t]*\([ \t]*\)")
+_NAMED_FUNCTION = re.compile(r"([\w.:-]+)(?:[ \t]*\([ \t]*\))?")
+_ARM_END = re.compile(r";;&|;;|;&")
+_ARRAY = re.compile(r"\(")
 
 
-def _tokens(statement: Node) -> Iterator[Node]:
-    pending = [statement]
-    while pending:
-        node = pending.pop()
-        if node.type in _CHAINS:
-            pending += reversed(node.children)
-            continue
-        if node.type != "comment" and (node.is_named or node.type in _OPERATORS):
-            yield node
-        if node.type == "heredoc_redirect":
-            pending += [
-                child
-                for n, child in reversed([*enumerate(node.children)])
-                if node.field_name_for_child(n) in ("redirect", "operator", "right")
-                or child.type == "pipeline"
-            ]
+def parse(line: str) -> Block:
+    return _BashParser(line).whole()
+
+
+class _BashParser(Scanner):
+    def whole(self) -> Block:
+        block: Block = []
+        try:
+            self._statements(block)
+            self.expect(self.at == len(self.text))
+        except NotBash:
+            block.append(Statement([Pipeline("", False, [Stage(BadSyntax(), [])])]))
+        return block
+
+    def block(self) -> Block:
+        self._statements(block := list[Statement]())
+        return block
+
+    def _statements(self, block: Block) -> None:
+        self.line_breaks()
+        while not self.peek(_CLOSER):
+            block.append(statement := Statement([self._pipeline("")]))
+            while joiner := self.token(_JOINER):
+                self.line_breaks()
+                statement.pipelines.append(self._pipeline(joiner[0]))
+            if separator := self.token(_SEPARATOR):
+                statement.in_background = separator[0] == "&"
+            self.expect(self.line_breaks() or separator or self.peek(_CLOSER))
+
+    def _pipeline(self, operator: str) -> Pipeline:
+        is_negated = False
+        while prefix := self.token(_PREFIX):
+            is_negated ^= prefix[0] == "!"
+        stages = [self._stage()]
+        while self.token(_PIPE):
+            self.line_breaks()
+            stages.append(self._stage())
+        return Pipeline(operator, is_negated, stages)
+
+    def _stage(self) -> Stage:
+        redirects: list[Redirect] = []
+        body = self._compound() or self._simple(redirects)
+        while self._redirect(redirects):
+            pass
+        return Stage(body, redirects)
+
+    def _simple(self, redirects: list[Redirect]) -> SimpleCommand:
+        self.expect(not self.peek(_CLOSER))
+        words: list[Word | Assignment] = []
+        may_assign, declares = True, False
+        while True:
+            if self._redirect(redirects):
+                continue
+            if may_assign and (head := self.token(_ASSIGNMENT)):
+                words.append(self._assignment(head))
+            elif word := self.word():
+                words.append(word)
+                may_assign = declares = declares or (may_assign and word.source in DECLARING)
+            else:
+                self.expect(words or redirects)
+                return SimpleCommand(words)
+
+    def _assignment(self, head: re.Match[str]) -> Assignment:
+        if not self.take(_ARRAY):
+            value = self.joined_word() or Word("", [])
+            return Assignment(head[1], [value], is_plain=not (head[2] or head[3]))
+        values = []
+        while (self.line_breaks() or True) and (word := self.word()):
+            values.append(word)
+        self.expect(self.symbol(")"))
+        return Assignment(head[1], values, is_plain=False)
+
+    def _redirect(self, redirects: list[Redirect]) -> bool:
+        if not (sign := self.token(_REDIRECT)):
+            return False
+        redirects.append(redirect := Redirect(sign[1], self._needed_word()))
+        if sign[1] in ("<<", "<<-"):
+            self.await_document(redirect)
+        return True
+
+    def _needed_word(self) -> Word:
+        if not (word := self.word()):
+            raise NotBash
+        return word
+
+    def _keyword(self, word: str) -> bool:
+        return bool((found := self.peek(_KEYWORD)) and found[0] == word and self.take(_KEYWORD))
+
+    def _until(self, keyword: str) -> Block:
+        block = self.block()
+        self.expect(self._keyword(keyword))
+        return block
+
+    def _compound(self) -> Body | None:
+        opener = found[0] if (found := self.token(_OPENER)) else ""
+        if opener == "{":
+            return CommandGroup(self._until("}"), is_subshell=False)
+        if opener == "if":
+            return self._if()
+        if opener in ("while", "until"):
+            condition = self._until("do")
+            if opener == "while":
+                return Conditional([], [(condition, self._until("done"))])
+            return Conditional([], [(condition, []), ([], self._until("done"))])
+        if opener in ("for", "select"):
+            return self._for()
+        if opener == "case":
+            return self._case()
+        if opener == "[[":
+            test = Word("[[", self.parts(IN_TEST))
+            self.line_breaks()
+            self.expect(self.symbol("]]"))
+            return Conditional([test], [])
+        if head := self.token(_NAMED_FUNCTION if opener else _FUNCTION):
+            self.line_breaks()
+            return FunctionDefinition(head[1], self._stage())
+        if sum := self.arithmetic():
+            return Conditional([sum], [])
+        if self.symbol("("):
+            block = self.block()
+            self.expect(self.symbol(")"))
+            return CommandGroup(block, is_subshell=True)
+        return None
+
+    def _if(self) -> Conditional:
+        arms = [(self._until("then"), self.block())]
+        while self._keyword("elif"):
+            arms.append((self._until("then"), self.block()))
+        if self._keyword("else"):
+            arms.append(([], self.block()))
+        self.expect(self._keyword("fi"))
+        return Conditional([], arms)
+
+    def _for(self) -> Body:
+        self.symbol("")
+        counter, values = self.arithmetic(), []
+        name = (
+            counter.source[2:].partition("=")[0].strip() if counter else self._needed_word().source
+        )
+        self.line_breaks()
+        if not counter and self._keyword("in"):
+            values = [*iter(self.word, None)]
+        self.symbol(";")
+        self.line_breaks()
+        closer = "done" if self._keyword("do") else "}"
+        self.expect(closer == "done" or self._keyword("{"))
+        if counter:
+            values = [Word(counter.source, [Expansion(counter.source, False, "", counter)])]
+        return ForLoop(name, values, self._until(closer))
+
+    def _case(self) -> Conditional:
+        case = Conditional([self._needed_word()], [])
+        self.line_breaks()
+        self.expect(self._keyword("in"))
+        self.line_breaks()
+        while not self._keyword("esac"):
+            self.symbol("(")
+            case.words.append(self._needed_word())
+            while self.symbol("|"):
+                case.words.append(self._needed_word())
+            self.expect(self.symbol(")"))
+            case.arms.append(([], self.block()))
+            self.token(_ARM_END)
+            self.line_breaks()
+        return case

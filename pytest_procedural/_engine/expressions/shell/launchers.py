@@ -1,30 +1,39 @@
 """Programs that run another: `sudo`, `env`, `bash -c` and the like."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pytest_procedural._engine.expressions.shell.effects import find_starts
+from pytest_procedural._engine.expressions.shell.effects import found_by_find
 from pytest_procedural._engine.expressions.shell.words import ShellWord, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
 
 #: The words after their flags are a command.
 _PLAIN = frozenset(
     {"sudo", "doas", "env", "nice", "nohup", "time", "command", "builtin", "exec", "stdbuf"}
-    | {"setsid", "timeout", "xargs", "npx", "bunx", "uvx", "xvfb-run", "watch"}
+    | {"setsid", "timeout", "xargs", "npx", "bunx", "uvx", "xvfb-run", "watch", "flock"}
+    | {"ionice", "taskset", "strace", "unbuffer", "caffeinate", "cross-env", "dotenv"}
 )
 #: The words after this subcommand are a command.
 _BY_SUBCOMMAND = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye", "conda"), "run"),
     "coverage": "run",
-    **dict.fromkeys(("bundle", "pnpm", "npm", "yarn"), "exec"),
+    **dict.fromkeys(("bundle", "pnpm", "npm", "yarn", "asdf", "rbenv", "pyenv"), "exec"),
 }
+#: The first argument of these is their own, and the command follows it.
+_WITH_OPERAND = ("timeout", "flock", "taskset")
+#: A tool prints the lines that set it up. They are its own, as a script's are.
+_SET_UP = re.compile(
+    r"""["']?(\$\(|`)(\S*ssh-agent|(?!echo|printf|cat|curl|wget)\S+ (init|env|shellenv|activate"""
+    r"|hook|export|shell[ .]\S*hook))\b"
+)
 _OTHER_SHELLS = frozenset({"powershell", "pwsh", "cmd", "fish"})
 
 
 class Launch(NamedTuple):
     """What a launcher runs: a command's words, or else a whole line."""
 
-    words: list[ShellWord]
+    words: list[ShellWord]  #: With a line, its `$1` and so on.
     line: ShellWord | None = None
     cwd: ShellWord = "."
     shell_words: tuple[ShellWord, ...] = ()  #: A new shell's own options, such as `-e`.
@@ -34,7 +43,7 @@ class Launch(NamedTuple):
 def launches(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iterator[Launch]:
     """`name` is the program's `family`, and `words` are those after it."""
     if name in _PLAIN:
-        yield from _plain(name, words)
+        yield from _plain(name, words, stdin)
     elif name in _BY_SUBCOMMAND:
         outer = parse_options(name, words, stop_at_argument=True)
         if outer.args and type(outer.args[0]) is str and outer.args[0] == _BY_SUBCOMMAND[name]:
@@ -46,12 +55,19 @@ def launches(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iter
         options = parse_options(name, words, stop_at_argument=True)
         own = tuple(words[: len(words) - len(options.args)])
         if options.has("-c") and options.args:
-            yield Launch([], line=options.args[0], shell_words=own)
+            yield Launch(options.args[2:], line=options.args[0], shell_words=own)
+        elif options.args and str(options.args[0]).startswith("/dev/fd/"):
+            yield Launch([], line=Opaque("a script that a command prints"))
         elif stdin is not None and (options.has("-s") or not options.args):
             yield Launch([], line=stdin, shell_words=own)
     elif name == "eval":
         hidden = [word for word in words if isinstance(word, Opaque)]
-        yield Launch([], line=hidden[0] if hidden else " ".join(map(str, words)))
+        if not (len(words) == 1 and hidden and _SET_UP.match(hidden[0].source)):
+            yield Launch([], line=hidden[0] if hidden else " ".join(map(str, words)))
+    elif name in ("su", "runuser", "script"):
+        yield from (Launch([], line=line) for line in parse_options(name, words).values_of("-c"))
+    elif name == "mise" and "--" in (texts := [*map(str, words)]) and texts[0] in ("exec", "x"):
+        yield Launch(words[texts.index("--") + 1 :])
     elif name == "find":
         yield from _executed_by_find(words)
     elif name in ("docker", "docker-compose"):
@@ -60,13 +76,18 @@ def launches(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iter
         yield Launch([], line=Opaque(f"{name} ..."))
 
 
-def _plain(name: str, words: list[ShellWord]) -> Iterator[Launch]:
+def _plain(name: str, words: list[ShellWord], stdin: ShellWord | None) -> Iterator[Launch]:
     options = parse_options(name, words, stop_at_argument=True)
-    inner = options.args[1:] if name == "timeout" else options.args
+    inner = options.args[1:] if name in _WITH_OPERAND else options.args
+    if name == "flock" and len(inner) == 2 and str(inner[0]) in ("-c", "--command"):
+        yield Launch([], line=inner[1])
+        return
     if name == "command" and options.has("-v", "-V"):
         return
     if name == "xargs" and inner:
-        marks, given = [*map(str, options.values_of("-I"))], Opaque("what xargs reads")
+        is_listed = isinstance(stdin, Opaque) and (stdin.start or stdin.is_name)
+        given = stdin if is_listed and stdin else Opaque("what xargs reads")
+        marks = [*map(str, options.values_of("-I"))]
         inner = (
             [_substituted(word, marks[0], given) for word in inner] if marks else [*inner, given]
         )
@@ -90,19 +111,25 @@ def _in_container(name: str, words: list[ShellWord]) -> Iterator[Launch]:
 def _substituted(word: ShellWord, mark: str, given: ShellWord) -> ShellWord:
     if isinstance(word, Opaque) or mark not in word:
         return word
-    return given if isinstance(given, Opaque) else word.replace(mark, given)
+    if isinstance(given, str):
+        return word.replace(mark, given)
+    before = word.partition(mark)[0]
+    is_name = given.is_name and not before
+    if " " in word and (given.start or given.is_name):  # It is a line for a shell.
+        return word.replace(mark, given.shape)
+    return Opaque(
+        given.source, before + given.start, word.replace(mark, given.shape), is_name=is_name
+    )
 
 
 def _executed_by_find(words: list[ShellWord]) -> Iterator[Launch]:
-    """What is found stands as a pattern below each starting path."""
     inner: list[ShellWord] | None = None
     for word in words:
         text = word if isinstance(word, str) else ""
         if inner is None:
             inner = [] if text in ("-exec", "-execdir", "-ok") else None
         elif text in (";", "+"):
-            for start in find_starts(words):
-                found = start if isinstance(start, Opaque) else f"{start}/**"
+            for found in found_by_find(words):
                 yield Launch([_substituted(part, "{}", found) for part in inner])
             inner = None
         else:

@@ -5,25 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_procedural._engine.expressions.shell import syntax
 from pytest_procedural._engine.expressions.shell.effects import (
     FileAccess,
     file_accesses,
+    last_part,
     resolve_path,
     working_folder,
 )
-from pytest_procedural._engine.expressions.shell.expansion import Expander
-from pytest_procedural._engine.expressions.shell.grammar import Stage, parse, pipelines, text_of
+from pytest_procedural._engine.expressions.shell.expansion import Expander, one_of
+from pytest_procedural._engine.expressions.shell.grammar import DECLARING, parse
 from pytest_procedural._engine.expressions.shell.launchers import launches
+from pytest_procedural._engine.expressions.shell.outputs import output_of
 from pytest_procedural._engine.expressions.shell.words import ShellWord, family, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 #: A command as expressions see it. docs/shell.md lists its fields.
 Command = dict[str, Any]
@@ -31,15 +31,11 @@ Command = dict[str, Any]
 _Succeeded = frozenset[int]
 
 MAX_COMMANDS = 1000
-_MAX_ITERATIONS = (
-    20  # A `for` loop over more words than this is followed once, for an unknown word.
-)
+_MAX_ITERATIONS = 20  # A `for` loop over more words is followed once, for any one of them.
 _NONE: _Succeeded = frozenset()
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_DEVICES = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|fd/\d+)")
-_BLOCKS = ("program", "compound_statement", "do_group", "else_clause", "ERROR")
-_BRANCHES = ("while_statement", "c_style_for_statement", "case_statement", "function_definition")
-_STATEMENTS = ("command", "list", "pipeline", "subshell", "do_group", "variable_assignment")
+_DEVICES = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|(fd|tcp|udp)/.+)")
+_INHERITED: dict[str, ShellWord] = {"HOME": "~", "TMPDIR": "/tmp"}
 
 
 class _TooLong(Exception):
@@ -52,6 +48,7 @@ class _Shell(Struct):
     cwd: ShellWord
     variables: dict[str, ShellWord]
     exported: dict[str, ShellWord] = {}
+    pushed: tuple[ShellWord, ...] = ()  #: The folders that `popd` goes back to.
     after: _Succeeded = _NONE  #: This point is reached only if these commands succeeded.
     stdin: ShellWord | None = None
     errexit: bool = False
@@ -63,12 +60,16 @@ class _Shell(Struct):
 
 
 @lru_cache(maxsize=4096)
-def commands_in(line: str | tuple[str, ...], cwd: str) -> list[Command]:
-    """The commands of a line, or of one command's words, in the order in which they start."""
-    walk, shell = _LineWalker(), _Shell(cwd, variables={"HOME": "~"})
+def commands_in(line: str | tuple[str, ...], cwd: str, root: str | None = None) -> list[Command]:
+    """The commands of a line, or of one command's words, in the order in which they start.
+
+    `root` is the top folder of the checkout that `cwd` is in.
+    """
+    walk, shell = _LineWalker(root or cwd), _Shell(cwd, variables={**_INHERITED})
     try:
         is_line = isinstance(line, str)
         succeeded = walk.line(str(line), shell) if is_line else walk.run([*line], shell, {}, [])
+        walk.finish()
     except (_TooLong, RecursionError):
         succeeded = _NONE
         walk.add([Opaque("the rest of a very long line")], shell, {}, [])
@@ -89,40 +90,56 @@ def commands_in(line: str | tuple[str, ...], cwd: str) -> list[Command]:
 class _LineWalker:
     """Each method gives the commands that must have succeeded if its part of the line did."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: str) -> None:
         self.commands: list[Command] = []
+        self._root = root
         self._steps = 0
+        self._functions: dict[str, syntax.Stage] = {}
+        self._uncalled: dict[int, tuple[syntax.Stage, _Shell]] = {}
+        self._traps: list[tuple[ShellWord, _Shell]] = []
+        self._last: Command | None = None  # The command whose output the latest stage gave.
 
     def line(self, line: ShellWord, shell: _Shell) -> _Succeeded:
         if isinstance(line, Opaque):
-            return self.run([line], shell, {}, [])
-        root = parse(line)
-        succeeded = self._block(root.children, shell)
-        if root.has_error:
-            self.add([Opaque("a line that is not valid Bash")], shell, {}, [])
-        return succeeded
+            return self.run([Opaque(line.source)], shell, {}, [])
+        return self._block(parse(line), shell)
 
-    def _block(self, nodes: Sequence[Node], shell: _Shell) -> _Succeeded:
+    def finish(self) -> None:
+        """Traps run at the end. A function that the line never calls may be called by a program."""
+        while self._traps or self._uncalled:
+            if self._traps:
+                line, shell = self._traps.pop(0)
+                self.line(line, replace(shell.child(), after=_NONE))
+            else:
+                body, shell = self._uncalled.pop(next(iter(self._uncalled)))
+                self._stage(body, replace(shell.child(), after=_NONE))
+
+    def _block(self, block: syntax.Block, shell: _Shell) -> _Succeeded:
         before, last = shell.after, _NONE
-        for node in nodes:
-            if node.type == "&":
-                last = _NONE
-            elif node.is_named and node.type != "comment":
-                last = self._statement(node, shell)
+        for statement in block:
+            if statement.in_background:
+                last = self._statement(statement.pipelines, shell.child()) and _NONE
+            else:
+                last = self._statement(statement.pipelines, shell)
         return last | (shell.after - before)
 
-    def _statement(self, node: Node, shell: _Shell) -> _Succeeded:
+    def _statement(self, chain: list[syntax.Pipeline], shell: _Shell) -> _Succeeded:
         if (steps := self._steps + 1) > 10 * MAX_COMMANDS:
             raise _TooLong
         self._steps, before, succeeded = steps, shell.after, _NONE
-        chain = pipelines(node)
-        must_succeed = shell.errexit and len(chain) == 1  # A failure of it ends the shell.
-        for operator, negations, stages in chain:
+        must_succeed = errexit = shell.errexit
+        for pipeline in chain:
+            operator = pipeline.operator
             shell.after = before | succeeded if operator == "&&" else before
             start = len(self.commands)
-            own = self._pipeline(stages, shell)
+            # Under `set -e`, a failure ends the shell only where nothing tests it.
+            if is_tested := pipeline.is_negated or pipeline is not chain[-1]:
+                must_succeed = shell.errexit = False
+            own = self._pipeline(pipeline.stages, shell)
+            shell.errexit |= errexit and is_tested
             if operator != "||":
-                succeeded |= _NONE if negations else own
+                succeeded |= _NONE if pipeline.is_negated else own
+                must_succeed &= not operator
             elif not (must_succeed := self._ends_with_exit(start)):
                 succeeded = _NONE
         shell.after = before | succeeded if must_succeed else before
@@ -132,114 +149,115 @@ class _LineWalker:
         """Whether the commands from `start` on end with `exit`, as those after `||` often do."""
         return any(family(command["program"]) == "exit" for command in self.commands[start:][-1:])
 
-    def _pipeline(self, stages: list[Stage], shell: _Shell) -> _Succeeded:
+    def _pipeline(self, stages: list[syntax.Stage], shell: _Shell) -> _Succeeded:
         succeeded = _NONE
         for position, stage in enumerate(stages):
             own = shell if len(stages) == 1 else shell.child()
             if position:
-                own.stdin = Opaque("what a pipe carries")
+                own.stdin = self._output() or Opaque("what a pipe carries")
             last = self._stage(stage, own)
             succeeded = succeeded | last if shell.pipefail else last
         return succeeded
 
-    def _stage(self, stage: Stage, shell: _Shell) -> _Succeeded:
-        body, redirects = stage
-        is_simple = body is None or body.type == "command"
+    def _output(self) -> ShellWord | None:
+        return output_of(self._last, self._root) if self._last else None
+
+    def _stage(self, stage: syntax.Stage, shell: _Shell) -> _Succeeded:
+        body, expander = stage.body, self._expander(shell)
         words: list[ShellWord] = []
         env: dict[str, ShellWord] = {}
-        files: list[FileAccess] = []
-        outer_stdin, expander = shell.stdin, self._expander(shell)
-        for part in (*(body.children if body and is_simple else ()), *redirects):
-            if part.type == "variable_assignment":
-                env |= _assigned(part, expander)
-            elif part.type.endswith("_redirect"):
-                words += _redirect(part, expander, shell, files)
-            elif part.type == "subshell":  # As in `time (make test)`.
-                self._compound(part, shell)
-            elif part.type != "comment":
-                words += expander.words(part.children[0] if part.type == "command_name" else part)
-        if body is None or is_simple:
-            succeeded = self.run(words or [":"], shell, env, files)
-        else:
-            if files:
-                self.add([":"], shell, {}, files)
+        for part in body.words if isinstance(body, syntax.SimpleCommand) else ():
+            if isinstance(part, syntax.Assignment):
+                env[part.name] = _assigned(part, expander)
+            else:
+                words += expander.words(part)
+        outer_stdin, files = shell.stdin, list[FileAccess]()
+        for redirect in stage.redirects:
+            _redirect(redirect, expander, shell, files)
+        name, succeeded, start = str(words[0]) if words else "", _NONE, len(self.commands)
+        is_program = name not in ("", "[", "unset", *DECLARING, *self._functions)
+        if is_program:
+            succeeded = self.run(words, shell, env, files)
+        elif files:
+            self.add([":"], shell, {}, files)
+        if name in self._functions:
+            succeeded = self._call(self._functions[name], words[1:], env, shell)
+        elif not isinstance(body, syntax.SimpleCommand):
             succeeded = self._compound(body, shell)
+        elif not is_program:
+            shell.variables |= env
+            if name == "export":
+                named = {w: shell.variables[w] for w in map(str, words) if w in shell.variables}
+                shell.exported = shell.exported | named | env
+            elif name == "unset":
+                shell.variables |= dict.fromkeys(map(str, words[1:]), "")
+        self._last = self.commands[start] if is_program else None
         shell.stdin = outer_stdin
         return succeeded
+
+    def _call(
+        self, body: syntax.Stage, args: list[ShellWord], env: dict[str, ShellWord], shell: _Shell
+    ) -> _Succeeded:
+        self._uncalled.pop(id(body), None)
+        outer, exported = _positional(shell.variables), shell.exported
+        _set_positional(args, shell)
+        shell.exported = exported | env
+        before = shell.after
+        self._stage(body, shell)  # It may return early, so its success shows nothing.
+        shell.after, shell.exported = before, exported if env else shell.exported
+        _set_positional([], shell)
+        shell.variables |= outer
+        return _NONE
 
     def _expander(self, shell: _Shell) -> Expander:
         return Expander({**shell.variables, "PWD": shell.cwd}, partial(self._substitute, shell))
 
-    def _substitute(self, shell: _Shell, node: Node) -> str | None:
-        """The output of `pwd`, and of `cat` with a here-document, is known beforehand."""
-        start = len(self.commands)
-        self._block(node.children, shell.child())
-        if len(self.commands) != start + 1 or len((command := self.commands[-1])["words"]) != 1:
-            return None
-        output = {"pwd": shell.cwd, "cat": command["input"]}.get(family(command["program"]))
-        return output if isinstance(output, str) else None
+    def _substitute(self, shell: _Shell, part: syntax.Substitution) -> ShellWord | None:
+        self._block(part.block, replace(shell.child(), errexit=False))
+        is_one = len(part.block) == 1 and len(part.block[0].pipelines) == 1
+        return self._output() if is_one else None
 
-    def _compound(self, node: Node, shell: _Shell) -> _Succeeded:
-        kind = node.type
-        if kind in _BLOCKS:
-            return self._block(node.children, shell)
-        if kind == "subshell":
-            return self._block(node.children, shell.child())
-        if kind == "variable_assignment":
-            shell.variables |= _assigned(node, self._expander(shell))
-        elif kind in ("declaration_command", "variable_assignments"):
-            self._declare(node, shell)
-        elif kind in ("if_statement", "elif_clause"):
-            self._conditional(node, shell)
-        elif kind == "for_statement":
-            self._loop(node, shell)
-        elif kind in _BRANCHES or kind == "case_item":
-            for child in node.named_children:
-                if child.type in _STATEMENTS or child.type.endswith(("_statement", "_command")):
-                    self._branch([child], shell)
-                else:
-                    self._compound(child, shell)
+    def _compound(self, body: syntax.Body, shell: _Shell) -> _Succeeded:
+        if isinstance(body, syntax.CommandGroup):
+            return self._block(body.block, shell.child() if body.is_subshell else shell)
+        if isinstance(body, syntax.Conditional):
+            self._conditional(body, shell)
+        elif isinstance(body, syntax.ForLoop):
+            self._loop(body, shell)
+        elif isinstance(body, syntax.FunctionDefinition):
+            self._functions[body.name] = body.body
+            self._uncalled[id(body.body)] = body.body, shell
         else:
-            self._expander(shell).word(node)  # A test or a word may hold a substitution.
+            self.add([Opaque("a line that is not valid Bash")], shell, {}, [])
         return _NONE
 
-    def _declare(self, node: Node, shell: _Shell) -> None:
-        for child in node.named_children:
-            if child.type == "variable_assignment":
-                shell.variables |= (assigned := _assigned(child, self._expander(shell)))
-                if node.children[0].type == "export":
-                    shell.exported = shell.exported | assigned
-            else:
-                self._expander(shell).word(child)
+    def _conditional(self, body: syntax.Conditional, shell: _Shell) -> None:
+        for word in body.words:
+            self._expander(shell).word(word)  # It may hold a substitution.
+        start, ends = shell.child(), []
+        for condition, block in body.arms:
+            errexit, start.errexit = start.errexit, False
+            met = self._block(condition, start)
+            start.errexit, start.after = errexit, shell.after
+            ends.append(inner := replace(start.child(), after=shell.after | met))
+            self._block(block, inner)
+        for inner in ends:  # What may or may not run leaves unknown whatever it changes.
+            if inner.cwd is not shell.cwd and str(inner.cwd) != str(shell.cwd):
+                shell.cwd = Opaque("the folder after a `cd` that may not run")
+            for name, value in inner.variables.items():
+                if (
+                    old := shell.variables.get(name, value)
+                ) is not value or name not in shell.variables:
+                    shell.variables[name] = one_of([old, value], f"${name}")
 
-    def _conditional(self, node: Node, shell: _Shell) -> None:
-        parts = node.children
-        then = next((n for n, part in enumerate(parts) if part.type == "then"), len(parts))
-        others = [part for part in parts if part.type in ("elif_clause", "else_clause")]
-        errexit, shell.errexit = shell.errexit, False
-        condition = self._block(parts[:then], shell)
-        shell.errexit = errexit
-        self._branch([part for part in parts[then:] if part not in others], shell, after=condition)
-        for other in others:
-            self._branch([other], shell)
-
-    def _branch(self, nodes: Sequence[Node], shell: _Shell, after: _Succeeded = _NONE) -> None:
-        """What may or may not run leaves unknown whatever it changes."""
-        inner = replace(shell.child(), after=shell.after | after)
-        self._block(nodes, inner)
-        if inner.cwd is not shell.cwd:
-            shell.cwd = Opaque("the folder after a `cd` that may not run")
-        for name, value in inner.variables.items():
-            if shell.variables.get(name) is not value:
-                shell.variables[name] = Opaque(f"${name}")
-
-    def _loop(self, node: Node, shell: _Shell) -> None:
-        name = "".join(map(text_of, node.children_by_field_name("variable")))
+    def _loop(self, loop: syntax.ForLoop, shell: _Shell) -> None:
         expander = self._expander(shell)
-        values = [w for part in node.children_by_field_name("value") for w in expander.words(part)]
-        for value in values if 0 < len(values) <= _MAX_ITERATIONS else [Opaque(f"${name}")]:
-            shell.variables[name] = value
-            self._block(node.children_by_field_name("body"), shell)
+        values = [word for value in loop.values for word in expander.words(value)]
+        before, any_value = shell.after, [one_of(values, f"${loop.name}")]
+        for value in values if 0 < len(values) <= _MAX_ITERATIONS else any_value:
+            shell.variables[loop.name] = value
+            self._block(loop.block, shell)
+        shell.after = before
 
     def run(
         self,
@@ -253,21 +271,30 @@ class _LineWalker:
             raise _TooLong
         command = self.add(words, shell, env, files)
         name, succeeded = family(command["program"]), frozenset({command["position"]})
+        passes_status = name not in ("find", "watch")
         _apply_builtin(name, command, shell)
+        if name == "trap" and len(command["args"]) > 1:
+            self._traps.append((command["args"][0], shell))
         for launch in launches(name, words[1:], shell.stdin):
+            if name == "eval" and launch.line is not None:  # It runs in this very shell.
+                succeeded |= self.line(launch.line, shell)
+                continue
             inner = shell.child()
             inner.cwd, inner.exported = resolve_path(launch.cwd, shell.cwd), command["env"]
             inner.in_container |= launch.in_container
             if launch.line is not None:
-                if name == "sh":
-                    inner.variables = {"HOME": "~", **inner.exported}
+                if name != "env":
+                    inner.variables = _INHERITED | inner.exported
+                    _set_positional(launch.words, inner)
                     inner.stdin, inner.errexit, inner.pipefail = None, False, False
                     _set(launch.shell_words, inner)
-                succeeded |= self.line(launch.line, inner)
+                own = self.line(launch.line, inner)
+                succeeded |= own if passes_status else _NONE
                 continue
             given, rest = _leading_assignments(launch.words)
             if rest:
-                succeeded |= self.run(rest, inner, given, [])
+                own = self.run(rest, inner, given, [])
+                succeeded |= own if passes_status else _NONE
         return succeeded
 
     def add(
@@ -278,12 +305,12 @@ class _LineWalker:
         files: list[FileAccess],
     ) -> Command:
         program, *rest = words
-        if isinstance(program, str):
+        if isinstance(program := last_part(program) or program, str):
             program = program.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
         options = parse_options(program, rest)
         touched = [*file_accesses(family(program), options, rest, shell.stdin), *files]
         if isinstance(program, Opaque):
-            touched.append(FileAccess(program, program))
+            touched.append(FileAccess(Opaque(program.source), Opaque(program.source)))
         if shell.in_container:
             touched = []
         command = {
@@ -303,10 +330,24 @@ class _LineWalker:
         return command
 
 
-def _assigned(node: Node, expander: Expander) -> dict[str, ShellWord]:
-    name, sign, *value = node.children
-    word = expander.word(value[0]) if value else ""
-    return {text_of(name): word if sign.type == "=" else Opaque(text_of(node))}
+def _assigned(assignment: syntax.Assignment, expander: Expander) -> ShellWord:
+    values = [*map(expander.word, assignment.values)]
+    if assignment.is_plain:
+        return values[0]
+    earlier = [expander.variables[assignment.name]] if assignment.name in expander.variables else []
+    return one_of([*earlier, *values], f"${assignment.name}")
+
+
+def _positional(variables: dict[str, ShellWord]) -> dict[str, ShellWord]:
+    return {name: value for name, value in variables.items() if name.isdigit() or name in "@*"}
+
+
+def _set_positional(args: Sequence[ShellWord], shell: _Shell) -> None:
+    for name in _positional(shell.variables):
+        del shell.variables[name]
+    shell.variables |= {str(number): arg for number, arg in enumerate(args, 1)}
+    if args:
+        shell.variables |= dict.fromkeys("@*", args[0] if len(args) == 1 else Opaque("$@"))
 
 
 def _leading_assignments(words: list[ShellWord]) -> tuple[dict[str, ShellWord], list[ShellWord]]:
@@ -320,37 +361,41 @@ def _leading_assignments(words: list[ShellWord]) -> tuple[dict[str, ShellWord], 
 
 
 def _redirect(
-    node: Node, expander: Expander, shell: _Shell, files: list[FileAccess]
-) -> list[ShellWord]:
-    """Take in a redirection. Gives the words after it, which the tree counts as a part of it."""
-    if node.type == "heredoc_redirect":
-        shell.stdin = expander.here_document(node)
-        return [expander.word(word) for word in node.children_by_field_name("argument")]
-    words = [expander.word(c) for c in node.named_children if c.type != "file_descriptor"]
-    sign = next((child.type for child in node.children if not child.is_named), "")
-    if not words or sign.endswith("-"):
-        return words
-    if sign == "<<<":
-        shell.stdin = words[0]
+    redirect: syntax.Redirect, expander: Expander, shell: _Shell, files: list[FileAccess]
+) -> None:
+    sign, target = redirect.sign, expander.word(redirect.target)
+    if sign.startswith("<<"):
+        shell.stdin = target
     elif sign == "<":
-        shell.stdin = Opaque(text_of(node))
-        files.append(FileAccess("read", words[0]))
-    elif not (sign.endswith("&") and str(words[0]).isdigit()):
-        files.append(FileAccess("write", words[0]))
-    return words[1:]
+        shell.stdin = Opaque(f"< {redirect.target.source}")
+        files.append(FileAccess("read", target))
+    elif not (
+        (sign.endswith("&") and str(target).removesuffix("-").isdigit()) or str(target) == "-"
+    ):
+        files.append(FileAccess("write", target))
 
 
 def _apply_builtin(name: str, command: Command, shell: _Shell) -> None:
     """Do to the shell's state what one of its own commands would."""
-    target = [*command["args"], "~"][0]
-    if name == "popd" or (name in ("cd", "pushd") and type(target) is str and target == "-"):
-        shell.cwd = Opaque(command["text"])
+    args, here, unknown = command["args"], shell.cwd, Opaque(command["text"])
+    if name == "popd":
+        shell.cwd, shell.pushed = [unknown, *shell.pushed][-1], shell.pushed[:-1]
     elif name in ("cd", "pushd"):
-        shell.cwd = resolve_path(target, shell.cwd)
+        target = [*args, "~"][0]
+        is_back = type(target) is str and target == "-"
+        shell.cwd = (
+            shell.variables.get("OLDPWD", unknown) if is_back else resolve_path(target, here)
+        )
+        shell.variables["OLDPWD"] = here
+        shell.pushed += (here,) if name == "pushd" else ()
     elif name == "set":
         _set(command["words"][1:], shell)
+    elif name == "shift":
+        _set_positional([], shell)
     elif name == "read":
-        shell.variables |= {str(arg): Opaque(f"${arg}") for arg in command["args"]}
+        names = [str(arg) for arg in args if str(arg).isidentifier()]
+        is_whole = len(names) == 1 and isinstance(shell.stdin, Opaque)
+        shell.variables |= {n: (is_whole and shell.stdin) or Opaque(f"${n}") for n in names}
 
 
 def _set(words: Sequence[ShellWord], shell: _Shell) -> None:

@@ -81,6 +81,8 @@ def _word_matches(pattern: str, word: ShellWord) -> bool:
     if not isinstance(word, Opaque):
         return matches_glob(word, pattern)
     fixed = pattern.split("*")[0].split("?")[0].split("[")[0]
+    if word.is_name and fixed.startswith(("-", "+")):
+        return False
     if pattern == f"{fixed}*" and word.start.startswith(fixed):
         return True
     if fixed.startswith(word.start) or (fixed != pattern and word.start.startswith(fixed)):

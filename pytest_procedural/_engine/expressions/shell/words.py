@@ -15,12 +15,20 @@ _TAKE_VALUES = {
     "git commit": "-m -F -t --message --file --author --date --fixup --squash --trailer -u? -S?",
     "git push": "-o --push-option --repo --receive-pack",
     "git clone": "-b --branch --depth --filter",
+    "git worktree": "-b -B --reason",
+    "git stash": "-m --message",
     "git merge": "-m -F -s -X",
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
     "doas": "-u -C",
     "env": "-u -C -S --unset --chdir --split-string",
     "timeout": "-k -s --kill-after --signal",
     "nice": "-n",
+    "ionice": "-c -n",
+    "flock": "-w -E --timeout --wait",
+    "strace": "-e -o -p -s",
+    "dotenv": "-e",
+    **dict.fromkeys(("su", "runuser", "script"), "-c"),
+    "read": "-d -n -p -t -u",
     "watch": "-n",
     "time": "-f -o",
     "exec": "-a",
@@ -119,7 +127,7 @@ def parse_options(
             elif value is not None or last in valued:
                 found.values.append((last, next(rest, "") if value is None else value))
             continue
-        if isinstance(word, Opaque) and text in ("", "-"):
+        if isinstance(word, Opaque) and text in ("", "-") and not word.is_name:
             unsure.append(word)
         elif not found.args:
             valued |= _VALUED_FLAGS.get(f"{name} {text}", frozenset())

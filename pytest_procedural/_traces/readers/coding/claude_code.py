@@ -9,6 +9,7 @@ from pytest_procedural._traces.model import (
     BEFORE,
     CALLS,
     EVERYTHING,
+    Folders,
     Message,
     Result,
     Trace,
@@ -30,7 +31,6 @@ from pytest_procedural._traces.readers.coercion import (
 )
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
-from pytest_procedural._traces.times import read_time
 
 _TURNS = ("user", "assistant")
 #: Records of these types hold nothing that was said or called.
@@ -38,9 +38,11 @@ _BOOKKEEPING = (
     *("summary", "system", "result", "progress", "attachment", "file-history-snapshot"),
     *("queue-operation", "permission-mode", "last-prompt", "pr-link", "custom-title", "ai-title"),
     *("agent-name", "tag", "stream_event", "tool_progress", "rate_limit_event"),
+    *("api-request", "api-request-blob", "api-request-shape", "api-request-route", "tools-used"),
 )
 _MARKS = ("sessionId", "leafUuid", "snapshot", "parentUuid", "parent_tool_use_id")
 DELEGATING = ("Task", "Agent")
+_MOVING = ("EnterWorktree", "ExitWorktree")
 _POLLING = ("BashOutput", "TaskOutput")
 
 #: Claude Code puts these in the user's messages.
@@ -124,22 +126,28 @@ def _is_delegated(record: Any) -> bool:
 
 class _Records:
     def __init__(self, records: list[Any]) -> None:
-        self.session = SessionBuilder()
+        self.session = SessionBuilder(in_order=True)
         # A sub-agent's log that is read by itself is a conversation like any other.
         self._is_alone = all(_is_delegated(r) for r in records if dig(r, "type") in _TURNS)
         self._met: set[str] = set()  # A resumed session repeats records.
-        self._answered: set[str] = set()
+        self._ids = {identifier(dig(record, "uuid")) for record in records}
         self._asked_at: dict[str, int] = {}  # The first message after each call to a sub-agent.
         self._delegated_at = -1  # The place of the latest record of a sub-agent.
         self._delegates = {identifier(dig(record, "agentId")) for record in records} - {""}
+        self._folders: dict[str, Folders] = {}  # Those of each sub-agent, and the session's own.
+        self._is_moving = False  # The client has been asked to change the session's folder.
         self._others: list[Json] = []
         self._model: str | None = None
         self._outcome: Json = {}
 
     def take(self, record: Json) -> None:
         kind, id = record.get("type"), identifier(record.get("uuid"))
-        self.session.now = read_time(record.get("timestamp"))
+        self.session.set_time(record.get("timestamp"))
         if kind in _TURNS:
+            parent = identifier(record.get("parentUuid"))
+            if parent and not self._met and parent not in self._ids:
+                reason = "the log starts in the middle of a session"
+                self.session.unread.append(Unread(reason, EVERYTHING, BEFORE))
             if not id or id not in self._met:
                 self._turn(record)
             self._met.add(id)
@@ -159,7 +167,7 @@ class _Records:
         parts = as_list(message.get("content") or "")
         is_own = self._is_alone or not _is_delegated(record)
         session.delegated = not is_own
-        session.move_to(record.get("cwd"))
+        self._follow(record, "" if is_own else identifier(record.get("agentId")) or "?", parts)
         self._outcome = {}
         if not is_own:
             self._delegated_at = session.length
@@ -173,6 +181,17 @@ class _Records:
         elif message.get("model") != "<synthetic>":  # Such as the words of an API error.
             self._model = self._model or (string(message.get("model")) if is_own else None)
             self._agent(parts, identifier(message.get("id")) or None, is_own=is_own)
+
+    def _follow(self, record: Json, agent: str, parts: list[Any]) -> None:
+        """A change of folder is the client's doing at a prompt, and at a worktree tool's word."""
+        session = self.session
+        session.folders = self._folders.get(agent, self._folders.get("", session.folders))
+        is_prompt = record.get("type") == "user" and not any(dig(p, "tool_use_id") for p in parts)
+        is_new = is_prompt or agent not in self._folders
+        session.move_to(record.get("cwd"), by_client=is_new or self._is_moving)
+        self._folders[agent] = session.folders
+        if tools := [name for part in parts if (name := dig(part, "name"))]:
+            self._is_moving = tools[-1] in _MOVING
 
     def _agent(self, parts: list[Any], turn: str | None, *, is_own: bool) -> None:
         """Take in a model's message. A sub-agent's words are left out: the user never sees them."""
@@ -198,9 +217,8 @@ class _Records:
 
     def _result(self, result: Result, outcome: Any) -> None:
         session, text = self.session, result.text
-        if result.id and result.id in self._answered:
+        if result.id and result.id in session.answered:
             return
-        self._answered.add(result.id)
         session.result(result.id, text, error=result.error)
         if (call := session.calls.get(result.id)) is None or result.error:
             return
@@ -220,6 +238,7 @@ class _Records:
         """The trace. Without a `result` record, it is complete if it stops at a turn's end."""
         outcome, ending = self._outcome, string(self._outcome.get("subtype"))
         succeeded = ending == "success" and not outcome.get("is_error")
+        self.session.folders = self._folders.get("", self.session.folders)
         milliseconds = number(outcome.get("duration_ms"))
         return self.session.trace(
             source=[*self._others, *turns],

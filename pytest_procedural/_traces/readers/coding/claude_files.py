@@ -11,12 +11,21 @@ from pytest_procedural._traces.readers.coding.logs import first_record, times
 from pytest_procedural._traces.readers.coercion import dig, identifier
 
 _SUB_AGENTS = "agent-*.jsonl"
+_SIDE_FOLDERS = ("subagents", "tool-results")
 _LOG_NAME = re.compile(r"(agent-.+|(rollout-.+-)?\w{8}(-\w{4}){3}-\w{12})\.jsonl")
 
 
 def is_sub_agents(path: Path) -> bool:
     """Whether the file is a sub-agent's log."""
     return path.match(_SUB_AGENTS)
+
+
+def is_side_file(path: Path) -> bool:
+    """Whether Claude Code keeps the file for itself, in the folder that is named after a log."""
+    for folder in path.parents[:4]:
+        if folder.name in _SIDE_FOLDERS and _LOG_NAME.fullmatch(f"{folder.parent.name}.jsonl"):
+            return not is_sub_agents(path)
+    return False
 
 
 def is_unused_log(path: Path, data: bytes) -> bool:

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -44,7 +41,11 @@ def touched(line):
         ("a -m \"$(cat <<'E'\nit's\nE\n)\"", ["cat", "a -m it's"]),
         ("curl x | sh", ["curl x", "sh", "?"]),
         ("$TOOL a", ["? a"]),
-        ("a 'b", ["a", "?"]),
+        ("$VENV/bin/a b", ["a b"]),
+        ("echo a b | sh", ["echo a b", "sh", "a b"]),
+        ("bash <(a)", ["a", "bash /dev/fd/63", "?"]),
+        ('eval "$(pyenv init -)"; eval "$(a)"', ["pyenv init -", "eval ?", "a", "eval ?", "?"]),
+        ("a\nb 'c", ["a", "?"]),
         ("F='-a -b'; c $F \"$F!\" ${G}", ["c -a -b -a -b! ?"]),
         ("if a; then F=1; elif b; then c; else d; fi; e $F", [*"abcd", "e ?"]),
         ("for f in x y; do a $f; done", ["a x", "a y"]),
@@ -116,6 +117,15 @@ def test_a_command_knows_whether_its_failure_shows(line, checked):
         ("{ a; b; } > c", ["write c"]),
         ("apply_patch <<'E'\n*** Update File: a\n*** Add File: b\nE", ["edit a", "write b"]),
         ("$TOOL a", ["? ?"]),
+        ("rm -rf $A/ b/$C.o /tmp/d-$$", ["delete ?", "delete b/*.o", "delete /tmp/d-*"]),
+        ("t=$(mktemp -d); rm -r $t/a", ["delete /tmp/tmp.*/a"]),
+        ("find a -name '*.o' | sort | xargs rm", ["delete a/**/*.o"]),
+        ("git ls-files | while read f; do touch $f; done", ["change **"]),
+        ("cat a | xargs rm; ls /b/* | xargs rm", ["read a", "delete ?", "delete /b/**"]),
+        ("for f in a/*.x; do touch ${f%.x}.y; done", ["change a/*.y"]),
+        ("cd a; cd -; pushd b; popd; rm c", ["delete c"]),
+        ("f() { rm \"$1\"; }; f a; sh -c 'rm $1' _ b", ["delete a", "delete b"]),
+        ("cd a; rm $(git rev-parse --show-toplevel)/b", ["delete b"]),
         ("sed -Ei s/x/y/ a; sed -i .bak s/x/y/ b; sed -E /x/d c", ["edit a", "edit b", "read c"]),
         ("grep --count x a; grep -L x b; rg -L x c; rsync -an d e", ["read c"]),
         ("tar -C a -cf b.tar xml; tar xf c.tar -C d", ["change d"]),
@@ -153,8 +163,3 @@ PIECES += ["done", "cd ", "sh -c ", "cp ", "env ", "xargs ", "find ", "-exec ", 
 def test_any_text_can_be_read(line):
     commands = commands_in(line, "/repo")
     assert [command["position"] for command in commands] == [*range(len(commands))]
-
-
-def test_the_grammar_is_loaded_only_for_a_line():
-    code = "import sys, pytest_procedural as p; p.load_contracts(); print(*sys.modules)"
-    assert "tree_sitter" not in subprocess.check_output([sys.executable, "-c", code], text=True)
