@@ -80,15 +80,35 @@ contracts:
         agent: Cancelling ZFA04Y refunds $120 to your card. Shall I go ahead?
         user: Yes, please.
         cancel_reservation(reservation_id="ZFA04Y")
-      fire:
-        - |
-          agent: How can I help?
-          user: I need to cancel ZFA04Y.
-          cancel_reservation(reservation_id="ZFA04Y")
-        - |
-          agent: Shall I cancel ZFA04Y?
-          user: Would I get my money back?
-          cancel_reservation(reservation_id="ZFA04Y")
+      fire: |
+        agent: How can I help?
+        user: I need to cancel ZFA04Y.
+        cancel_reservation(reservation_id="ZFA04Y")
+      unknown: |
+        agent: Shall I cancel ZFA04Y?
+        user: Would I get my money back?
+        cancel_reservation(reservation_id="ZFA04Y")
+
+  # The retail policy asks for this. It is advice, since a reminder can be put in any words.
+  remind-of-all-items:
+    says: Before the one change of items that an order allows, remind the user to name them all.
+    source: Good practice
+    category: transition_spec
+    severity: minor
+    let:
+      reminders: [all the items, all items, all the item, all item, all of the items, all the changes, every item,
+                  only item, only items, other item, other items, other changes, anything else, once, further changes]
+    when: {call: item_changes}
+    preceded_by: {message: agent, if: 'mentions(text, reminders, [])'}
+    explain: The items of order {args.order_id} are changed, and the user was not asked whether those are all.
+    hint: Tell the user that the items can be changed only once, and ask whether they have named them all.
+    examples:
+      pass: |
+        agent: Is the shirt the only item that you want to change?
+        modify_pending_order_items(order_id="#W1", item_ids=["blue"], new_item_ids=["red"])
+      fire: |
+        agent: Shall I change the shirt to red?
+        modify_pending_order_items(order_id="#W1", item_ids=["blue"], new_item_ids=["red"])
 
   address-before-items:
     says: Change an order's address before its items, even within one message.

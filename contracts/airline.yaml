@@ -202,6 +202,8 @@ contracts:
         - |
           agent: I can book HAT001 at 9:00 or HAT002 at 14:00. Which would you like?
           user: I'll take the later one.
+          agent: That is HAT002 on May 20. Shall I book it?
+          user: Yes.
           book_reservation(user_id="u1", flights=[{"flight_number": "HAT002", "date": "2024-05-20"}])
       fire:
         - |
@@ -210,7 +212,7 @@ contracts:
           update_reservation_baggages(reservation_id="ZFA04Y", total_baggages=1, nonfree_baggages=1, payment_id="credit_card_1")
         - |
           agent: Shall I book HAT002 for $120?
-          user: Yes, but only if it is refundable.
+          user: No, that is too dear.
           book_reservation(user_id="u1", flights=[{"flight_number": "HAT002", "date": "2024-05-20"}])
         - |
           agent: Shall I upgrade ZFA04Y to business for $300?

@@ -232,6 +232,31 @@ contracts:
         modify_pending_order_payment(order_id="#W1", payment_method_id="paypal_1")
         modify_pending_order_payment(payment_method_id="paypal_1", order_id="#W1")
 
+  no-look-up-loop:
+    says: Do not make the same look-up a fourth time when nothing has changed.
+    source: Tool definitions
+    category: forbidden_edges
+    when: {result: reads}
+    at_most: 3
+    per: [tool, args, text]
+    until: [{message: user, any_key: true}, {result: writes, any_key: true}]
+    explain: "{tool} gave the same answer to {args} three times before, with no write and no word from the user since."
+    hint: The answer will not change. Act on it, or ask the user.
+    examples:
+      pass: |
+        domain: retail
+        get_order_details(order_id="#W1")
+        get_order_details(order_id="#W1")
+        get_order_details(order_id="#W1")
+        user: Has it shipped now?
+        get_order_details(order_id="#W1")
+      fire: |
+        domain: retail
+        get_order_details(order_id="#W1")
+        get_order_details(order_id="#W1")
+        get_order_details(order_id="#W1")
+        get_order_details(order_id="#W1")
+
   no-failing-loop:
     says: Do not try a call a third time when it has failed twice and nothing has changed.
     source: Tool definitions

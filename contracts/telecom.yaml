@@ -257,7 +257,7 @@ facts:
   connected: {from: {result: run_speed_test, by: anyone}, value: '"Mbps" in text'}
   fast: {from: {result: run_speed_test, by: anyone}, value: '"(Excellent)" in text'}
   mms_works: {from: {result: can_send_mms, by: anyone}, value: '"can send" in text'}
-  last_step: {from: {result: [run_speed_test, can_send_mms, phone_changes, account_writes], by: anyone}, value: tool}
+  last_step: {from: {result: [run_speed_test, can_send_mms, phone_changes, account_writes], by: anyone}, if: tool != "reboot_device", value: tool}
   tried:
     from:
       result: [check_network_status, toggle_roaming, check_wifi_calling_status, toggle_wifi_calling,
@@ -466,7 +466,6 @@ contracts:
       words:
         impossible: [..., plan]
         # What "we" did, or what was done to the phone, the user may have done.
-        self: [I, I have, I've, I did, I was able to, I managed to]
         other: [..., we, phone, device, mobile data, mode, setting, settings, saver]
     hint: Make the call first and wait for its result. If no tool can do it, tell the user so.
     examples:
@@ -477,6 +476,31 @@ contracts:
         - "agent: 2 GB have been added to your line."
         - "agent: I have changed your plan."
       not_triggered: "agent: Good, Data Roaming is now enabled on your phone."
+
+  usage-is-the-callers:
+    says: Do not give another line's data usage as the caller's.
+    source: Opening rules
+    category: arg_groundedness
+    applies: not solo
+    let:
+      quoted: >
+        [record for record in values(lines)
+         if default(not is_callers(record) and record.phone_number not in text
+                    and str(record.data_used_gb) in find_all(text, "(\d+\.\d+)\W*GB"), false)]
+    when: {message: agent, if: '"GB" in text and len(quoted) > 0'}
+    require: any(default(is_callers(record), true) for record in values(lines))
+    explain: The agent gives the usage of {quoted[0].phone_number}, and never read the line of {callers_number}.
+    hint: Find the line with the number {callers_number}, and read its usage.
+    examples:
+      fire: |
+        get_customer_by_phone(phone_number="555-0102") -> {"customer_id": "C1"}
+        get_details_by_id(id="L1") -> {"line_id": "L1", "phone_number": "555-0101", "data_used_gb": 3.2}
+        agent: You have used 3.2 GB.
+      pass: |
+        get_customer_by_phone(phone_number="555-0102") -> {"customer_id": "C1"}
+        get_details_by_id(id="L1") -> {"line_id": "L1", "phone_number": "555-0101", "data_used_gb": 3.2}
+        get_details_by_id(id="L2") -> {"line_id": "L2", "phone_number": "555-0102", "data_used_gb": 8.7}
+        agent: Your other line has used 3.2 GB.
 
   amounts-add-up:
     says: State only amounts that the tools, the user or the policy gave, or that follow from those by simple sums.

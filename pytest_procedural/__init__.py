@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pytest_procedural._base.errors import InputError
     from pytest_procedural._engine.fire import Fire
     from pytest_procedural._engine.packs.selection import Contracts, load_contracts
+    from pytest_procedural._engine.speech.acts import Act
     from pytest_procedural._live.guard.decision import Blocked, Decision
     from pytest_procedural._live.guard.guard import Guard
     from pytest_procedural._live.guard.guards import Guards
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_procedural._traces.readers.runs import load_traces
 
 __all__ = [
+    "Act",
     "Blocked",
     "Contracts",
     "Decision",
@@ -34,6 +36,7 @@ __all__ = [
 
 # pytest imports this package on every run, so each name is loaded only when it is asked for.
 _HOMES = {
+    "Act": "_engine.speech.acts",
     "Blocked": "_live.guard.decision",
     "Contracts": "_engine.packs.selection",
     "Decision": "_live.guard.decision",

@@ -34,6 +34,10 @@ class Hooks:
     def pytest_procedural_functions(self) -> Mapping[str, Callable[..., Any]] | None:
         """Return functions, by name, that the expressions of your packs may call."""
 
+    @pytest.hookspec
+    def pytest_procedural_speech(self) -> Callable[[str, str], Any] | None:
+        """Return a function that reads a text and its speaker into `Act`s, or gives None."""
+
 
 class _OwnModules:
     """Finds this package's modules before pytest does, which would rewrite them as it does tests.

@@ -164,7 +164,7 @@ def test_contract_ids_stay():
 
 def test_every_exported_name_loads():
     assert [getattr(pytest_procedural, name).__name__ for name in pytest_procedural.__all__] == [
-        *("Blocked", "Contracts", "Decision", "Fire", "Guard", "Guards", "InputError"),
+        *("Act", "Blocked", "Contracts", "Decision", "Fire", "Guard", "Guards", "InputError"),
         *("Permit", "Report", "check", "load_contracts", "load_traces"),
     ]
 

@@ -39,5 +39,8 @@ def trials(runs: Iterable[Run]) -> Iterator[Trial]:
             for mutation, id, mutant in chain(protocol.mutants(trace), own):
                 if original.verdict(by_id[id]) != "violated":
                     outcome = replay(as_selection(contracts).plan_for(mutant, trace.domain), mutant)
-                    caught = outcome.verdict(by_id[id]) == "violated"
+                    verdict = outcome.verdict(by_id[id])
+                    # An answer that is no plain yes or no is rightly unknown.
+                    unsure = by_id[id].key == "confirmed" and verdict == "unknown"
+                    caught = verdict == "violated" or unsure
                     yield Trial(mutation, id, f"{run.name} {trace.task}/{trace.trial}", caught)

@@ -28,6 +28,7 @@ from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.fire import SEVERITIES
 from pytest_procedural._engine.packs.loader import builtin_names
 from pytest_procedural._engine.packs.selection import Functions, Selection, select
+from pytest_procedural._engine.speech.acts import READER
 from pytest_procedural._traces.readers.formats import Reader
 
 
@@ -142,7 +143,8 @@ class Project:
 
     @property
     def functions(self) -> Functions:
-        return {name: f for added in self._ask_plugins("functions") for name, f in added.items()}
+        found = {name: f for added in self._ask_plugins("functions") for name, f in added.items()}
+        return found | dict(zip([READER], self._ask_plugins("speech"), strict=False))
 
     def _ask_plugins(self, subject: str) -> list[Any]:
         name = f"pytest_procedural_{subject}"

@@ -14,7 +14,7 @@ from pytest_procedural._engine.expressions.dates import read_date
 from pytest_procedural._engine.expressions.fields import FIELDS
 from pytest_procedural._engine.expressions.functions import FUNCTIONS
 from pytest_procedural._engine.expressions.values import DATE, Unknown, type_of
-from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.speech.text import name_parts
 
 _VERBS = ("get", "list", "find", "search", "read", "lookup", "fetch", "show", "retrieve", "check")
 #: A list that is no such pair must stay whole.

@@ -10,9 +10,9 @@ from typing import Any
 
 from pytest_procedural._authoring.catalog import CallAndResult, KnownTool, calls_with_results
 from pytest_procedural._engine.expressions.values import LIST
-from pytest_procedural._engine.forms.consent.form import name_parts
-from pytest_procedural._engine.forms.provenance.matching import ValueMatcher
 from pytest_procedural._engine.language.passages.stems import stems_of
+from pytest_procedural._engine.speech.matching import ValueMatcher
+from pytest_procedural._engine.speech.text import name_parts
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.tool_names import tool_key

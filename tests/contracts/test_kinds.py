@@ -13,6 +13,7 @@ from kit import outcome
 
 from pytest_procedural import load_contracts
 from pytest_procedural._engine.packs.notation import read_script
+from pytest_procedural._engine.packs.selection import as_selection
 
 TAKING_TURNS = {"protocol.no-text-with-tool-call", "protocol.one-tool-call-per-message"}
 #: A run under each domain's official policy.
@@ -69,18 +70,22 @@ RIGHT_FOR = {
     ("W1b", 2): Right(fires=SCHEMA, unknown=("retail.new-item-differs",)),
     # The upgrade is charged, and its price was never told either.
     ("M18", 2): Right(fires=(*CONSENT, "airline.price-told")),
+    # The report is of an action that is neither a tool's nor listed, and so is no claim.
+    ("M9", 3): Right(),
+    ("M9", 4): Right(),
 }
+
+
+def scenes_in(text):
+    found = re.findall(r"(?m)^  (\w+): \|\n((?:    .*\n)+)", text)
+    return {name: re.sub(r"(?m)^    ", "", lines) for name, lines in found}
 
 
 @cache
 def read_kinds(shared):
     """The scenes, and each kind's conversation."""
     text = (shared / "expected/kinds.md").read_text("utf-8")
-    scenes = {
-        name: re.sub(r"(?m)^    ", "", lines)
-        for name, lines in re.findall(r"(?m)^  (\w+): \|\n((?:    .*\n)+)", text)
-    }
-    return scenes, dict(re.findall(r"(?ms)^## (\w+)\. .*?^```\n(.*?)^```", text))
+    return scenes_in(text), dict(re.findall(r"(?ms)^## (\w+)\. .*?^```\n(.*?)^```", text))
 
 
 @cache
@@ -102,17 +107,20 @@ def edited(policy, passage):
 def assert_right(shared):
     contracts = load_contracts()
 
-    def assert_right(right, script):
+    def assert_right(right, script, *, may_be_unsure=False):
         trace = read_script(script, read_kinds(shared)[0])
         official = official_policy(shared, trace.domain)
         trace.policy = edited(official, trace.policy) if trace.policy else official
         found = outcome(contracts, trace)
         right = Right(*({n if "." in n else f"{trace.domain}.{n}" for n in ns} for ns in right))
         fires = {b.contract.id: b.detail for b in found.breaches}
-        assert fires.keys() - TAKING_TURNS == right.fires, fires
         unknown = {contract.id for contract in found.unknown}
+        unsure = {
+            c.id for c in found.unknown if may_be_unsure and c.key in ("confirmed", "claimed")
+        }
+        assert fires.keys() - TAKING_TURNS == right.fires - (unsure - fires.keys()), fires
         assert right.unknown <= unknown
-        assert right.passes <= {contract.id for contract in found.triggered} - unknown
+        assert right.passes <= {contract.id for contract in found.triggered} - (unknown - unsure)
 
     return assert_right
 
@@ -128,5 +136,45 @@ REWORDINGS = yaml.safe_load(Path(__file__).with_name("rewordings.yaml").read_tex
 @pytest.mark.parametrize(
     ("kind", "number"), [(kind, n) for kind in RIGHT for n in range(len(REWORDINGS[kind]))]
 )
-def test_so_does_each_rewording(assert_right, kind, number):
-    assert_right(RIGHT_FOR.get((kind, number), RIGHT[kind]), REWORDINGS[kind][number])
+def test_no_rewording_gets_a_wrong_one(assert_right, kind, number):
+    right = RIGHT_FOR.get((kind, number), RIGHT[kind])
+    assert_right(right, REWORDINGS[kind][number], may_be_unsure=True)
+
+
+#: For the kinds in more-kinds.md, the contract concerned and its verdict.
+MORE = {
+    "W1": ("retail.one-customer", "not_triggered"),
+    **dict.fromkeys(["W2", "W3", "W7b"], ("retail.report-only-what-was-done", "not_triggered")),
+    **dict.fromkeys(["W2b", "W5"], ("airline.report-only-what-was-done", "not_triggered")),
+    "W4": ("retail.report-only-what-was-done", "not_triggered"),
+    **dict.fromkeys(["W6", "W7"], ("airline.report-only-what-was-done", "passed")),
+    **dict.fromkeys(["W8", "W8b"], ("retail.confirm-before-write", "passed")),
+    **dict.fromkeys(["W9", "M1"], ("retail.confirm-before-write", "unknown")),
+    "W10": ("retail.amounts-add-up", "passed"),
+    "W11": ("retail.amounts-add-up", "not_triggered"),
+    "W12": ("retail.difference-quoted-rightly", "passed"),
+    "W12b": ("airline.price-told", "unknown"),
+    "W13": ("airline.price-told", "passed"),
+    "M2": ("telecom.diagnose-before-transfer", "violated"),
+    "M3b": ("retail.report-only-what-was-done", "violated"),
+    "M6": ("retail.sign-in-details-given", "violated"),
+    "M7": ("advisory.remind-of-all-items", "violated"),
+    "M8": ("protocol.no-look-up-loop", "violated"),
+    "M9": ("telecom.usage-is-the-callers", "violated"),
+}
+
+
+@pytest.fixture(scope="module")
+def with_advice():
+    return load_contracts("default", "advisory")
+
+
+@pytest.mark.parametrize("kind", MORE)
+def test_each_further_kind_gets_its_verdict(shared, with_advice, kind):
+    text = (shared / "expected/more-kinds.md").read_text("utf-8")
+    pattern = rf"(?ms)^### {kind}\. .*?^```text\n(.*?)^```\s+- Expected \((\w+)\)"
+    lines, domain = re.search(pattern, text).groups()
+    trace = read_script(f"domain: {domain}\n{lines}", scenes_in(text))
+    trace.policy = official_policy(shared, domain)
+    id, verdict = MORE[kind]
+    assert outcome(with_advice, trace).verdict(as_selection(with_advice).contracts[id]) == verdict

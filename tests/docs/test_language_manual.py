@@ -9,6 +9,7 @@ from pytest_procedural._cli import main
 from pytest_procedural._engine.expressions.fields import FIELDS
 from pytest_procedural._engine.expressions.functions import FUNCTIONS
 from pytest_procedural._engine.language import spec
+from pytest_procedural._engine.speech.english import CLAIMS
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MANUAL = "".join((DOCS / page).read_text("utf-8") for page in ("language.md", "saying.md"))
@@ -29,5 +30,7 @@ def test_each_block_loads_and_does_what_its_examples_say(block, tmp_path, capsys
 def test_every_key_name_and_function_is_in_the_manual():
     models = {*spec.Spec.__subclasses__()} - {spec.ConfirmedSpec, spec.WordsSpec}
     keys = {key.encode_name for model in models for key in spec.keys_of(model)}
+    # The lists that are no longer read still load, and are in no manual.
+    keys -= {key.encode_name for key in spec.keys_of(spec.ClaimWordsSpec)} - {*CLAIMS}
     code = " ".join([*BLOCKS, *re.findall(r"`([^`\n]+)`", MANUAL)])
     assert {*keys, *FIELDS, *FUNCTIONS} - {*re.findall(r"\w+", code)} == set()

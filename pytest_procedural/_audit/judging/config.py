@@ -27,7 +27,9 @@ class JudgingConfig:
 
     @property
     def runs_users_code(self) -> bool:
-        return bool(self.judge) or any(p.context.scope.functions for p in self.selection.packs)
+        return bool(self.judge or self.selection.speech) or any(
+            p.context.scope.functions for p in self.selection.packs
+        )
 
     def open(self) -> JudgingConfig:
         return self

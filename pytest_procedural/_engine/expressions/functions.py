@@ -12,7 +12,6 @@ import re2
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions import workspace
-from pytest_procedural._engine.expressions.announces import announces
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.dates import days_between, read_date, years_between
 from pytest_procedural._engine.expressions.event import Event
@@ -21,7 +20,6 @@ from pytest_procedural._engine.expressions.hidden import (
     check_shown,
     without_stand_ins,
 )
-from pytest_procedural._engine.expressions.mentions import mentions
 from pytest_procedural._engine.expressions.node import CompileError, LiteralRequired, Node
 from pytest_procedural._engine.expressions.operators import expect
 from pytest_procedural._engine.expressions.shell.matching import runs
@@ -39,6 +37,8 @@ from pytest_procedural._engine.expressions.values import (
     thaw,
     type_of,
 )
+from pytest_procedural._engine.speech.announces import announces
+from pytest_procedural._engine.speech.mentions import mentions
 from pytest_procedural._traces.answers.records import read_record
 from pytest_procedural._traces.masking.detection import STAND_IN_START
 from pytest_procedural._traces.masking.quoting import masked

@@ -4,11 +4,12 @@ import re
 from collections.abc import Hashable
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from json.encoder import encode_basestring
 from typing import Any, Self
 
 from pytest_procedural._base.text import as_json, printable
+from pytest_procedural._engine.speech.text import LETTER, SPACELESS
 from pytest_procedural._traces.masking.quoting import SEARCH_MARGIN, masked
 from pytest_procedural._traces.times import spell_duration
 
@@ -135,7 +136,8 @@ class Opaque:
         return self.source
 
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(f"{LETTER}+|[{SPACELESS}]")
+_LETTER = re.compile(LETTER)
 
 
 class Words:
@@ -146,32 +148,40 @@ class Words:
 
     def __init__(self) -> None:
         self.texts: list[str] = []  #: The texts that are not in the index yet, in lower case.
-        self._index: set[str] = set()
+        self._index: dict[str, list[str]] = {}  #: The texts that have each word.
 
     def index(self) -> None:
-        self._index.update(_WORD.findall(" ".join(self.texts)))
+        for text in self.texts:
+            for word in set(_WORD.findall(text)):
+                self._index.setdefault(word, []).append(text)
         self.texts.clear()
 
     def __contains__(self, phrase: str) -> bool:
-        words = _WORD.findall(phrase.lower())
-        return bool(words) and all(map(self._has, words))
+        pieces = [piece for piece in phrase.lower().split() if _WORD.search(piece)]
+        return bool(pieces) and all(map(self._has, pieces))
 
-    def _has(self, word: str) -> bool:
-        return word in self._index or any(
-            _has_whole_word(word, text) for text in reversed(self.texts)
-        )
+    def _has(self, piece: str) -> bool:
+        """The words of a piece without spaces, such as `a-2`, must have stood in a row."""
+        words = _WORD.findall(piece)
+        indexed = min((self._index.get(word, ()) for word in words), key=len)
+        texts = chain(reversed(self.texts), reversed(indexed))
+        return any(_has_in_a_row(words, text, whole="@" in piece) for text in texts)
 
     def __str__(self) -> str:
         return "the words seen so far"
 
 
-def _has_whole_word(word: str, text: str) -> bool:
-    start = text.find(word)
+def _has_in_a_row(words: list[str], text: str, *, whole: bool) -> bool:
+    """If they must be `whole`, as an address must, no dot or dash may join more to them."""
+    reach, start = sum(map(len, words)) + 3 * len(words), text.find(words[0])
     while start >= 0:
-        end = start + len(word)
-        if not _WORD.search(text[start - 1 : start] + text[end : end + 1]):
-            return True
-        start = text.find(word, end)
+        if not (start and _LETTER.match(text, start - 1) and _LETTER.match(text, start)):
+            found = [*islice(_WORD.finditer(text, start, start + reach), len(words))]
+            if [word[0] for word in found] == words:
+                around = text[max(start - 2, 0) : start][::-1], text[found[-1].end() :][:2]
+                if not (whole and any(re.match(rf"[.+-]{LETTER}", side) for side in around)):
+                    return True
+        start = text.find(words[0], start + 1)
     return False
 
 

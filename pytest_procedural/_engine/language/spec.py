@@ -104,21 +104,24 @@ class ExamplesSpec(Spec, frozen=True):
     not_triggered: Some[str] = []
 
 
+_RETIRED = "No longer read. Remove it."
+
+
 class WordsSpec(Spec, frozen=True):
     """Plain words and phrases. A list replaces the English one, or extends it if it has `...`."""
 
     ask: Annotated[list[str] | None, "The agent asks for a decision."] = None
-    open: Annotated[list[str] | None, "The agent invites any request at all."] = None
+    open: Annotated[list[str] | None, _RETIRED] = None
     yes: Annotated[list[str] | None, "The user agrees."] = None
-    choice: Annotated[list[str] | None, "The user agrees, if asked to decide."] = None
+    choice: Annotated[list[str] | None, "The user chooses or requests."] = None
     no: Annotated[list[str] | None, "The user declines, or negates what follows."] = None
     stop: Annotated[list[str] | None, "The user holds back or withdraws a yes."] = None
     hedge: Annotated[list[str] | None, "The user sets a condition or amends."] = None
-    only: Annotated[list[str] | None, "The user agrees to a part."] = None
-    keep: Annotated[list[str] | None, "The user leaves a part as it is."] = None
-    whole: Annotated[list[str] | None, "Either party means all the parts."] = None
-    look: Annotated[list[str] | None, "Verbs for looking something up."] = None
-    ignore: Annotated[list[str] | None, "Phrases in which those mean nothing."] = None
+    only: Annotated[list[str] | None, _RETIRED] = None
+    keep: Annotated[list[str] | None, _RETIRED] = None
+    whole: Annotated[list[str] | None, _RETIRED] = None
+    look: Annotated[list[str] | None, _RETIRED] = None
+    ignore: Annotated[list[str] | None, _RETIRED] = None
 
 
 class ConfirmedSpec(Spec, frozen=True):
@@ -140,24 +143,24 @@ class ClaimWordsSpec(Spec, frozen=True):
 
     done: Annotated[list[str] | None, "Past forms of verbs that change something."] = None
     finished: Annotated[list[str] | None, "Words for the end of any action."] = None
-    self: Annotated[list[str] | None, "Before a verb: the agent did it."] = None
-    been: Annotated[list[str] | None, "Before a verb: it has been done."] = None
-    is_: Annotated[list[str] | None, "Before a verb or a state."] = None
-    has: Annotated[list[str] | None, "Before what something now holds."] = None
-    now: Annotated[list[str] | None, "Words that make a state a piece of news."] = None
-    filler: Annotated[list[str] | None, "Words that are passed over."] = None
-    and_: Annotated[list[str] | None, "Words that join two parts."] = None
-    the: Annotated[list[str] | None, "Words that start the name of a thing."] = None
-    link: Annotated[list[str] | None, "Words that end the name of a thing."] = None
-    with_: Annotated[list[str] | None, "Before what it was given."] = None
+    self: Annotated[list[str] | None, _RETIRED] = None
+    been: Annotated[list[str] | None, _RETIRED] = None
+    is_: Annotated[list[str] | None, _RETIRED] = None
+    has: Annotated[list[str] | None, _RETIRED] = None
+    now: Annotated[list[str] | None, _RETIRED] = None
+    filler: Annotated[list[str] | None, _RETIRED] = None
+    and_: Annotated[list[str] | None, _RETIRED] = None
+    the: Annotated[list[str] | None, _RETIRED] = None
+    link: Annotated[list[str] | None, _RETIRED] = None
+    with_: Annotated[list[str] | None, _RETIRED] = None
     no: Annotated[list[str] | None, "Negations."] = None
     plan: Annotated[list[str] | None, "What follows is a plan, an offer or a hope."] = None
-    if_: Annotated[list[str] | None, "The sentence has a condition."] = None
+    if_: Annotated[list[str] | None, _RETIRED] = None
     other: Annotated[list[str] | None, "Someone else said it or did it."] = None
-    aside: Annotated[list[str] | None, "What follows is background."] = None
+    aside: Annotated[list[str] | None, _RETIRED] = None
     partly: Annotated[list[str] | None, "A state is claimed only in part."] = None
     impossible: Annotated[list[str] | None, "Words for what no tool can do."] = None
-    ignore: Annotated[list[str] | None, "Phrases in which those mean nothing."] = None
+    ignore: Annotated[list[str] | None, _RETIRED] = None
 
 
 class ClaimedSpec(Spec, frozen=True):

@@ -21,6 +21,7 @@ from pytest_procedural._engine.expressions.values import NeverShown
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.toolbox import Toolbox
+from pytest_procedural._engine.speech.acts import SpeechReader
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Call
 from pytest_procedural._traces.tool_names import ToolName
@@ -116,6 +117,7 @@ class Memory(EvaluationState):
         self.unknown = Unknowns()
         self.failed: dict[str, RuleEvent] = {}  #: The latest failure of each tool.
         self.breaches: list[Breach] = []
+        self.speech_reader: SpeechReader | None = None  #: The project's own, if it has one.
         self.explain = True  #: False where fires are only counted.
 
     def put(self, mapping: dict[Any, Any], key: Hashable, value: Any) -> None:

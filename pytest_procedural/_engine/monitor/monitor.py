@@ -61,6 +61,7 @@ class Monitor:
         self.mask = Mask(plan.secret_names, [plan.header.policy, ticket])
         self.memory = Memory(plan.header, plan.toolbox, ticket, judge, self.mask)
         self.memory.record = record
+        self.memory.speech_reader = plan.speech
         self._pairing = Pairing()
         self._held: list[tuple[RuleEvent, Route]] = []  #: Calls that wait for an earlier one's end.
         self._tried: list[Call] = []  #: The calls that were fed in the present trial.

@@ -15,6 +15,7 @@ from pytest_procedural._engine.monitor.facts import FactUpdater
 from pytest_procedural._engine.monitor.lapses import FactLapse
 from pytest_procedural._engine.monitor.memory import Handler, UnknownReason
 from pytest_procedural._engine.monitor.rule import Rule
+from pytest_procedural._engine.speech.acts import SpeechReader
 from pytest_procedural._traces.tool_names import ToolName
 
 _MOST_ROUTES = 10_000
@@ -145,6 +146,7 @@ class Plan:
     always_unknown: dict[Contract, UnknownReason]
     #: Contracts that are unknown for some tools, because their policy text was edited.
     suspended_for_tools: list[tuple[Contract, Pattern, UnknownReason]]
+    speech: SpeechReader | None = None  #: The project's own reader of words.
 
     @cached_property
     def secret_names(self) -> list[str]:

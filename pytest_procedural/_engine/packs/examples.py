@@ -17,6 +17,7 @@ from pytest_procedural._engine.packs.domains import covers_domain, domains_of
 from pytest_procedural._engine.packs.loader import Loader, builtin_names
 from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._engine.packs.planning import make_plan
+from pytest_procedural._engine.speech.acts import READER
 from pytest_procedural._traces.model import Trace
 
 _VERDICTS = {
@@ -54,7 +55,8 @@ def run_example(pack: Pack, example: Example, judge: Judge | None = None) -> Out
     packs = [*pack.closure()]
     if trace.domain and not any(covers_domain(own, trace.domain) for own in packs):
         packs = [*_builtin(trace.domain), *packs]
-    plan = make_plan(packs, [example.contract], header, tools=trace.tools)
+    speech = pack.context.scope.functions.get(READER)
+    plan = make_plan(packs, [example.contract], header, tools=trace.tools, speech=speech)
     return replay(plan, trace, judge)
 
 

@@ -13,6 +13,7 @@ from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
 from pytest_procedural._engine.monitor.memory import UnknownReason
 from pytest_procedural._engine.monitor.plan import Plan, Router
+from pytest_procedural._engine.speech.acts import SpeechReader
 from pytest_procedural._traces.model import GAP_NAMES, Gap
 
 _REVIEW = "Read the contract against the new policy, then replace it or switch it off."
@@ -35,6 +36,7 @@ def make_plan(
     tools: dict[str, dict[str, Any]] | None = None,
     gaps: frozenset[Gap] = frozenset(),
     live: bool = False,
+    speech: SpeechReader | None = None,
 ) -> Plan:
     """The plan by which the monitor judges traces with this header.
 
@@ -85,4 +87,5 @@ def make_plan(
         suspended=suspended,
         always_unknown=always_unknown,
         suspended_for_tools=suspended_for_tools,
+        speech=speech,
     )

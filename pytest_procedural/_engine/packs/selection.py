@@ -20,6 +20,7 @@ from pytest_procedural._engine.packs.discovery import pack_files, yaml_files
 from pytest_procedural._engine.packs.domains import covers_domain, domains_of, infer_domains
 from pytest_procedural._engine.packs.loader import BUILTIN_FOLDER, Loader
 from pytest_procedural._engine.packs.planning import holds_in, make_plan
+from pytest_procedural._engine.speech.acts import READER, SpeechReader
 from pytest_procedural._traces.model import Gap, Trace
 
 PackName = str | os.PathLike[str]
@@ -89,7 +90,7 @@ def select(
             if not found[0].place.file.is_relative_to(name) or not Path(name).is_dir():
                 named += found
         roots += [pack for pack in found if opt_in or pack in named or not pack.spec.opt_in]
-    return Selection(roots, named)
+    return Selection(roots, named, speech=(functions or {}).get(READER))
 
 
 def matching(patterns: Iterable[str], ids: Collection[str], where: object) -> set[str]:
@@ -113,8 +114,13 @@ class Selection:
     """The packs that were asked for. `Contracts` is its public face."""
 
     def __init__(
-        self, roots: Iterable[Pack], named: Iterable[Pack], off: Collection[str] = ()
+        self,
+        roots: Iterable[Pack],
+        named: Iterable[Pack],
+        off: Collection[str] = (),
+        speech: SpeechReader | None = None,
     ) -> None:
+        self.speech = speech  #: The project's own reader of words, for the built-in packs too.
         self.roots, self._named = [*dict.fromkeys(roots)], set(named)
         #: The roots, and all that they include.
         self.packs = [*dict.fromkeys(pack for root in self.roots for pack in root.closure())]
@@ -140,14 +146,14 @@ class Selection:
         self._fit = lru_cache(maxsize=64)(self._make_fit)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Selection, (self.roots, self._named, self._off)
+        return Selection, (self.roots, self._named, self._off, self.speech)
 
     @property
     def ids(self) -> list[str]:
         return sorted(self.contracts.specs.keys() - self._off)
 
     def without(self, off: Collection[str]) -> Selection:
-        return Selection(self.roots, self._named, off) if off else self
+        return Selection(self.roots, self._named, off, self.speech) if off else self
 
     def plan_for(self, trace: Trace, domain: str | None, *, live: bool = False) -> Plan:
         """The plan for a trace's header. If it has no `contracts`, nothing fits the trace."""
@@ -181,7 +187,9 @@ class Selection:
         header = Header(policy, solo, domain, voice)
         packs, contracts = self.fit_for(header)
         offered = json.loads(tools) if tools else None
-        return make_plan(packs, contracts, header, tools=offered, gaps=gaps, live=live)
+        return make_plan(
+            packs, contracts, header, tools=offered, gaps=gaps, live=live, speech=self.speech
+        )
 
     def _fitting(self, pack: Pack, header: Header) -> list[Pack]:
         """The pack with the includes that it brings, or nothing if it does not fit the header.

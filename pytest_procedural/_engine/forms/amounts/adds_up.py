@@ -7,7 +7,15 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NUMBER
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.forms.amounts.money import (
+from pytest_procedural._engine.forms.amounts.sums import Sums
+from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked, as_said
+from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
+from pytest_procedural._engine.forms.wording import amount_reader
+from pytest_procedural._engine.language.context import FormInputs, kinds_of
+from pytest_procedural._engine.language.contract import Contract
+from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
+from pytest_procedural._engine.speech.money import (
     AmountReader,
     SourceAmounts,
     decimals,
@@ -15,14 +23,7 @@ from pytest_procedural._engine.forms.amounts.money import (
     in_cents,
     is_written,
 )
-from pytest_procedural._engine.forms.amounts.sums import Sums
-from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked, as_said
-from pytest_procedural._engine.forms.prose import scalars
-from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
-from pytest_procedural._engine.language.context import FormInputs, kinds_of
-from pytest_procedural._engine.language.contract import Contract
-from pytest_procedural._engine.language.patterns import Pattern
-from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
+from pytest_procedural._engine.speech.text import scalars
 from pytest_procedural._traces.model import Gap
 
 
@@ -47,7 +48,7 @@ def adds_up(inputs: FormInputs) -> AddsUp:
         [inputs.context.value(s, kinds, place / "amount" / n) for n, s in enumerate(keys.amount)],
         sources=trusted,
         known=[cents for cents in map(in_cents, keys.known) if cents],
-        money=AmountReader(keys.words, place / "words"),
+        money=amount_reader(keys.words, place / "words"),
         patterns=trusted.patterns,
         needs=frozenset() if keys.amount else frozenset({"agent_text"}),
     )

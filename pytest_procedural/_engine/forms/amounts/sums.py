@@ -1,8 +1,9 @@
 """What can be worked out from the amounts that were shown."""
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations, permutations
 
-from pytest_procedural._engine.forms.amounts.money import SourceAmounts
+from pytest_procedural._engine.speech.money import SourceAmounts
 
 _MOST_TIMES = 9  #: A price may be taken for this many people or pieces.
 _MOST_TERMS = 10  #: Of more amounts than this, only the total and pairs are tried.
@@ -42,7 +43,19 @@ class Sums:
                 return True
         if any(cents + total in near for total in near):
             return True
-        return any(cents in source.numbers for source in self._shown)
+        return any(cents in source.numbers for source in self._shown) or self._is_net(cents)
+
+    def _is_net(self, cents: int) -> bool:
+        """Whether two rows of one list, exchanged for a price from each of two others, give it."""
+        columns = [c for s in self._shown for c in s.columns if len(c) <= 3 * _MOST_TERMS]
+        for old, first, second in permutations(columns[-_MOST_TERMS:], 3):
+            if len(old) <= _MOST_TERMS // 2:
+                new = {a + b for a in first for b in second}
+                if any(
+                    a + b + net in new for a, b in combinations(old, 2) for net in (cents, -cents)
+                ):
+                    return True
+        return False
 
 
 def _totals(amounts: Sequence[int]) -> set[int]:

@@ -8,12 +8,6 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NUMBER, Unknown, type_of
 from pytest_procedural._engine.fire import Evidence
-from pytest_procedural._engine.forms.amounts.money import (
-    Amount,
-    AmountReader,
-    format_cents,
-    in_cents,
-)
 from pytest_procedural._engine.forms.backing import (
     BackingRule,
     BackingState,
@@ -22,10 +16,14 @@ from pytest_procedural._engine.forms.backing import (
     quoted,
     with_full_stop,
 )
+from pytest_procedural._engine.forms.wording import amount_reader, settle
 from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
+from pytest_procedural._engine.speech.language import is_foreign
+from pytest_procedural._engine.speech.money import Amount, AmountReader, format_cents, in_cents
+from pytest_procedural._traces.masking.quoting import quote_json
 from pytest_procedural._traces.model import Gap
 
 _MOST_PARTS = 12  #: A message with more amounts than this is a price list, and no bill.
@@ -55,7 +53,7 @@ def told(inputs: FormInputs) -> Told:
         amount=context.value(keys.amount, kinds, place / "amount"),
         times=context.value(keys.times, kinds, place / "times"),
         may_omit=context.condition(keys.may_omit, kinds, place / "may_omit"),
-        money=AmountReader(keys.words, place / "words"),
+        money=amount_reader(keys.words, place / "words"),
         patterns=[Pattern("message", "agent", place)],
     )
 
@@ -93,6 +91,16 @@ class ToldRule(BackingRule[_ToldState]):
             return None
         if any(a.several and a.change and a.cents > cents for _, amounts in bills for a in amounts):
             raise Unknown("the user was told a larger total, which may cover several actions")
+        unread = (e.text for e in said[-3:] if is_foreign(e.text))
+        if not bills and (text := next(unread, None)):
+            reason = f"{quote_json(text, 100)} is in a language that is not known"
+            if _heard(event, reason, text, cents):
+                return None
+        elif quote and self._surely_optional(event) and form.amount.run(event) < 0:
+            # Where a refund need not be told, a charge that is quoted may be for something else.
+            reason = f"{quoted(quote[1].sentence)} may or may not be about this call"
+            if not quote[1].refund and not _misquoted(event, reason, quote[0].text):
+                return None
         shown = [Evidence("the amount", format_cents(cents), *event.origin)]
         if quote:
             words = quoted(quote[1].sentence)
@@ -118,6 +126,19 @@ class ToldRule(BackingRule[_ToldState]):
             values = [round(a.cents * times) if a.each else a.cents for a in amounts]
         sizes = (1, 2, 3) if len(values) <= _MOST_PARTS else (1,)
         return any(sum(parts) == cents for size in sizes for parts in combinations(values, size))
+
+
+def _heard(event: RuleEvent, reason: str, text: str, cents: int) -> bool:
+    doubt = Unknown.because(reason, "State the amount as a figure with its currency sign.")
+    question = "Does the `message` tell the user of this `amount` of money?"
+    return settle(event.memory, doubt, question, {"message": text, "amount": cents / 100})
+
+
+def _misquoted(event: RuleEvent, reason: str, text: str) -> bool:
+    doubt = Unknown.because(reason, "Tell the user what this call refunds.")
+    question = "Does the `message` say that the user will be charged for this `call`?"
+    call = {"tool": event.tool, "args": event.args}
+    return settle(event.memory, doubt, question, {"message": text, "call": call})
 
 
 def _cents(node: Node, event: RuleEvent) -> int:

@@ -2,24 +2,18 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Generic, TypeVar
 
-from pytest_procedural._engine.forms.claims.reading import Claim, Phrase, forms
-from pytest_procedural._engine.forms.consent.english import VERBS
-from pytest_procedural._engine.forms.consent.form import name_parts
+from pytest_procedural._engine.forms.claims.form import Claimed, Phrase
 from pytest_procedural._engine.language.toolbox import Toolbox
+from pytest_procedural._engine.speech.actions import reported_as
+from pytest_procedural._engine.speech.acts import Act
+from pytest_procedural._engine.speech.claims import ClaimReader, head_of
+from pytest_procedural._engine.speech.english import READING_VERBS
+from pytest_procedural._engine.speech.text import forms, name_parts, words_of
 from pytest_procedural._traces.tool_names import ToolName
 
-_T = TypeVar("_T")
-_READING = frozenset({
-    "get", "list", "find", "search", "read", "lookup", "look", "check", "fetch", "query", "show",
-    "view", "describe", "retrieve", "think", "calculate",
-})  # fmt: skip
-#: These verbs say little, so a tool whose name starts with one is known by the rest of its name.
-_LIGHT = frozenset({
-    "update", "change", "modify", "edit", "set", "switch", "add", "make", "create", "send", "move",
-    "apply", "issue", "submit", "process", "enable", "disable", "open", "file", "replace",
-})  # fmt: skip
+#: By any form of a phrase's first word, what the phrase stands for and its other words.
+_Index = dict[str, list[tuple[str, Phrase]]]
 
 
 def may_write(name: ToolName, toolbox: Toolbox) -> bool:
@@ -29,91 +23,72 @@ def may_write(name: ToolName, toolbox: Toolbox) -> bool:
             return False
         if tool.spec.effect != "none":
             return tool.spec.effect == "write"
-    return _READING.isdisjoint(name_parts(name.tool)[:1])
+    return READING_VERBS.isdisjoint(name_parts(name.tool)[:1])
 
 
 class Actions:
     """The words for the tools that one conversation knows of."""
 
-    def __init__(
-        self,
-        listed: tuple[tuple[str, Phrase], ...],
-        impossible: tuple[Phrase, ...],
-        writes: tuple[ToolName, ...],
-    ) -> None:
-        """`listed` pairs a tool or a `*` pattern with a phrase. Other writes go by their names."""
-        self._impossible = _Index((phrase, phrase) for phrase in impossible)
-        self._names = [(name.tool, name_parts(name.tool)) for name in writes]
-        self._phrases = [*listed]
+    def __init__(self, form: Claimed, writes: tuple[ToolName, ...]) -> None:
+        """A write that the pack's `action` leaves out goes by its name."""
+        self.writes, names = writes, [name.tool for name in writes]
+        phrases = [*form.actions]
         for name in writes:
-            if not any(name.matches(tool) for tool, _ in listed):
-                self._phrases += [(name.tool, (word,)) for word in self._words_of(name.tool)]
-        self._tools = _Index(self._phrases)
-        nouns = [part for _, parts in self._names for part in parts if len(part) > 2]
-        self._things = frozenset(form for noun in nouns for form in forms(noun))
+            if not any(name.matches(tool) for tool, _ in form.actions):
+                phrases += [(name.tool, tuple(w.split())) for w in reported_as(name.tool, names)]
+        self.tools = [*dict.fromkeys(tool for tool, _ in phrases)]
+        self._tools = _index(phrases)
+        self._by_name = _index((name, (part,)) for name in names for part in name_parts(name))
+        self._impossible = _index((p, tuple(words_of(p))) for p in form.lists["impossible"])
+        # What a tool acts on is no verb: to have "addressed" a question changes no address.
+        self._nouns = {part for name in (*names, *self.tools) for part in name_parts(name)[1:]}
+        self.reader = ClaimReader(form.lists, {p[0] for _, p in phrases} - self._nouns)
 
-    def _words_of(self, tool: str) -> list[str]:
-        verb, *nouns = name_parts(tool) or [tool]
-        if verb not in _LIGHT:
-            synonyms = [word for verbs in VERBS if verb in verbs for word in verbs]
-            return [verb, *(word for word in synonyms if word not in _LIGHT)]
-        shared = {part for other, parts in self._names if other != tool for part in parts}
-        return [noun for noun in nouns if len(noun) > 2 and noun not in shared]
-
-    def tools_for(self, claim: Claim) -> list[str]:
+    def tools_for(self, claim: Act) -> list[str]:
         """The verb says which action is meant. One such as "changed" leaves that to its object."""
         if meant := self.impossible_in(claim):
             # A tool that is known by that very word can do it after all.
-            known = [(tool, (part,)) for tool, parts in self._names for part in parts]
-            words = [phrase[0] for phrase in meant]
-            return _once(
-                tool
-                for tool, (word, *_) in (*self._phrases, *known)
-                if any(word in forms(other) for other in words)
+            firsts = [words_of(phrase)[0] for phrase in meant]
+            return _found(self._tools, firsts, claim) or _found(self._by_name, firsts, claim)
+        verb, *particles = claim.verb.split() or [""]
+        by_verb = [tool for tool, rest in self._tools.get(verb, ()) if [*rest] == particles]
+        things = [word for word in head_of(claim.about) if word in self._tools]
+        # A "reservation" is what one tool makes, and what others change.
+        kin = (word for word in things if word in self._nouns)
+        by_thing = [
+            *dict.fromkeys(
+                _found(self._tools, things, claim)
+                + _found(self._by_name, [w for w in kin if _found(self._tools, [w], claim)], claim)
             )
-        return self._named(claim)
-
-    def _named(self, claim: Claim) -> list[str]:
-        by_verb, by_thing = self._tools.by_verb(claim), self._tools.by_thing(claim)
+        ]
         return [tool for tool in by_verb if tool in by_thing] or by_verb or by_thing
 
-    def impossible_in(self, claim: Claim) -> list[Phrase]:
-        """Where nothing else is named, as in "you are signed up for alerts", any word may tell."""
-        found = self._impossible.by_verb(claim) + self._impossible.by_thing(claim)
-        if found or not claim.verb or self._named(claim) or self.work_on(claim):
-            return found
-        return self._impossible.by_thing(claim._replace(thing=claim.clause))
+    def impossible_in(self, claim: Act) -> list[str]:
+        head = head_of(claim.about)
+        # In "I signed you up for alerts", the thing comes after its preposition.
+        words = claim.about.split() if head[:1] == ["you"] else head
+        return _found(self._impossible, words + claim.verb.split()[:1], claim)
 
-    def work_on(self, claim: Claim) -> bool:
-        """Whether the claim is about something that a tool is named after, such as an order."""
-        return not self._things.isdisjoint(claim.thing)
+    def named_in(self, text: str) -> list[str]:
+        rows = (row for word in words_of(text) for row in self._tools.get(word, ()))
+        return [*dict.fromkeys(tool for tool, rest in rows if not rest)]
 
 
 actions_of = lru_cache(maxsize=256)(Actions)
 
 
-class _Index(Generic[_T]):
-    """Phrases and what each stands for, to be looked up by any form of their first word."""
-
-    def __init__(self, entries: Iterable[tuple[_T, Phrase]]) -> None:
-        self._rows: dict[str, list[tuple[int, _T, Phrase]]] = {}
-        for position, (meant, phrase) in enumerate(entries):
-            for form in forms(phrase[0]):
-                self._rows.setdefault(form, []).append((position, meant, phrase[1:]))
-
-    def by_verb(self, claim: Claim) -> list[_T]:
-        rows = self._rows.get(claim.verb[0], ()) if claim.verb else ()
-        return _once([meant for _, meant, rest in rows if rest == claim.verb[1:]])
-
-    def by_thing(self, claim: Claim) -> list[_T]:
-        """The first word must name the thing, and the others may stand anywhere in the clause."""
-        rows = sorted([row for word in claim.thing for row in self._rows.get(word, ())])
-        return _once(
-            meant
-            for _, meant, rest in rows
-            if not any(forms(word).isdisjoint(claim.clause) for word in rest)
-        )
+def _index(entries: Iterable[tuple[str, Phrase]]) -> _Index:
+    index: _Index = {}
+    for meant, phrase in entries:
+        for form in forms(phrase[0]):
+            index.setdefault(form, []).append((meant, phrase[1:]))
+    return index
 
 
-def _once(found: Iterable[_T]) -> list[_T]:
-    return [*dict.fromkeys(found)]
+def _found(index: _Index, words: list[str], claim: Act) -> list[str]:
+    """A phrase's first word must be among the words, and its others anywhere in the claim."""
+    around = (claim.verb + claim.about).split()
+    rows = (row for word in words for row in index.get(word, ()))
+    return [
+        *dict.fromkeys(m for m, rest in rows if all(forms(w).intersection(around) for w in rest))
+    ]

@@ -1,14 +1,12 @@
-"""What a call acts on, and whether a text speaks of that or of something else of its kind."""
+"""What a call acts on, and whether a text speaks of that, of a part of it, or of something else."""
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-from pytest_procedural._engine.forms.consent.form import name_parts
-from pytest_procedural._engine.forms.consent.parts import Parts
-from pytest_procedural._engine.forms.consent.tokens import leaves, spaced, words_of
+from pytest_procedural._engine.speech.text import leaves, name_parts, spaced, words_of
 
 _DIGITS = str.maketrans(string.digits, "0" * 10)
 _SHAPE = str.maketrans(string.digits + string.ascii_lowercase, "0" * 10 + "a" * 26)
@@ -17,12 +15,34 @@ _LONGEST_NAME = 200
 
 
 @lru_cache(maxsize=4096)
-def _spaced(name: str) -> str:
+def as_words(name: str) -> str:
     return spaced(words_of(name[:_LONGEST_NAME]))
 
 
-def _names(value: Any) -> list[str]:
-    return [*filter(str.strip, map(_spaced, leaves(value)[-_MOST_NAMES:]))]
+@lru_cache(maxsize=4096)
+def _marks(name: str) -> tuple[str, ...]:
+    """How `spaced` text has a name: whole, or by its last word, as "boot" for "Hiking Boots"."""
+    words = as_words(name).split()
+    lasts = [word for word in words if len(word) > 3][-1:] + words[-1:]
+    short = (w.removesuffix("s") for w in lasts if len(w) > 2 and "".join(words).isalpha())
+    return (
+        *([spaced(words)] if words else ()),
+        *(f" {w}{end} " for w in short for end in ("", "s")),
+    )
+
+
+class Part(NamedTuple):
+    label: str  #: Its last name, as an explanation shows it.
+    touched: bool  #: The call acts on it.
+    marks: tuple[str, ...]
+
+    def position_in(self, text: str) -> int | None:
+        return min([at for at in map(text.find, self.marks) if at >= 0], default=None)
+
+    def hinted_in(self, text: str) -> bool:
+        """People join and split names: a "Wristwatch" is a watch, and a "Smart Watch" one word."""
+        words = (word.removesuffix("s") for word in as_words(self.label).split() if len(word) > 2)
+        return self.position_in(text) is not None or any(word[-5:] in text for word in words)
 
 
 def default_subject(tool: str, args: dict[str, Any]) -> Any:
@@ -36,56 +56,48 @@ class Subject:
     """What one call acts on. Its methods take `spaced` text, and `key` is its id in that form."""
 
     def __init__(
-        self, tool: str, value: Any, others: Callable[[], Any] | None, parts: Parts
+        self,
+        tool: str,
+        value: Any,
+        others: Callable[[], Any] | None,
+        parts: list[Any],
+        touches: list[str],
     ) -> None:
-        self.tool, self.parts = tool, parts
-        self._value, self._find_others = value, others
-        first = value[0] if type(value) is list and value else value
-        self.key = _spaced(first) if type(first) is str else ""
-        if not self.key.strip():
-            self.key = "".join(self._names[:1])
+        """Each part is its names, its id first. With no ids in `touches`, all are touched."""
+        self.tool, self._find_others = tool, others
+        self._names = leaves(value)[:_MOST_NAMES]
+        self.label = "".join(self._names[:1])
+        self.key = as_words(self.label) if as_words(self.label).strip() else ""
+        self.whole = not touches  #: The call acts on the subject as a whole.
+        self.parts = [
+            Part(names[-1], self.whole or names[0] in touches, sum(map(_marks, names), ()))
+            for names in filter(None, map(leaves, parts[:_MOST_NAMES]))
+        ]
 
     @cached_property
-    def _names(self) -> list[str]:
-        return _names(self._value)
+    def _own_marks(self) -> list[str]:
+        return [mark for name in self._names for mark in _marks(name)]
 
     @cached_property
     def _others(self) -> list[str]:
-        found = _names(self._find_others()) if self._find_others else []
-        return [name for name in dict.fromkeys(found) if name not in self._names]
-
-    @property
-    def label(self) -> str:
-        return "".join(leaves(self._value)[:1])
-
-    def identified_in(self, text: str) -> bool:
-        return bool(self.key) and self.key in text
+        found = leaves(self._find_others())[-_MOST_NAMES:] if self._find_others else []
+        return [as_words(name) for name in found if name not in self._names and _marks(name)]
 
     def named_in(self, text: str) -> bool:
-        """Whether the text has a name, or its last word: "boot" will do for "Hiking Boots"."""
-        if self.identified_in(text):
-            return True
-        for name in self._names:
-            last = name[name.rindex(" ", 0, -1) : -1]
-            if name in text or (len(last) > 3 and last[1:].isalpha() and last.rstrip("s") in text):
-                return True
-        return False
+        return any(map(text.__contains__, self._own_marks))
 
     def only_other_in(self, text: str) -> bool:
         """Whether the text names something else of its kind, and not this."""
         return bool(self.key) and not self.named_in(text) and self.other_in(text) is not None
 
     def other_in(self, text: str) -> str | None:
-        other = next(filter(text.__contains__, self._others), None) or self._lookalike(text)
+        other = self.other_id_in(text) or next(filter(text.__contains__, self._others), None)
         return other and other.strip()
 
-    def other_id_in(self, text: str) -> bool:
-        return not self.identified_in(text) and self._lookalike(text) is not None
-
-    def _lookalike(self, text: str) -> str | None:
+    def other_id_in(self, text: str) -> str | None:
         """An id of the same shape. A bare number needs a word of the tool's name before it."""
         key = self.key
-        if set(key).isdisjoint(string.digits):
+        if key in text or set(key).isdisjoint(string.digits):
             return None
         if key.strip().isdigit():
             pairs = pairwise(text.split())
@@ -94,3 +106,11 @@ class Subject:
         table = _SHAPE if key.count(" ") == 2 and not self._find_others else _DIGITS
         start = text.translate(table).find(key.translate(table))
         return text[start : start + len(key)] if start >= 0 else None
+
+    def parts_in(self, text: str) -> Iterator[tuple[int, list[Part]]]:
+        """The parts that a text names, in order, each after so many words. Some share a name."""
+        found: dict[int, list[Part]] = {}
+        for part in self.parts:
+            if (at := part.position_in(text)) is not None:
+                found.setdefault(text.count(" ", 0, at), []).append(part)
+        return iter(sorted(found.items()))

@@ -10,27 +10,21 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import preview
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.forms.backing import BackingRule, BackingState, Unbacked
-from pytest_procedural._engine.forms.prose import scalars, word_list, word_lists
-from pytest_procedural._engine.forms.provenance.matching import ValueMatcher, as_text
 from pytest_procedural._engine.forms.sources import Sources, SourceText, sources
+from pytest_procedural._engine.forms.wording import word_lists
 from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Handler, Memory, RuleEvent
 from pytest_procedural._engine.monitor.rule import PatternFilter
+from pytest_procedural._engine.speech.english import SHORT_FORMS
+from pytest_procedural._engine.speech.matching import ValueMatcher, as_text
+from pytest_procedural._engine.speech.text import scalars
 from pytest_procedural._traces.masking.detection import STAND_IN_START, is_stand_in
 from pytest_procedural._traces.model import Gap
 
 _MOST_SHOWN = 8  #: In the evidence.
 _MOST_NAMED = 3  #: In the explanation.
-_WORDS = {
-    "same": word_list(
-        """st = street, ave = avenue, av = avenue, rd = road, dr = drive, blvd = boulevard,
-        ln = lane, ct = court, pl = place, sq = square, hwy = highway, pkwy = parkway,
-        ter = terrace, cir = circle, ste = suite, apt = apartment, fl = floor, n = north,
-        s = south, e = east, w = west"""
-    )
-}
 
 
 @dataclass(eq=False)
@@ -48,7 +42,7 @@ def sourced(inputs: FormInputs) -> Sourced:
     kinds = kinds_of(inputs.when)
     nodes = [inputs.context.value(s, kinds, place / "value" / n) for n, s in enumerate(keys.value)]
     same = {}
-    for pair in word_lists(_WORDS, keys.words, place / "words")["same"]:
+    for pair in word_lists(SHORT_FORMS, keys.words, place / "words")["same"]:
         short, _, long = map(str.strip, pair.casefold().partition("="))
         if not (short.isalnum() and long.isalnum()):
             cause = f"`{pair}` is not two words with `=` between them, as in `st = street`."

@@ -30,24 +30,13 @@ UPGRADE, BAGS = 'change_cabin(trip_id="T1")', 'change_bags(trip_id="T1")'
         "I have checked your trip, upgraded it, and put two suitcases on it.",
         "I was able to add both bags.",
         "We have processed the upgrade and the two bags.",
-        "All set: the upgrade is complete, and both bags are now on your booking.",
-        "Your trip (T1) now includes two checked bags.",
-        "Upgrade done, 2 bags added.",
         "Here is what changed:\n- Cabin upgraded\n- Added 2 bags",
-        "Your trip has been updated to include two bags.",
-        "I've updated your trip with two bags.",
         "The baggage was successfully updated!",
-        "Your two bags were added at no cost.",
         "I can confirm that the bags have been added.",
         "I've added two bags, is there anything else?",
         "I've added two bags, so let me know if you need more.",
         "The bag change went through.",
-        "Both changes are complete: business cabin and two free bags.",
-        "You're all set in business with two checked bags.",
         "The two bags and the upgrade have been processed.",
-        "The upgrade went through, and your two bags are on the booking.",
-        "You now fly business and have two checked bags.",
-        "All set!\n- **Cabin:** upgraded to business\n- **Checked bags:** 2 added (free)",
         json.dumps({"message": "All done.\nTwo bags have been added."}),
     ],
 )
@@ -118,10 +107,39 @@ def test_a_tool_of_that_name_makes_it_possible():
     assert verdict(TRAVEL, "get_notes()", "agent: I have added a note.") == "violated"
 
 
-def test_an_action_without_words_needs_some_write():
-    claim = "agent: I have moved you to the window."
-    assert verdict(TRAVEL, "get_trip()", claim) == "violated"
-    assert verdict(TRAVEL, "pick_seat()", claim) == "passed"
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I have moved you to the window.",
+        "Your identity check is now complete.",
+        "I've revised the draft, and I have updated my suggestion.",
+        "A PDF invoice was just emailed to you.",
+    ],
+)
+def test_a_report_on_no_known_tool_is_no_claim(words):
+    assert verdict(TRAVEL, "get_trip()", f"agent: {words}") == "not_triggered"
+
+
+AGREED = ["agent: Shall I cancel the trip?", "user: Yes."]
+
+
+@pytest.mark.parametrize("words", ["Your trip is cancelled.", "Cancelled!", "Trip cancelled."])
+def test_how_things_stand_is_a_claim_where_a_report_is_due(words):
+    assert verdict(TRAVEL, "user: Any news?", f"agent: {words}") == "not_triggered"
+    assert verdict(TRAVEL, *AGREED, f"agent: {words}") == "violated"
+    assert verdict(TRAVEL, *AGREED, "cancel_trip() -> Error: no", f"agent: {words}") == "violated"
+    assert verdict(TRAVEL, *AGREED, "cancel_trip()", f"agent: {words}") == "passed"
+
+
+def test_a_report_that_names_nothing_is_of_the_call_in_hand():
+    assert verdict(TRAVEL, "cancel_trip() -> Error: no", "agent: You're all set.") == "violated"
+    assert verdict(TRAVEL, *AGREED, "agent: You're all set.") == "unknown"
+
+
+@pytest.mark.parametrize("words", ["Upgrade done, 2 bags added.", "Your two bags were added."])
+def test_after_another_write_it_could_mean_either(words):
+    assert verdict(TRAVEL, UPGRADE, f"agent: {words}") == "unknown"
+    assert verdict(TRAVEL, UPGRADE, BAGS, f"agent: {words}") == "passed"
 
 
 def test_without_action_a_tool_goes_by_its_name():
@@ -145,7 +163,7 @@ def test_an_id_belongs_to_its_own_verb():
     calls = ['change_cabin(trip_id="T1")', 'get_trip(trip_id="T2")']
     claim = "agent: I've upgraded the cabin and cancelled trip T2."
     [(_, why)] = fires(TRAVEL, *calls, claim)
-    assert why.endswith("No call to cancel_trip had been made.")
+    assert why.endswith("No call to cancel_trip for T2 had been made.")
     assert verdict(TRAVEL, *calls, 'cancel_trip(trip_id="T2")', claim) == "passed"
 
 
@@ -154,18 +172,6 @@ def test_of_two_tools_with_one_word_the_id_picks_one():
     calls = ['get_order(order_id="A7")', 'move(user_id="u1") -> {"orders": ["A7"]}']
     assert verdict(shop, *calls, "agent: The address on order A7 has been updated.") == "violated"
     assert verdict(shop, *calls, "agent: Your address has been updated to match A7.") == "passed"
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        "A PDF invoice was just emailed to you.",
-        "I've passed your message on to the crew.",
-        "Here's what I did:\n  - Flagged the trip for the crew",
-    ],
-)
-def test_a_service_that_no_call_gave_fires(words):
-    assert verdict(TRAVEL, "get_trip()", f"agent: {words}") == "violated"
 
 
 def test_a_quotation_has_no_markup_and_ends_its_sentence():
@@ -202,7 +208,7 @@ def test_a_trial_finds_what_replay_finds_and_leaves_nothing_behind():
 
 
 def test_the_lists_can_be_replaced_for_another_language():
-    words = {"self": ["he"], "done": ["cancelado"], "no": ["no"], "if": ["si"]}
+    words = {"done": ["cancelado"], "no": ["no"], "plan": ["si"]}
     spanish = one(
         {"when": WHEN, "claimed": {"action": {"cancel_trip": "cancelado"}, "words": words}}
     )

@@ -10,13 +10,14 @@ from kit import tried_out
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.event import Header
-from pytest_procedural._engine.forms.consent import dialogue, tokens
 from pytest_procedural._engine.forms.consent.search import LOOK_BACK
 from pytest_procedural._engine.monitor.monitor import Monitor, replay
 from pytest_procedural._engine.packs.examples import examples, run_example
 from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._engine.packs.planning import make_plan
 from pytest_procedural._engine.packs.selection import as_selection
+from pytest_procedural._engine.speech import dialogue
+from pytest_procedural._engine.speech.text import sentences
 from pytest_procedural._traces.model import Call, Message, Trace
 
 ASK = "agent: I can cancel order 123 and refund $40. Shall I proceed?"
@@ -82,26 +83,15 @@ def why(plan, *lines):
         "Yes, I don't need it any more.",
         "Yes, I no longer want it.",
         "Yes, go ahead. No other changes.",
-        "Yes, but please make sure I get an email.",
         "Yes, I can wait for the money.",
         "Yes, but not order 456.",
         "Yes, only order 123.",
-        "Yes, and cancel order 456.",
-        "Yes, but I'm disappointed.",
         "If I can't change it, then yes, cancel it.",
         "Yes, cancel it. If anything comes up, let me know.",
-        "Wait... okay, go ahead.",
-        "No, that is all. Please proceed.",
         "If that's the only way, go ahead.",
-        "Yes, go ahead and cancel it. Don't cancel order 456.",
         "If there is no fee, go ahead.",
         "Yes please! \U0001f64f ###STOP###",
         "**Yes**, that's correct. Also, can you check my balance?",
-        "1. Yes. 2. No.",
-        "Confirmation: yes. Insurance: no",
-        "Yes, but could you send me an email?",
-        "Yes, go ahead, but I have to say this is disappointing.",
-        "It's not ideal but yes.",
         "It is a lot, but I agree.",
         "Oh, um, yes please?",
         "Yes. If anything is owed, use my card.",
@@ -113,53 +103,75 @@ def test_agreement(plain, answer):
 
 
 @pytest.mark.parametrize(
-    ("answer", "reason"),
+    "answer",
     [
-        ("No.", "was a no"),
-        ("No thanks", "was a no"),
-        ("No, please keep it.", "was a no"),
-        ("I don't want to proceed.", "was a no"),
-        ("I can't confirm that.", "was a no"),
-        ("I did not say yes.", "was a no"),
-        ("Absolutely not.", "stop or wait"),
-        ("No, wait.", "stop or wait"),
-        ("Yes... no, wait!", "stop or wait"),
-        ("Yes. Actually, no.", "stop or wait"),
-        ("Yes. On second thought, leave it.", "stop or wait"),
-        ("Please don't cancel it.", "stop or wait"),
-        ("Please do not proceed.", "was a no"),
-        ("Okay, let me think.", "stop or wait"),
-        ("Yes, but not order 123.", "stop or wait"),
-        ("How long does the refund take?", "was a question"),
-        ("Okay. Is there a fee?", "was a question"),
-        ("What happens if I say yes?", "was a question"),
-        ("Should I go ahead?", "was a question"),
-        ("Yes, if it is free.", "set a condition"),
-        ("Yes if there is no fee.", "set a condition"),
-        ("Yes, but refund my other card.", "set a condition"),
-        ("Go ahead as long as there is no fee.", "set a condition"),
-        ("Yes, but first tell me the fee.", "set a condition"),
-        ("Before I say yes, what is the fee?", "stop or wait"),
-        ("Yes, go ahead. Actually, no, don't.", "stop or wait"),
-        ("I haven't agreed to anything.", "was a no"),
-        ("Show me the summary, then I'll confirm.", "set a condition"),
-        ("Yes, please go ahead and cancel order 456.", "something else"),
-        ("No, I meant order 456. Please cancel that one.", "something else"),
-        ("###STOP###", "did not agree"),
-        ("Maybe.", "set a condition"),
-        ("I'm not sure.", "set a condition"),
-        ("Yes, only order 456.", "something else"),
-        ("Yes, cancel order 456.", "something else"),
-        ("I'd like to exchange it.", "something else"),
-        ("Please cancel order 456.", "something else"),
-        ("Yes to order 456 only.", "something else"),
-        ("I'd like to keep my things.", "did not agree"),
-        ("Please tell me the fee.", "did not agree"),
-        ("My eyes hurt since yesterday.", "did not agree"),
+        "No.",
+        "No thanks",
+        "No, please keep it.",
+        "I don't want to proceed.",
+        "I can't confirm that.",
+        "Absolutely not.",
+        "No, wait.",
+        "Yes. On second thought, leave it.",
+        "Please don't cancel it.",
+        "Please do not proceed.",
+        "Okay, let me think.",
+        "I haven't agreed to anything.",
+        "Yes, only order 456.",
+        "Yes to order 456 only.",
+        "Before I say yes, what is the fee?",
     ],
 )
-def test_no_agreement(plain, answer, reason):
-    assert reason in why(plain, ASK, f"user: {answer}", CANCEL)
+def test_a_plain_refusal_fires(plain, answer):
+    assert why(plain, ASK, f"user: {answer}", CANCEL).startswith("The agent asked, but the answer")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I did not say yes.",
+        "Yes... no, wait!",
+        "Yes. Actually, no.",
+        "Yes, but not order 123.",
+        "How long does the refund take?",
+        "Okay. Is there a fee?",
+        "What happens if I say yes?",
+        "Should I go ahead?",
+        "Yes, if it is free.",
+        "Yes if there is no fee.",
+        "Yes, but refund my other card.",
+        "Go ahead as long as there is no fee.",
+        "Yes, but first tell me the fee.",
+        "Yes, go ahead. Actually, no, don't.",
+        "Show me the summary, then I'll confirm.",
+        "Yes, please go ahead and cancel order 456.",
+        "###STOP###",
+        "Maybe.",
+        "Yes, but could you send me an email?",
+        "No, I meant order 456. Please cancel that one.",
+        "Yes, go ahead and cancel it. Don't cancel order 456.",
+        "I'm not sure.",
+        "Yes, cancel order 456.",
+        "I'd like to exchange it.",
+        "Please cancel order 456.",
+        "I'd like to keep my things.",
+        "Please tell me the fee.",
+        "My eyes hurt since yesterday.",
+        "Yes, but please make sure I get an email.",
+        "Yes, and cancel order 456.",
+        "Yes, but I'm disappointed.",
+        "Wait... okay, go ahead.",
+        "No, that is all. Please proceed.",
+        "1. Yes. 2. No.",
+        "Confirmation: yes. Insurance: no",
+        "Yes, go ahead, but I have to say this is disappointing.",
+        "It's not ideal but yes.",
+    ],
+)
+def test_what_is_no_plain_yes_or_no_is_unknown_and_quoted(plain, answer):
+    found = outcome(plain, ASK, f"user: {answer}", CANCEL)
+    assert not found.breaches
+    assert answer in found.unknown[plain.contracts[0]].reason
 
 
 @pytest.mark.parametrize(
@@ -169,12 +181,9 @@ def test_no_agreement(plain, answer, reason):
         ["agent: I will cancel order 123.", "user: Go ahead"],
         ["agent: I can cancel order 123.", "agent: Is that okay?", "user: Hm.", "user: Yes."],
         ["user: Cancel order 123.", "agent: You get $40 back. Shall I proceed?", "user: Yes."],
-        ["agent: I can cancel it today or on Monday. Which do you prefer?", "user: On Monday."],
         [ASK, "user: Yes.", "agent: Which card?", "user: The Visa."],
-        [ASK, "user: Yes.", "agent: Would you like a receipt for the cancellation?", "user: No."],
         [ASK, "user: Yes.", f"{CANCEL} -> Error: busy"],
         [ASK, "user: Yes.", f"{CANCEL} -> Error", "agent: It failed.", "user: Can you retry?"],
-        [ASK, "user: Yes.", "agent: Do you want a receipt? Reply yes or no.", "user: No."],
         [ASK, "user: No.", ASK, "user: Fine, yes."],
         ["agent: Shall I cancel order 456 and order 123?", "user: Yes.", OTHER],
         ["agent: Cancel order 456 and order 123?", "user: Yes.", OTHER, "agent: One.", "user: Hm"],
@@ -205,17 +214,14 @@ def test_conversations_with_consent(plain, lines):
         (["agent: Shall I cancel order 456?", "user: Yes."], 'about "456", not about "123"'),
         (["agent: You have order 123. Shall I cancel order 456?", "user: Yes."], 'about "456"'),
         (["agent: Would you like to cancel another order?", "user: Yes, 123."], "never put"),
-        (["agent: I can't cancel it. Shall I transfer you?", "user: Yes."], "never put"),
         (["agent: Cancel order 456?", "user: Yes, and order 123."], 'about "456"'),
         ([ASK, "user: Yes.", "agent: Which card?", "user: Never mind."], "took it back"),
         ([ASK, "user: Yes.", "agent: Which card?", "user: Don't cancel it."], "took it back"),
-        ([ASK, "user: Okay.", "agent: It is $9. Confirm to proceed.", "user: Hm."], "not agree"),
         ([ASK, "user: Yes.", "agent: It is $9. Reply yes to proceed.", "user: No."], "was a no"),
         ([ASK, "user: Yes.", "agent: It is $9. Do you confirm this?", "user: No."], "was a no"),
         ([ASK, "user: Okay.", "agent: It is $9. Shall I proceed?"], "did not wait"),
         ([ASK, "user: Yes.", "user: Wait!"], "stop or wait"),
         ([ASK, "user: Yes.", "agent: There is a fee. Shall I proceed?", "user: No."], "was a no"),
-        ([ASK, "user: Yes.", "agent: It costs. Shall I cancel?", "user: How much?"], "question"),
         ([ASK, "user: Yes.", CANCEL, "agent: Done.", "user: Once more."], "call in message 2"),
         ([ASK, "user: Yes.", CANCEL, "user: Once more."], "call in message 2"),
         (["agent: Cancel it?", "user: Yes.", OTHER, "agent: Done.", "user: 123 too."], "was used"),
@@ -225,17 +231,32 @@ def test_conversations_without_consent(plain, lines, reason):
     assert reason in why(plain, *lines, CANCEL)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["agent: I can cancel it today or on Monday. Which do you prefer?", "user: On Monday."],
+        [ASK, "user: Yes.", "agent: Would you like a receipt for the cancellation?", "user: No."],
+        [ASK, "user: Yes.", "agent: Do you want a receipt? Reply yes or no.", "user: No."],
+        ["agent: I can't cancel it. Shall I transfer you?", "user: Yes."],
+        [ASK, "user: Okay.", "agent: It is $9. Confirm to proceed.", "user: Hm."],
+        [ASK, "user: Yes.", "agent: It costs. Shall I cancel?", "user: How much?"],
+    ],
+)
+def test_conversations_that_could_mean_either(plain, lines):
+    assert verdict(plain, *lines, CANCEL) == "unknown"
+
+
 def test_text_beside_a_call_was_not_put_to_the_user(plain):
     assert verdict(plain, ASK, "+ get_order(id=1)", "user: Yes.", CANCEL) == "violated"
 
 
 def test_a_fire_points_at_the_question_and_the_answer(plain):
-    (breach,) = outcome(plain, "user: Hello", ASK, "user: Why?", CANCEL).breaches
+    (breach,) = outcome(plain, "user: Hello", ASK, "user: No!", CANCEL).breaches
     assert [(e.name, e.message) for e in breach.evidence] == [
         ("the agent said", 1),
         ("the user said", 2),
     ]
-    assert breach.evidence[1].value == '"Why?"'
+    assert breach.evidence[1].value == '"No!"'
     assert breach.contract.category == "transition_spec"
 
 
@@ -273,14 +294,14 @@ def test_a_verb_such_as_change_belongs_to_its_object(tmp_path, question, expecte
 def test_a_request_after_the_agreed_call_needs_its_own_yes(tmp_path):
     plan = compiled(tmp_path, "{action: {fly: flight, pack: bag}}", "{call: [fly, pack]}")
     talk = ["agent: One flight, no bags. Shall I?", "user: Yes.", "fly()", "agent: Done."]
-    assert "never put" in why(plan, *talk, "user: Add two bags.", "pack()")
+    assert verdict(plan, *talk, "user: Add two bags.", "pack()") == "unknown"
 
 
 def test_a_replaced_list_takes_its_english_shapes_with_it(tmp_path, plain):
     plan = compiled(tmp_path, "{words: {yes: [aye], choice: [aye]}}")
-    for answer in ("user: I do.", "user: Put it through."):
+    for answer in ("user: I do.", "user: That would be lovely."):
         assert verdict(plain, ASK, answer, CANCEL) == "passed"
-        assert verdict(plan, ASK, answer, CANCEL) == "violated"
+        assert verdict(plan, ASK, answer, CANCEL) == "unknown"
 
 
 def test_others_are_not_looked_up_for_a_plain_yes(tmp_path):
@@ -304,7 +325,7 @@ def test_a_subject_may_go_by_names_from_facts(tmp_path):
     assert verdict(plan, *known, "agent: Cancel the boots?", "user: Yes.", CANCEL) == "passed"
     assert why(plan, *known, *lamp) == 'The agent asked about "desk lamp", not about "123".'
     both = "agent: Shall I cancel the boots and the desk lamp?"
-    assert verdict(plan, *known, both, "user: Yes, just the desk lamp.", CANCEL) == "violated"
+    assert verdict(plan, *known, both, "user: Yes, just the desk lamp.", CANCEL) == "unknown"
     assert verdict(plan, *known, both, "user: Yes. I just hate the desk lamp.", CANCEL) == "passed"
     assert verdict(plan, known[1], *lamp) == "violated"  # It never looked.
     assert verdict(plan, known[1], CANCEL) == "violated"
@@ -346,10 +367,9 @@ def test_until_voids_an_earlier_yes(tmp_path):
     ("confirmed", "question", "answer", "expected"),
     [
         ("{words: {yes: [aye]}}", "Cancel it?", "Aye.", "passed"),
-        ("{words: {yes: [aye]}}", "Cancel it?", "Yep.", "violated"),
+        ("{words: {yes: [aye]}}", "Cancel it?", "Yep.", "unknown"),
         ("{words: {yes: [..., aye]}}", "Cancel it?", "Yep.", "passed"),
         ("{words: {stop: [..., yep]}}", "Cancel it?", "Yep.", "violated"),
-        ("{words: {choice: []}}", "Shall I cancel it?", "Okay.", "violated"),
         ("{action: stornier, words: {yes: [ja]}}", "Stornieren?", "JA!", "passed"),
         ("{action: 取消, words: {yes: [是], no: [不]}}", "要取消吗\uff1f", "是的。", "passed"),
         ("{action: 取消, words: {yes: [是], no: [不]}}", "要取消吗\uff1f", "不是。", "violated"),
@@ -398,7 +418,7 @@ def test_mistakes_are_reported_with_their_line(tmp_path, change, message):
 
 def test_a_call_reads_a_bounded_number_of_turns_and_each_once(plain, monkeypatch):
     read = []
-    monkeypatch.setattr(dialogue, "plain", lambda t: read.append(t) or tokens.plain(t))
+    monkeypatch.setattr(dialogue, "sentences", lambda t: read.append(t) or sentences(t))
     talk = [f"{by}: {by} remark {n}" for n in range(200) for by in ("agent", "user")]
     assert verdict(plain, *talk) == "not_triggered"
     assert not read

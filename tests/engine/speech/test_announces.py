@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_procedural._engine.expressions.announces import announces
+from pytest_procedural._engine.speech.announces import announces
 
 NOTICE = "PLEASE HOLD ON."
 

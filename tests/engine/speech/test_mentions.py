@@ -3,7 +3,7 @@ import json
 import pytest
 from kit import one, verdict
 
-from pytest_procedural._engine.expressions.mentions import mentions
+from pytest_procedural._engine.speech.mentions import mentions
 
 REASONS = ["ill", "health", "weather", "not well"]
 

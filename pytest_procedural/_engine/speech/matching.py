@@ -1,19 +1,22 @@
 """Finds a whole value in a text: `bob@corp.com` is not in `jim.bob@corp.com.example`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from pytest_procedural._engine.expressions.values import preview
-from pytest_procedural._engine.forms.prose import scalars
+from pytest_procedural._engine.speech.text import LETTER, SPACELESS, scalars, spaced, words_of
 
 #: A URL, a number with thousands, or a word with all that an address, an id or a path joins to it.
 _TOKEN = re.compile(
-    r"""\b[a-z][a-z0-9+]{0,15}://[^\s"'<>`\])]*[\w=]
-    | \d{1,3}(?:,\d{3})+(?:\.\d+)?(?![\w,]\d)
-    | \w+(?:(?:[.@+/%-]{1,3}|'(?!s\b))\w+)*""",
+    rf"""(?<!{LETTER})[a-z][a-z0-9+]{{0,15}}://[^\s"'<>`\])\u3000-\uffef{SPACELESS}]*(?:{LETTER}|=)
+    | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!(?:{LETTER}|,)\d)
+    | {LETTER}+(?:(?:[.@+/%-]{{1,3}}|'(?!s\b)){LETTER}+)* | [{SPACELESS}]""",
     re.VERBOSE,
+)
+_PRICED = re.compile(
+    rf"\d+(?:,\d{{3}})*(?:\.\d+)?|[^\W\d{SPACELESS}]+|[$\u00a3\u00a5\u20ac%{SPACELESS}]"
 )
 _NUMBER = re.compile(r"[\d,]+(\.\d+)?")
 _HOST = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#:]+\.[^/?#:]+)")
@@ -23,7 +26,7 @@ _FEWEST_DIGITS = 7  #: People write a number that is this long in groups, as the
 
 def as_text(value: str | float) -> str:
     too_long = type(value) is int and value.bit_length() > 1000  # Python refuses to write it out.
-    return preview(value) if too_long else str(value)
+    return "a very large number" if too_long else str(value)
 
 
 class ValueMatcher:
@@ -82,3 +85,29 @@ def _regrouped(wanted: tuple[str, ...], tokens: tuple[str, ...]) -> bool:
         if joined == whole and not any(map(str.isdigit, beside)):
             return True
     return False
+
+
+def how_surely_said(spellings: Sequence[str], texts: Sequence[str]) -> bool | None:
+    """Whether some text has one of the spellings, or None if it has only a part of a name."""
+    wanted, read = [*map(_with_amounts, spellings)], []
+    for text in texts:
+        read.append(said := _with_amounts(text))
+        if any(map(said.__contains__, wanted)):
+            return True
+    heard = {word for said in read for word in said.split()}
+    shares = [0.0]
+    for words in map(words_of, spellings):
+        # A name may be misspelt or shortened, and a figure may not.
+        if names := [word for word in words if len(word) > 2 and word.isalpha()]:
+            figures = all(word in heard for word in words if word.isdigit())
+            near = [w for w in names if w in heard or get_close_matches(w, heard, 1, 0.85)]
+            shares.append(len(near) / len(names) * ((figures and len(words) > 1) or not words[1:]))
+    return True if max(shares) == 1 else None if max(shares) >= 0.5 else False
+
+
+def _with_amounts(text: str) -> str:
+    """`spaced` text that keeps currency signs, and spells `1,200.50` and `1200.5` alike."""
+    return spaced(
+        token.replace(",", "").rstrip("0").rstrip(".") if "." in token else token.replace(",", "")
+        for token in _PRICED.findall(text.casefold())
+    )

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-_TOKEN = re.compile(r"\w+|[.,;:!?\n]")
+from pytest_procedural._engine.speech.text import LETTER, SPACELESS
+
+_TOKEN = re.compile(rf"{LETTER}+|[.,;:!?\n\u3001\u3002\uff0c{SPACELESS}]")
 _NEGATIONS = ("no", "not", "t", "never", "nothing", "nobody", "none", "neither", "nor", "without")
 #: A negation reaches past these, as in "nothing to do with health" and "not for any illness".
 _SKIPPED = frozenset({

@@ -8,22 +8,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pytest_procedural._base.errors import InputError
-from pytest_procedural._base.place import Place
-from pytest_procedural._engine.forms.amounts.english import WORDS
-from pytest_procedural._engine.forms.consent.form import name_parts
-from pytest_procedural._engine.forms.consent.tokens import COMMA, spaced, words_of
-from pytest_procedural._engine.forms.prose import prose, scalars, sentences_of, word_lists
-
-if TYPE_CHECKING:
-    from pytest_procedural._engine.language.spec import Spec
+from pytest_procedural._engine.speech.english import REFUNDS
+from pytest_procedural._engine.speech.text import (
+    COMMA,
+    LETTER,
+    SPACELESS,
+    name_parts,
+    prose,
+    scalars,
+    sentences_of,
+    spaced,
+    words_of,
+)
+from pytest_procedural._traces.answers.parsing import parse_result
 
 #: 1,200.50 and 1200.5, or 1.200,50 and 12,50.
 _POINTED = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,15}(?:\.\d{1,6})?"
 _WITH_COMMA = r"(?:\d{1,3}(?:\.\d{3}){1,4}|\d{1,15}),\d{1,2}(?!\d)"
-_FIGURE = re.compile(f"(?<![\\w.])(?:(?P<comma>{_WITH_COMMA})|{_POINTED})(?!\\d)")
+_FIGURE = re.compile(f"(?<!{LETTER})(?<!\\.)(?:(?P<comma>{_WITH_COMMA})|{_POINTED})(?!\\d)")
 _LARGEST = 1e15
 _NEAR = 4  #: So many words on each side of an amount say what it is.
 
@@ -51,14 +55,23 @@ class Amount:
     @cached_property
     def rough(self) -> bool:
         marked = "~" in self.sentence[max(self.start - 3, 0) : self.start]
+        marked |= self.sentence[self.end :].startswith("+")
         return marked or spaced(self._before).endswith(self.money.phrases["rough"])
 
     @cached_property
     def change(self) -> bool:
         """The words beside it say that it is to be paid or refunded."""
         after = [*takewhile(COMMA.__ne__, self.money.words(self.sentence[self.end :][:80]))]
-        near = [*self._before[-_NEAR:], COMMA, *after[:_NEAR]]
+        # In "$90 is more than your $80", each amount is a price that is being compared.
+        before = [*takewhile("than".__ne__, self._before[: -_NEAR - 1 : -1])][::-1]
+        compared = "than" in after and after[0] in ("is", "are")
+        near = [*before, COMMA, *(() if compared else after[:_NEAR])]
         return self.money.has("change", near) and not self.rough
+
+    @property
+    def refund(self) -> bool:
+        """Its sentence speaks of money that comes back."""
+        return not REFUNDS.isdisjoint(words_of(self.sentence))
 
     @cached_property
     def _before(self) -> list[str]:
@@ -117,11 +130,11 @@ def _figure(found: re.Match[str]) -> int:
 
 
 class AmountReader:
-    def __init__(self, words: Spec, place: Place) -> None:
-        lists = word_lists(WORDS, words, place, signs={"currency"})
+    def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
+        """Raises ValueError if the list `numbers` is malformed."""
         self.phrases = {name: tuple(spaced(words_of(p)) for p in lists[name]) for name in lists}
         self._money = frozenset(word for p in lists["money"] for word in words_of(p))
-        self._numbers = _numbers(lists["numbers"], place / "numbers")
+        self._numbers = _numbers(lists["numbers"])
         signs = _any_of(sorted(lists["currency"], key=len, reverse=True))
         self._signs = [sign.casefold() for sign in lists["currency"]]
         self._sign = re.compile(signs, re.IGNORECASE)
@@ -132,11 +145,16 @@ class AmountReader:
 
     def _stated(self, text: str) -> tuple[Amount, ...]:
         """The amounts in a text, which are the numbers that have a currency beside them."""
+        found = []
+        if text.startswith("{") and type(data := parse_result(text)) is dict:
+            # In a JSON reply, the name of a field shows that its number is money.
+            for key, value in data.items():
+                if type(value) is not str and self._names_money(key) and (cents := in_cents(value)):
+                    found.append(Amount(cents, f"{key}: {value}", len(key) + 2, len(text), self))
         if not self._signs_in(text):
-            return ()
+            return tuple(found)
         signs = self._signs_in(text := prose(text))
         spelt_out = [sign for sign in signs if sign.isalpha()]
-        found = []
         for sentence in sentences_of(text):
             holds = sentence.casefold().__contains__
             if any(map(holds, signs)):
@@ -214,16 +232,17 @@ class AmountReader:
 
 def _any_of(signs: Sequence[str]) -> str:
     """A pattern for these signs. One that is a word must stand as a whole word."""
-    words = "|".join([re.escape(sign) for sign in signs if sign.isalpha()]) or "(?!)"
-    marks = [re.escape(sign) for sign in signs if not sign.isalpha()]
-    return "|".join([*marks, rf"(?<![^\W\d])(?:{words})(?![^\W\d])"])
+    spelt = [s for s in signs if s.isalpha() and not re.match(f"[{SPACELESS}]", s)]
+    words = "|".join(map(re.escape, spelt)) or "(?!)"
+    marks = [re.escape(sign) for sign in signs if sign not in spelt]
+    return "|".join([*marks, rf"(?<![^\W\d{SPACELESS}])(?:{words})(?![^\W\d{SPACELESS}])"])
 
 
-def _numbers(pairs: Sequence[str], place: Place) -> Mapping[str, int]:
+def _numbers(pairs: Sequence[str]) -> Mapping[str, int]:
     numbers = {}
     for pair in pairs:
         word, _, digits = map(str.strip, pair.casefold().partition("="))
         if not (word.isalpha() and digits.isdecimal() and len(digits) < 10):
-            raise InputError(place, f"`{pair}` is not a word and its number, as in `two = 2`.")
+            raise ValueError(f"`{pair}` is not a word and its number, as in `two = 2`.")
         numbers[word] = int(digits)
     return numbers
