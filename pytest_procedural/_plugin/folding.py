@@ -9,7 +9,7 @@ from pytest_procedural._audit.results.causes import causes, unknown_groups
 from pytest_procedural._audit.results.ranking import rank
 from pytest_procedural._audit.results.report import Report
 
-_LINES = 185  #: For failures and the summary. With pytest's own headings, that is under 200.
+_LINES = 175  #: For failures and the summary. With pytest's own headings, that is under 200.
 _OF_A_RUN = 12  #: The lines for a failure about a whole run, which the summary repeats.
 
 
