@@ -8,6 +8,8 @@ session.py
     `Config.args`, as a list to change: item ids name no file.
     xdist's `workerinput` (in recording.py too): the workers get the verdicts.
     The options `inifilename`, `rootdir` and `collectonly` (in settings.py too).
+folding.py
+    `TestReport._pdbshown`: pytest then lists a failure without printing it.
 junit.py
     `LogXML`: the public fixtures do not work under xdist.
 quarantine.py, _entry.py

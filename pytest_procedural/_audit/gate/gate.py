@@ -20,7 +20,7 @@ from pytest_procedural._audit.gate.snapshot_gate import UPDATE, fires_gone, reco
 from pytest_procedural._audit.gate.snapshot_store import SnapshotStore, may_hold, stems_in
 from pytest_procedural._audit.results.findings import coverage_findings, listing, ruling_findings
 from pytest_procedural._audit.results.ranking import finding_rank
-from pytest_procedural._audit.results.regression import MAX_MISSING, TOO_SMALL
+from pytest_procedural._audit.results.regression import MAX_MISSING, TOO_SMALL, are_paired
 from pytest_procedural._audit.results.report import (
     Change,
     ContractInfo,
@@ -231,6 +231,8 @@ class _Assessor:
             return InSnapshot.NO_SNAPSHOT
         if fire.contract not in self._old.contracts:
             return InSnapshot.NEW_CONTRACT
+        if fire.task in self._untested_tasks:
+            return InSnapshot.NEW_TASK
         if fire.id == UNKNOWN:
             known = (fire.task, fire.trial) in self._old.unknown[fire.contract]
             return InSnapshot.ACCEPTED if known else InSnapshot.NEWLY_UNKNOWN
@@ -238,6 +240,16 @@ class _Assessor:
             return InSnapshot.ACCEPTED
         more = self._fires_now[pair_of(fire)] > self._fires_before[pair_of(fire)]
         return InSnapshot.ADDED if more else InSnapshot.SWAPPED
+
+    @cached_property
+    def _untested_tasks(self) -> set[str]:
+        """The tasks that the paired regression test leaves out, as only this run has them."""
+        if self._old is None or self._gate.kind != "regression":
+            return set()
+        old, new = ({task for task, _ in side.traces} for side in (self._old, self._new))
+        return (
+            new - old - {task for task, _ in self._old.left_out} if are_paired(old, new) else set()
+        )
 
     def _counts(self, fire: FireKey) -> bool:
         """Whether a fire of either side counts today."""

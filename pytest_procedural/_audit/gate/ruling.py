@@ -24,6 +24,7 @@ class InSnapshot(StrEnum):
     BEING_WRITTEN = "accepted by this update of the snapshot"
     NO_SNAPSHOT = "no snapshot accepts it"
     NEW_CONTRACT = "the snapshot does not have this contract"
+    NEW_TASK = "the snapshot does not have this task, so there is nothing to compare it with"
     SWAPPED = "another fire than the snapshot accepts"
     ADDED = "more fires than the snapshot accepts"
     NEWLY_UNKNOWN = "the snapshot does not accept an unknown here"
@@ -79,7 +80,12 @@ def rule_on(
     return Ruling(fails, reason, state, override)
 
 
-_NOT_COMPARED = (InSnapshot.BEING_WRITTEN, InSnapshot.NO_SNAPSHOT, InSnapshot.NEW_CONTRACT)
+_NOT_COMPARED = (
+    InSnapshot.BEING_WRITTEN,
+    InSnapshot.NO_SNAPSHOT,
+    InSnapshot.NEW_CONTRACT,
+    InSnapshot.NEW_TASK,
+)
 
 
 def with_rulings(

@@ -206,3 +206,14 @@ def test_another_plugins_setting_is_not_ours(project):
     project.runs(CLEAN)
     project.ini("process_timeout = 1\nprocedure_name = x\ncontract_dir = y")
     assert status(project) == 0
+
+
+def test_a_fire_in_a_task_that_the_regression_test_cannot_compare_fails(project):
+    project.ini("procedural_gate = regression")
+    accept(project, *[CLEAN] * 8)
+    project.runs(*[CLEAN] * 9)
+    assert status(project) == 0
+    project.runs(*[CLEAN] * 8, OVERDRAWN)
+    project.judge().stdout.fnmatch_lines(["*the snapshot does not have this task*"])
+    assert status(project) == 1
+    assert project.judge(UPDATE).ret == status(project) == 0
