@@ -54,7 +54,7 @@ def test_a_guard_log_keeps_what_was_blocked(tmp_path):
     )
     log = {"guard_log": 1, "messages": MESSAGES, "blocked": [msgspec.to_builtins(blocked)]}
     assert read_one(tmp_path, log).blocked == (blocked,)
-    with pytest.raises(InputError, match=r"here: guard log format 2 is newer.*Upgrade"):
-        read_chat({**log, "guard_log": 2})
+    with pytest.raises(InputError, match=r"here: guard log format 3 is newer.*Upgrade"):
+        read_chat({**log, "guard_log": 3})
     with pytest.raises(InputError, match="`blocked` record is damaged"):
         read_chat({**log, "blocked": [{}]})
