@@ -24,7 +24,7 @@ settings:
   untested_files: [
     "*.md", "*.mdx", "*.mdc", "*.rst", "*.adoc", "*.txt", "*.log", "*.out", "*.tmp", "*.bak", "*.diff", "*.patch", "*.svg", "*.png",
     LICENSE*, CODEOWNERS, ".*ignore", .gitattributes, .editorconfig, "*.example",
-    docs/**, .git/**, .github/**, .vscode/**, .claude/*, .claude/agents/**, .claude/commands/**, .claude/skills/**,
+    .git/**, .github/**, .vscode/**, .claude/*, .claude/agents/**, .claude/commands/**, .claude/skills/**,
   ]
   test_files: ["test_*.py", "*_test.*", "*.test.*", "*.spec.*", "*Test.*", "*_spec.rb", "tests/**", "test/**"]
   # Whether an edit that quotes the text it replaces needs a read too. Its tool checks that text.

@@ -58,6 +58,7 @@ class Event(Struct, eq=False):
     envelope: str | None = None  #: A result's whole text, if `text` is only the answer inside it.
     parsed: Any = UNPARSED  #: The data in a result's text, cached on first use.
     meaning: Any = None  #: The tool's `idempotency.meaning` for this call, cached on first use.
+    commands: Any = None  #: The commands that this call runs, cached on first use.
     files: Any = None  #: The files that this call touches, cached on first use.
 
     @property

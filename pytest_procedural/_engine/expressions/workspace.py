@@ -81,7 +81,14 @@ def _text(args: Any, *keys: str) -> str:
     return ""
 
 
-def commands(event: Event) -> list[Command]:
+def commands(event: Event) -> Any:
+    call = event.request or event
+    if call.commands is None:
+        call.commands = _commands(call)
+    return call.commands
+
+
+def _commands(event: Event) -> list[Command]:
     """The commands of a call to a shell tool, or to an unknown tool that is given a command."""
     if (tool := tool_key(event.tool)) == "powershell":
         return commands_in((tool,), _start_folder(event))
