@@ -58,7 +58,7 @@ def events(folder: Path, scratch: Path) -> Iterator[Row]:
     (log := scratch / "session.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in records))
     command = [sys.executable, "-m", "pytest_procedural", "hook", "--contracts=coding"]
     base = {"hook_event_name": "PreToolUse", "transcript_path": str(log), "tool_use_id": "new"}
-    base["cwd"] = next(record["cwd"] for record in records if "cwd" in record)
+    base["cwd"] = next(record["cwd"] for record in reversed(records) if "cwd" in record)
     timed(command, base | EVENTS["a read, allowed"], scratch, denied=False)  # Fills the cache.
     rounds = [  # The events take turns, so that a drift in the host's speed falls on all alike.
         {name: timed(command, base | e, scratch, "denied" in name) for name, e in EVENTS.items()}

@@ -1,6 +1,6 @@
 """What a coding agent's call runs and touches, and where. Each agent names its tools otherwise."""
 
-from typing import Any
+from typing import Any, cast
 
 from pytest_procedural._engine.expressions import paths
 from pytest_procedural._engine.expressions.event import Event
@@ -81,11 +81,11 @@ def _text(args: Any, *keys: str) -> str:
     return ""
 
 
-def commands(event: Event) -> Any:
+def commands(event: Event) -> list[Command]:
     call = event.request or event
     if call.commands is None:
         call.commands = _commands(call)
-    return call.commands
+    return cast("list[Command]", call.commands)
 
 
 def _commands(event: Event) -> list[Command]:
