@@ -29,7 +29,8 @@ def read_time(value: Any) -> datetime | None:
             if text.endswith(("UTC", "GMT")):
                 text = f"{text[:-3].rstrip()}Z"
             moment = datetime.fromisoformat(text)
-            return moment if 1 < moment.year < 9999 else None  # The extremes stand for "not set".
+            is_unset = moment.year in (1, 9999) or moment == _EPOCH  # A field's default value.
+            return None if is_unset else moment
         if isinstance(value, int | float):
             return _since_1970(value)
     return None

@@ -87,3 +87,9 @@ def test_objects_files_and_spans_agree(procedural, tmp_path, run, unrecorded, de
         lacking |= set() if has_times else {"lately"}
         expected[name] = sorted(FIRES[decision] - lacking), lacking
     assert found == expected
+
+
+def test_a_result_does_not_pass_for_what_an_agent_did_as_a_tool(procedural, tmp_path):
+    result = approval_runs.openai_agents("approved", as_tool=True).objects["result"]
+    checked = procedural.check(result, contracts=load_contracts(save(tmp_path / "p.yaml", PACK)))
+    assert "ran another agent" in checked.reasons["p.limit"]

@@ -149,7 +149,7 @@ def pydantic_ai(decision):
     return Recorded(ran, {"result": result, "list": result.all_messages()}, files)
 
 
-def openai_agents(decision, *, nested=False):
+def openai_agents(decision, *, nested=False, as_tool=False):
     """A client answers as the Responses API would, since the spans are of its responses."""
     import httpx
     from agents import (
@@ -181,9 +181,8 @@ def openai_agents(decision, *, nested=False):
         "status": "completed",
         "content": [text],
     }
-    script = iter(
-        [call("verify_user", {}), call("transfer_to_billing", {}), call("refund", ASKED), said]
-    )
+    over = call("transfer_to_billing", {"input": "Refund it."} if as_tool else {})
+    script = iter([call("verify_user", {}), over, call("refund", ASKED), said, said])
 
     def respond(request):
         reply = {
@@ -203,6 +202,9 @@ def openai_agents(decision, *, nested=False):
     verify_user, refund = tools(ran := [])
     billing = Agent("billing", model=model, tools=[function_tool(refund, needs_approval=True)])
     router = Agent("router", model=model, tools=[function_tool(verify_user)], handoffs=[billing])
+    if as_tool:
+        asks = billing.as_tool("transfer_to_billing", "Ask billing.")
+        router = router.clone(tools=[*router.tools, asks], handoffs=[])
     config = RunConfig(nest_handoff_history=nested)
 
     async def run():

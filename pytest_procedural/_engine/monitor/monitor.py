@@ -283,9 +283,11 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
                 request.tool, answer.ambiguity, is_write=effect == "write"
             )
     if result.in_doubt and event.failed is False:
-        reason = f"the span of `{request.tool}` has no result, so the call may have been refused"
+        reason = f"the answer to `{request.tool}` may be a person's, given in place of running it"
         event.failed = None
-        event.why_unknown = Unknown.because(reason, "Judge the run's saved state, or its result.")
+        event.why_unknown = Unknown.because(
+            reason, "Record the call's `approval`, as a saved run does."
+        )
     if not event.failed:
         narrow_result(route.answer, event)
     return event

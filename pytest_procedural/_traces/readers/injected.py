@@ -12,10 +12,17 @@ _OPENING = re.compile(
     | \[[\w.-]+\]\ (?:said:|thought:|called\ tool\ `|`[^`]+`\ tool\ returned)
     | Here\ is\ a\ summary\ of\ the\ conversation\ to\ date:         # LangChain
     | \#\#\ Conversation\ Summary\n                                  # Strands
+    | Context:\n(?:Handoff\ Message:|User\ Request:(?s:.*)\nPrevious\ agents\ who\ worked)
+    | Original\ Task:(?s:.*)\nInputs\ from\ previous\ nodes:         # Its swarm and its graph
     | This\ session\ is\ being\ continued\ from\ a\ previous         # Claude Code
     | Another\ language\ model\ started\ to\ solve\ this\ problem    # Codex
     )""",
     re.VERBOSE,
+)
+#: How a swarm of Strands wraps the user's request for its first agent.
+_WRAPPED = re.compile(
+    r"Context:\nUser Request: (.*?)\n\n(?:Other agents available|You have access to swarm)",
+    re.DOTALL,
 )
 _RETRY = "\n\nFix the errors and try again."  # pydantic-ai
 _NOTE = re.compile(r"<(system(?:[-_]\w+)?)>.*?(?:</\1>|\Z)\s*", re.DOTALL)
@@ -28,6 +35,8 @@ def without_injected(text: str) -> str:
     """What is left of a text once a framework's replays, summaries and notes are taken out."""
     if _OPENING.match(text) or text.endswith(_RETRY) or HANDED_OVER.match(text):
         return ""
+    if wrapped := _WRAPPED.match(text):
+        text = wrapped[1]
     return _NOTE.sub("", text).strip() if "<system" in text else text
 
 

@@ -48,7 +48,12 @@ def _of_agents_sdk(result: Any) -> dict[str, Any]:
     items, approvals = [], {"approved": list[str](), "rejected": list[str]()}
     for item in result.new_items:
         raw = item.raw_item if item.type == "tool_approval_item" else item.to_input_item()
-        items.append({"type": item.type, "raw_item": raw, "agent": {"name": item.agent.name}})
+        origin = getattr(item, "tool_origin", None)
+        made_by = {
+            "agent": {"name": item.agent.name},
+            "tool_origin": origin and {"type": origin.type.value},
+        }
+        items.append({"type": item.type, "raw_item": raw, **made_by})
         if (
             item.type == "tool_call_item"
             and (id := dig(raw, "call_id"))

@@ -95,6 +95,8 @@ def test_only_a_placeholder_gives_way_to_a_second_result():
     "message",
     [
         said("user", "For context:[shop] `read` tool returned result: B9912"),
+        said("user", "Context:\nHandoff Message: Take B9912.\n\nUser Request: Refund it.\n\n"),
+        said("user", "Original Task: Refund it.\nInputs from previous nodes:\nFrom a:\nB9912"),
         said("user", "<system-reminder>Mind B9912.</system-reminder>"),
         {"type": "human", "content": "B9912 is done.", "additional_kwargs": {"lc_source": "job"}},
         {"role": "user", "parts": [{"text": "For context:"}, {"text": "[shop] said: B9912"}]},
@@ -211,6 +213,11 @@ def test_a_reply_that_finished_for_a_call_and_has_none_is_unread(reply):
         ("codemode", "await codemode.shop.refund({n: 1})", [{"refund"}]),
         ("exec", "await tools[name]({n: 1})", [set()]),
         ("python", "from math import sqrt\ndef f(g): return g(2)\nprint(f(sqrt), 'refund(1)')", []),
+        ("orchestrate", "print(await refund(n=1))", [{"refund"}]),
+        ("execute", "import * as shop from './servers/shop'\nawait shop.refund({})", [{"refund"}]),
+        ("execute", "import {refund} from './servers/shop'\nawait refund({})", [{"refund"}]),
+        ("execute", "import * as fs from 'fs'\nawait fs.readFile('a')", []),
+        ("redeem", "SPRING(10)", []),
         ("write_code", "refund(n=1)", []),
         ("run_query", "select count(*) from orders", []),
     ],
@@ -282,6 +289,71 @@ def test_a_tool_that_interrupts_its_graph_is_one_call_at_the_time_when_it_ran(tm
     assert (calls(trace)[0].time - trace.messages[1].time).total_seconds() == 3600
 
 
+def test_a_swarms_first_prompt_holds_the_users_words():
+    text = f"Context:\nUser Request: {HI['content']}\n\nOther agents available for collaboration:"
+    trace = read_chat([said("user", text), DONE])
+    assert (trace.messages[0].text, trace.unread) == (HI["content"], ())
+
+
+@pytest.mark.parametrize(("id", "count"), [("adk-0d34a26f-f30c-4d33-8954", 1), ("call_0", 2)])
+def test_spans_without_content_are_one_call_if_their_id_is_unique(tmp_path, id, count):
+    spans = [span(n, T0 + 9 * n, T0 + 9 * n + 1, genai_tool("refund", id)) for n in (1, 2)]
+    assert len(calls(read_one(tmp_path, spans))) == count
+
+
+def test_a_sub_agent_that_paused_makes_its_call_once(tmp_path):
+    task, delegates = said("user", "Refund it."), said("assistant", None, ("d", "billing", {}))
+    spans = [
+        span(1, T0, T0 + 1, genai_chat([HI], [delegates])),
+        span(2, T0 + 2, T0 + 7, genai_tool("billing", None, {})),
+        span(3, T0 + 3, T0 + 4, genai_chat([task], [ASKS]), parent="2"),
+        span(4, T0 + 5, T0 + 6, genai_tool("refund", None, {"n": 1}), parent="2"),
+        span(5, T0 + 10, T0 + 15, genai_tool("billing", None, {}, "Done.")),
+        span(6, T0 + 11, T0 + 12, genai_tool("refund", None, {"n": 1}, "ok"), parent="5"),
+        span(7, T0 + 13, T0 + 14, genai_chat([task, ASKS, answer("a", "ok")], [DONE]), parent="5"),
+    ]
+    assert [call.tool for call in calls(read_one(tmp_path, spans))] == ["billing", "refund"]
+
+
+def test_a_call_that_a_reviewer_gave_to_another_tool_is_one_call(tmp_path):
+    ran = {"type": "tool", "data": {"content": "ok", "type": "tool", "tool_call_id": "a"}}
+    shown = answer("a", 'Note. Executed instead: credit with arguments {"n": 9}.\nok')
+    spans = [
+        span(1, T0, T0 + 1, openinference_chat([HI], [ASKS])),
+        span(2, T0 + 2, T0 + 3, openinference_tool("credit", None, {"n": 9}, json.dumps(ran))),
+        span(3, T0 + 4, T0 + 5, openinference_chat([HI, ASKS, shown], [DONE])),
+    ]
+    assert approvals(read_one(tmp_path, spans)) == [("credit", {"n": 9}, "edited")]
+
+
+def test_a_reviewers_answer_does_not_show_that_the_tool_ran(tmp_path):
+    fields = {"content": "I will.", "tool_call_id": "a"}
+    mark = {"additional_kwargs": {"lc_data": {"decision": "respond"}}}
+    reply = {"type": "tool", "data": fields | mark}
+    state = {"openinference.span.kind": "CHAIN", "output.value": json.dumps({"messages": [reply]})}
+    spans = [
+        span(1, T0, T0 + 1, openinference_chat([HI], [ASKS])),
+        span(2, T0 + 2, T0 + 3, state),
+        span(3, T0 + 4, T0 + 5, openinference_chat([HI, ASKS, answer("a", "I will.")], [DONE])),
+    ]
+    for trace in (read_chat([HI, ASKS, reply, DONE]), read_one(tmp_path, spans)):
+        assert trace.messages[2].in_doubt
+
+
+@pytest.mark.parametrize(("origin", "unread"), [("agent_as_tool", 1), ("function", 0)])
+def test_a_saved_run_lacks_the_calls_of_an_agent_used_as_a_tool(tmp_path, origin, unread):
+    raws = [ITEM, {"type": "function_call_output", "call_id": "a", "output": "Done."}]
+    items = [{"raw_item": raw, "tool_origin": {"type": origin}} for raw in raws]
+    trace = read_one(tmp_path, {"original_input": "Hi.", "generated_items": items})
+    assert len(trace.unread) == unread
+
+
+def test_an_azure_row_with_its_calls_beside_its_texts(tmp_path):
+    made = {"type": "tool_call", "tool_call_id": "a", "name": "refund", "arguments": {"n": 1}}
+    trace = read_one(tmp_path, {"query": "Hi.", "response": "Done.", "tool_calls": [made]})
+    assert story(trace) == [("user", "Hi.", []), REFUND, ("agent", "Done.", [])]
+
+
 def test_a_summariser_is_neither_party(tmp_path):
     shown, summary = answer("a", "Also see B9912."), "They spoke of B9912."
     prompt = said("user", f"Shorten this. {HI['content']} / {shown['content']}")
@@ -319,6 +391,7 @@ def test_each_request_of_a_log_has_its_own_tools(tmp_path):
         ("2027-01-15T17:00+0900", "2027-01-15T17:00:00+09:00"),
         ("2027-01-15 08:00", "2027-01-15T08:00:00"),
         *((T0 * unit, "2027-01-15T08:00:00+00:00") for unit in (1, 1e3, 10**6, 10**9)),
+        ("1970-01-01T00:00:00Z", None),
         (str(T0), "2027-01-15T08:00:00+00:00"),
         *(
             (bad, None)

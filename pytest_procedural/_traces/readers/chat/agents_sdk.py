@@ -1,10 +1,12 @@
 """The OpenAI Agents SDK's saved run, and the history that a hand-off folds into one message."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from pytest_procedural._base.json_data import Json, loads
-from pytest_procedural._traces.model import Approval
+from pytest_procedural._base.text import clip
+from pytest_procedural._traces.model import CALLS, Approval, Item, Message, Unread
 from pytest_procedural._traces.readers.chat.parts import text_of
 from pytest_procedural._traces.readers.coercion import (
     as_list,
@@ -17,6 +19,7 @@ from pytest_procedural._traces.readers.coercion import (
 from pytest_procedural._traces.readers.injected import HANDED_OVER
 
 _SAID = re.compile(r"(user|assistant|system|developer)(?: \(([^)]*)\))?: ?(.*)")
+_SUB_AGENT = "`{}` in message {} ran another agent, whose calls only spans would show"
 _LISTED = ("function_tool_approvals", "hosted_mcp_approvals")
 
 
@@ -49,6 +52,22 @@ def run_state(record: Json) -> list[Any] | None:
             )
         messages.append(item)
     return messages
+
+
+def unrecorded_sub_agents(record: Json, items: Sequence[Item]) -> list[Unread]:
+    """Of an agent that is used as a tool, a saved run keeps only the answer."""
+    ids = {
+        _call_id(entry.get("raw_item"))
+        for entry in as_list(record.get("session_items") or record.get("generated_items"))
+        if dig(entry, "tool_origin", "type") == "agent_as_tool"
+    }
+    return [
+        Unread(_SUB_AGENT.format(clip(made.tool, 60), item.index), CALLS, item.index)
+        for item in (items if ids else ())
+        if isinstance(item, Message)
+        for made in item.calls
+        if made.id in ids
+    ]
 
 
 def _call_id(item: Any) -> str:

@@ -20,7 +20,7 @@ from pytest_procedural._traces.model import (
     Unread,
 )
 from pytest_procedural._traces.readers import coercion
-from pytest_procedural._traces.readers.chat import adk
+from pytest_procedural._traces.readers.chat import adk, agents_sdk
 from pytest_procedural._traces.readers.chat.approvals import Approvals, unrecorded_edits
 from pytest_procedural._traces.readers.chat.exchange import REPLIES, REQUESTS, messages_of, reply_of
 from pytest_procedural._traces.readers.chat.history import claimed_history, missing_history
@@ -141,6 +141,7 @@ def read_without_check(record: Any) -> tuple[Trace, list[Any], Json]:
     trace.unread += (
         *unrecorded_edits(() if _is_ours(record) else items),
         *_lost_calls(record, items),
+        *agents_sdk.unrecorded_sub_agents(record, items),
     )
     if isinstance(requests := record.get("requests"), list):  # A log of every request, joined.
         _give_tools(trace, [request for request in requests if isinstance(request, dict)])

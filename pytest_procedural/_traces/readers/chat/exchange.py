@@ -6,7 +6,15 @@ from pytest_procedural._base.json_data import Json
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat import agent_framework, agents_sdk, vercel
 from pytest_procedural._traces.readers.chat.messages import is_message, read_messages
-from pytest_procedural._traces.readers.coercion import Malformed, decoded, dig, first, plain, string
+from pytest_procedural._traces.readers.coercion import (
+    Malformed,
+    as_list,
+    decoded,
+    dig,
+    first,
+    plain,
+    string,
+)
 from pytest_procedural._traces.readers.streams import joined
 
 _LISTS = (
@@ -90,9 +98,15 @@ def reply_of(record: Json) -> list[Any] | None:
             return found
         if reply is not record and (found := _of_framework(reply)):
             return found
-    if isinstance(record.get("query"), list) and (text := string(record.get("response"))):
-        return [{"role": "assistant", "content": text}]  # A row of Azure's evaluations.
-    return None
+    return _of_azure(record) or None
+
+
+def _of_azure(row: Json) -> list[Json]:
+    """A row of Azure's evaluations whose reply is a text, perhaps with its calls beside it."""
+    calls = [made for made in as_list(row.get("tool_calls")) if dig(made, "type") == "tool_call"]
+    if not (isinstance(row.get("query"), list) or (calls and row.get("query"))):
+        return []
+    return [{"role": "assistant", "content": c} for c in (calls, string(row.get("response"))) if c]
 
 
 def _of_framework(reply: Any) -> list[Any] | None:
@@ -103,7 +117,7 @@ def _of_framework(reply: Any) -> list[Any] | None:
         return found
     if is_message(content := reply.get("content")):
         return [content]
-    steps = [s for s in coercion.as_list(reply.get("steps") or reply) if dig(s, "finishReason")]
+    steps = [s for s in as_list(reply.get("steps") or reply) if dig(s, "finishReason")]
     return [*map(vercel.as_message, steps)] or None
 
 

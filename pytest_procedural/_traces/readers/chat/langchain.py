@@ -13,6 +13,11 @@ _ROLES = {
 }
 
 
+def is_persons_answer(fields: Json) -> bool:
+    """Whether a reviewer wrote this result in the tool's place, so that the tool never ran."""
+    return bool(dig(fields, "additional_kwargs", "lc_data", "decision") == "respond")
+
+
 def as_chat(message: Json) -> Json | None:
     """The same message with a role, or None if it is not LangChain's."""
     kind, fields = message.get("type"), message

@@ -315,6 +315,6 @@ def _result(message: Json, index: int) -> Result:
         content = error.get("message") if isinstance(error, dict) else error
     content = content or first(message, "structuredContent", "structured_content") or content
     id = identifier(first(message, "tool_call_id", "call_id", "id"))
-    return Result(
-        index, content if type(content) is str else text_of(content), id, is_flagged(message)
-    )
+    text = content if type(content) is str else text_of(content)
+    in_doubt = "additional_kwargs" in message and langchain.is_persons_answer(message)
+    return Result(index, text, id, is_flagged(message), in_doubt=in_doubt)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from pytest_procedural._base.text import clip
 from pytest_procedural._traces.model import CALLS, Call, Message, Result, Trace, Unread
+from pytest_procedural._traces.readers.coercion import dig
 from pytest_procedural._traces.readers.completeness.keys import words
 
 _RUNS = frozenset({"exec", "execute", "run", "eval"})
@@ -30,6 +31,9 @@ _DEFINED = re.compile(
     r"|^[ \t]*(?:from [\w.]+ )?import (\([^)]{0,5000}|.*)",
     re.MULTILINE,
 )
+_AWAITED = re.compile(r"\bawait [a-z_]\w*\(")
+#: A harness may offer its tools as modules beside the code.
+_OF_HARNESS = re.compile(r"""\bimport (?:\* as )?(\w+|\{[^}]{0,500}\}) from ["']\.\.?/""")
 _LITERAL = re.compile(r'''"""(?s:.*?)"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:#|// ).*''')
 _OF_THE_LANGUAGE = frozenset(
     {*dir(builtins), *keyword.kwlist, "display", "final_answer"}
@@ -63,8 +67,11 @@ def _code_of(call: Call) -> str | None:
     """The code that a call runs. `run_query` runs something else, and `write_code` runs nothing."""
     named = {*words(call.tool.rpartition("__")[2])}
     runs_code = named <= _RUNS or (named & _LANGUAGES and named.isdisjoint(_WRITES))
-    if call.tool in _HOSTED or not runs_code:
+    if call.tool in _HOSTED:
         return None
+    if not runs_code:  # Whatever its name, a tool that takes a script of awaited calls may run it.
+        code = dig(call.args, "code") if named.isdisjoint(_WRITES) else None
+        return code if isinstance(code, str) and _AWAITED.search(code) else None
     given = [call.args] if isinstance(call.args, str) else map(call.args.get, _SOURCES)
     return next((code for code in given if isinstance(code, str)), None)
 
@@ -74,6 +81,9 @@ def _calls_in(code: str, call: Call, message: Message, defined: set[str]) -> Unr
     defined.update(re.findall(r"\w+", " ".join(map(" ".join, _DEFINED.findall(bare)))))
     # A function that neither the language nor the code provides is one that the harness does.
     names = {*_OF_TOOLS.findall(code)} | ({*_CALLED.findall(bare)} - defined - _OF_THE_LANGUAGE)
+    if imported := {*re.findall(r"\w+", " ".join(_OF_HARNESS.findall(code)))}:
+        used = re.findall(r"\b(\w+)(?:\.(\w+))?\(", bare)
+        names |= {member or name for name, member in used if name in imported}
     if not names and not _ANY_TOOL.search(bare):
         return None
     tools = frozenset(() if _ANY_TOOL.search(bare) else names)

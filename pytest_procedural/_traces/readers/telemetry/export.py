@@ -20,7 +20,7 @@ from pytest_procedural._traces.readers.decoding import JsonFile
 from pytest_procedural._traces.readers.telemetry import traced
 from pytest_procedural._traces.readers.telemetry.costs import add_costs
 from pytest_procedural._traces.readers.telemetry.openinference import is_of_smolagents
-from pytest_procedural._traces.readers.telemetry.pauses import decisions_in
+from pytest_procedural._traces.readers.telemetry.pauses import answered_by_people, decisions_in
 from pytest_procedural._traces.readers.telemetry.spans import (
     ModelCall,
     Span,
@@ -152,7 +152,7 @@ def _metadata(span: Span) -> Json:
 
 def _read(spans: list[Span], task: str) -> Trace:
     info, steps, timeline = _info(spans), steps_of(spans), Timeline()
-    trace = timeline.read(steps, decisions_in(spans))
+    trace = timeline.read(steps, decisions_in(spans), answered_by_people(spans))
     # What a tool's span holds, besides its call, is the tool's own data.
     runs = {id(step.span) for step in steps if isinstance(step.action, ToolRun)}
     others = [span for span in spans if id(span) not in runs]

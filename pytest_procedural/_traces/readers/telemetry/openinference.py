@@ -47,8 +47,11 @@ def read(span: Span) -> ModelCall | ToolRun | None:
         arguments = None
     elif is_of_smolagents(span):
         arguments = _by_name(decoded(arguments), decoded(get(attributes, "tool.parameters")))
-    id = identifier(get(attributes, "tool.id", "tool_call.id"))
     result = get(attributes, "output.value")
+    # LangChain's span has the id only in its result, which is a whole tool message.
+    id = identifier(
+        get(attributes, "tool.id", "tool_call.id") or dig(decoded(result), "data", "tool_call_id")
+    )
     return ToolRun(name or span.name, id=id, args=arguments, result=result, named=bool(name))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from pytest_procedural._traces.model import Approval
-from pytest_procedural._traces.readers.coercion import identifier
+from pytest_procedural._traces.readers.chat.langchain import is_persons_answer
+from pytest_procedural._traces.readers.coercion import as_list, decoded, dig, identifier
 from pytest_procedural._traces.readers.telemetry.spans import Span, get
 
 
@@ -16,6 +17,18 @@ def decisions_in(spans: Iterable[Span]) -> dict[str, Approval]:
         for span in spans
         for name, fields in span.events
         if name == "pydantic_ai.approval.decision"
+    }
+
+
+def answered_by_people(spans: Iterable[Span]) -> set[str]:
+    """The ids of calls that a reviewer answered. Only LangChain's state tells, and no request."""
+    outputs = (get(span.attributes, "output.value") for span in spans)
+    states = (decoded(text) for text in outputs if isinstance(text, str) and '"respond"' in text)
+    return {
+        identifier(fields.get("tool_call_id"))
+        for state in states
+        for message in as_list(dig(state, "messages"))
+        if is_persons_answer(fields := dig(message, "data"))
     }
 
 

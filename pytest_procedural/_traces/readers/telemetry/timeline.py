@@ -7,7 +7,7 @@ history sent with every later request. The three become one call in the trace.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, pairwise
@@ -68,6 +68,7 @@ _FINISH_REASONS = (
 _MOST_PAUSED = 100
 _SAMPLED = 20  # The items at each end of a conversation that a prompt is searched for.
 _NOTHING = ("", "None", "null")
+_UNIQUE_ID = 24  # Two calls may share a shorter id, such as `call_0`.
 _QUOTED = 12  # A shorter text may be in another by chance.
 
 
@@ -99,6 +100,7 @@ class Timeline:
         self._author_of: dict[SpanStep, Hashable] = {}
         self._asked: dict[str, AskedCall] = {}
         self._agents: defaultdict[SpanStep | None, _AgentState] = defaultdict(_AgentState)
+        self._sub_agents: dict[AskedCall, _AgentState] = {}
         self._running: dict[SpanStep, AskedCall] = {}
         self._replies: dict[SpanStep, tuple[Item, ...]] = {}
         self._missing_result: set[AskedCall] = (
@@ -108,13 +110,16 @@ class Timeline:
         self._users_turn = True
         self._ids = {""}  # Every id that a span gave a call.
         self._unread: list[Unread] = []
+        self._swapped: dict[AskedCall, Unread] = {}  # Calls in whose place another tool ran.
         #: A model call whose output is not on record, until a later span shows what came of it.
         self._missing_output: dict[SpanStep | None, tuple[SpanStep, int]] = {}
         #: The calls under each id and arguments that spans gave them.
         self.aliases: list[Call] = []
 
-    def read(self, steps: list[SpanStep], decisions: Mapping[str, Approval]) -> Trace:
-        """`decisions` are what people made of calls, by their ids."""
+    def read(
+        self, steps: list[SpanStep], decisions: Mapping[str, Approval], by_people: Container[str]
+    ) -> Trace:
+        """`decisions` are what people made of calls, and `by_people` those they answered, by id."""
         requests = [s for s in steps if not s.under and isinstance(s.action, ModelCall)]
         self._next_request = {
             one: cast(ModelCall, other.action) for one, other in pairwise(requests)
@@ -156,6 +161,8 @@ class Timeline:
                 self._decide(asked, CallDecision(approval))
             elif decisions and not asked.call.approval:
                 self._decide(asked, CallDecision("unasked"))
+            if asked.id in by_people and not asked.ran and asked.result is not None:
+                self._items[asked.result] = replace(self._items[asked.result], in_doubt=True)
         unanswered = [
             a.call
             for a in self._asked.values()
@@ -173,7 +180,8 @@ class Timeline:
             if not traces_tools or _stopped_to_call(step.span, step.action):
                 what = "call" if step.action.outputs else "reply"
                 self._note(step, f"does not record the model's {what}", CALLS, place)
-        self._trace.unread = tuple(self._unread)
+        swaps = (part for a, part in self._swapped.items() if a.call.approval != "edited")
+        self._trace.unread = (*self._unread, *swaps)
         for place, item in enumerate(self._items):
             if isinstance(item, Message) and item.calls:
                 calls = tuple(self._asked[made.id].call for made in item.calls)
@@ -371,7 +379,7 @@ class Timeline:
         if not same_tool:
             reason = f"`{clip(was.tool, 60)}` was asked for, and span {clip(step.span.id, 40)} ran"
             reason += f" `{clip(tool, 60)}` in its place"
-            self._unread.append(Unread(reason, CALLS, asked.place, frozenset({was.tool})))
+            self._swapped[asked] = Unread(reason, CALLS, asked.place, frozenset({was.tool}))
         schema = dig(self._trace.tools, tool, "properties")
         if (args := arguments_that_ran(was.args, ran.args, schema)) is None:
             reason = f"span {clip(step.span.id, 40)} ran other arguments, in a form not read"
@@ -441,6 +449,8 @@ class Timeline:
         self._add_alias(made)
         asked.ran, asked.ran_as = True, made.id
         self._running[step] = asked
+        # A sub-agent that paused goes on, under the tool's next span, from where it was.
+        self._agents[step] = self._sub_agents.setdefault(asked, self._agents[step])
 
     def _tool_ended(self, step: SpanStep, run: ToolRun) -> None:
         asked, error = self._running[step], step.span.error
@@ -455,7 +465,8 @@ class Timeline:
             return
         if run.result is None and error is None:
             self._missing_result.add(asked)
-            if not asked.in_spans_only:  # The Agents SDK pauses so.
+            # The Agents SDK pauses so, and ADK where it captures no content.
+            if not asked.in_spans_only or len(asked.id) >= _UNIQUE_ID:
                 self._paused[asked] = None
         text = text_of(run.result) or error or ""
         # The text may be replaced by what the model was shown, which has lost the flag.
