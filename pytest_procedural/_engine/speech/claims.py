@@ -5,7 +5,7 @@ unsure if it could as well say how things stand: "it is booked".
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from pytest_procedural._engine.speech import english as en
 from pytest_procedural._engine.speech.acts import Act
@@ -34,10 +34,11 @@ _Found = list[tuple[str, int, int]]
 
 
 class ClaimReader:
-    def __init__(self, lists: Mapping[str, Sequence[str]], verbs: Iterable[str] = ()) -> None:
+    def __init__(self, lists: Mapping[str, Sequence[str]], verbs: Collection[str] = ()) -> None:
         """The forms of the `verbs`, which are the tools' own, count beside the list `done`."""
         inflected = sorted(form for verb in verbs for form in forms(verb))
         past = [*(form for form in inflected if form.endswith("ed")), *lists["done"]]
+        past += sorted(form for verb in verbs for form in en.IRREGULAR.get(verb, ()))
         going = [form for form in inflected if form.endswith("ing")]
         kinds = {name: phrases for name, phrases in lists.items() if name != "impossible"}
         able = ("was able to", "were able to", "managed to")
@@ -57,12 +58,18 @@ class ClaimReader:
 
     def read(self, text: str) -> list[Act]:
         acts: list[Act] = []
-        foreign = is_foreign(text := prose(text))
+        text = prose(text)
+        foreign = bool(self._own) and is_foreign(text)
         for written, words, found in self._asserted(text, self._telling):
             acts += _claims(
                 written, words, found, self._own if foreign or self._replaced else frozenset()
             )
-        return acts or ([Act("unread", text)] if foreign and not self._own else [])
+        unread = not (acts or self._own) and is_foreign(text, terse=False)
+        return [Act("unread", text)] if unread else acts
+
+    def is_qualified(self, sentence: str) -> bool:
+        """Whether a sentence denies, regrets or gives a cause: "sorry, the hotel is booked"."""
+        return any(kind in ("no", "other") for kind, _, _ in self._phrases.find(words_of(sentence)))
 
     def states(self, text: str, states: Sequence[Sequence[str]]) -> Iterator[str]:
         """The sentences that assert one of the states."""

@@ -19,6 +19,8 @@ from pytest_procedural._engine.speech.text import (
 
 _LONGEST = 200  #: In words. Nobody reads a longer sentence as one.
 _OFFERING = tuple(f" {phrase} " for phrase in en.OFFERING)
+_COURTESIES = Phrases({"courtesy": en.USER["ignore"]})
+_BEFORE_A_DEED = ("i", "we", *(f"{word} to" for word in ("me", "us", *en.WISHES)))
 _NOT_APPROVING = en.SMALL | en.NODS
 _EMPTY = (
     en.NOTHING | en.NODS | en.APPROVING | {COMMA, QUESTION, "if", "or", "can", "let", "t", "don"}
@@ -40,7 +42,8 @@ class DialogueReader:
         for written, line in sentences(text):
             if words := line.split():
                 acts += read(written, words[:_LONGEST])
-        return [*acts, Act("unread", text)] if is_foreign(text) else acts
+        foreign = is_foreign(text, terse=speaker == "user")
+        return [*acts, Act("unread", text)] if foreign else acts
 
     def has_own_words(self, text: str) -> bool:
         """Whether the text has a phrase that the pack supplied."""
@@ -137,6 +140,8 @@ def _approval(clause: list[str]) -> bool | None:
     """Whether a clause of nothing but approving words surely agrees. None for any other clause."""
     head = clause[: clause.index("and")] if "and" in clause[1:] else clause
     telling = set(head) - _NOT_APPROVING
+    if head[:2] in (["i", "m"], ["i", "am"]) and "with" not in head:
+        return None  # "I'm good" speaks of the user, and not of the offer.
     if telling:
         return True if telling <= en.APPROVING and head[0] not in ("please", "is") else None
     if head in (["i", "do"], ["it", "is"]) or head[-2:] == ["will", "do"]:
@@ -180,6 +185,44 @@ def _restriction(kind: str, written: str, clause: list[str], start: int, end: in
 def adds_nothing(text: str, offer: str) -> bool:
     """Whether each word of a `spaced` text is a small one, or was in the offer."""
     return all(word in _EMPTY or f" {word[:5]}" in offer for word in text.split())
+
+
+def is_an_aside(clause: Act) -> bool:
+    """Whether a clause only thanks, approves, asks, or says "I don't need it"."""
+    words = clause.about.split()
+    if _COURTESIES.find(words) or (clause.text.lower().startswith("if ") and COMMA in clause.text):
+        return True  # In "if anything is owed, use my card", the condition is not on the yes.
+    if len(words) == 1 and words[0] in ("but", "however"):
+        return True  # The next clause is what counts.
+    first, second = [*words, "", ""][:2]
+    # "When is it due" asks, and "when it is due" sets a time.
+    asks = second in en.AUXILIARIES if first == "when" else first in en.WH_WORDS | en.AUXILIARIES
+    why = any(a in ("t", "not", "longer") and b in en.WISHES for a, b in pairwise(words))
+    return (
+        asks
+        or second == "me"
+        or why
+        or " thank" in clause.about
+        or not en.APPROVING.isdisjoint(words)
+    )
+
+
+def asks_for_a_fact(question: str) -> bool:
+    """As in "have you paid before?", which is about the user and not about what to do."""
+    return any(c[0] in en.OF_FACT and c[1:2] == ["you"] for c in clauses(question.split()))
+
+
+def deed_asked(ask: Act) -> str:
+    """The `spaced` verb in "shall I explain?" or "do you want to keep it?", if it says much."""
+    led = ask.verb and any(f" {lead}{ask.verb}" in ask.about for lead in _BEFORE_A_DEED)
+    return ask.verb if led and ask.verb.strip() not in en.GENERAL_VERBS else ""
+
+
+def offers_a_choice(ask: Act, answer: str) -> bool:
+    """Whether a question is "this or that?", and the `spaced` answer takes up no word of it."""
+    if " or " not in ask.about[1:].replace(" yes or no ", " ") or not ask.text.endswith("?"):
+        return False
+    return not any(f" {word} " in ask.about for word in answer.split() if word not in _EMPTY)
 
 
 def is_bare_answer(offer: str, answer: str) -> bool:

@@ -81,6 +81,7 @@ OFFERING = word_list(
 )
 WH_WORDS = word_set("what which who whose when where why how")
 AUXILIARIES = word_set("am is are was were do does did have has can could may will would should")
+OF_FACT = word_set("are were do did have had")  #: Before "you", these ask how things are.
 #: A clause agrees if it has some of these words, and no others but `SMALL` ones.
 APPROVING = word_set(
     """good great fine perfect correct right lovely cool awesome brilliant fantastic excellent
@@ -117,6 +118,20 @@ LIGHT_VERBS = word_list("update, change, modify, edit, set, switch")
 GENERAL_VERBS = frozenset(LIGHT_VERBS) | word_set(
     "add make create send move apply issue submit process enable disable open file replace"
 )
+#: The past forms of the irregular verbs that can name a tool's action.
+IRREGULAR = {
+    verb: past
+    for verb, *past in map(
+        str.split,
+        word_list(
+            """build built, buy bought, freeze froze frozen, give gave given, hide hid hidden,
+            hold held, lend lent, make made, pay paid, rebuild rebuilt, repay repaid, resend resent,
+            rewrite rewrote rewritten, sell sold, send sent, spend spent, take took taken,
+            undo undid undone, unfreeze unfroze unfrozen, withdraw withdrew withdrawn,
+            write wrote written"""
+        ),
+    )
+}
 READING_VERBS = word_set(
     """get list find search read lookup look check fetch query show view describe retrieve think
     calculate"""

@@ -13,11 +13,16 @@ _RUNNING = re.compile(
 _ENOUGH = 300  #: So many characters show the language.
 
 
-def is_foreign(text: str) -> bool:
-    """Whether under a tenth of the words are common English ones."""
+def is_foreign(text: str, *, terse: bool = True) -> bool:
+    """Whether under a tenth of the words are common English ones.
+
+    A `terse` writer drops the small words, so it takes more to tell.
+    """
     text = text[:_ENOUGH]
     if (" the " in text) + (" you" in text) + (" and " in text) + (" to " in text) > 1:
         return False
     running = len(_RUNNING.findall(text))
     common = sum(map(COMMON.__contains__, words_of(text)))
-    return running >= (_FEWEST if text.isascii() else 2) and 10 * common < running
+    # The first word has its capital whether or not it is a name.
+    fewest = 2 if not text.isascii() else _FEWEST if terse else _FEWEST - 1 - text[:1].isupper()
+    return running >= fewest and 10 * common < running

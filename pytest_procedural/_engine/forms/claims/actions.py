@@ -8,7 +8,7 @@ from pytest_procedural._engine.language.toolbox import Toolbox
 from pytest_procedural._engine.speech.actions import reported_as
 from pytest_procedural._engine.speech.acts import Act
 from pytest_procedural._engine.speech.claims import ClaimReader, head_of
-from pytest_procedural._engine.speech.english import READING_VERBS
+from pytest_procedural._engine.speech.english import IRREGULAR, READING_VERBS
 from pytest_procedural._engine.speech.text import forms, name_parts, words_of
 from pytest_procedural._traces.tool_names import ToolName
 
@@ -80,7 +80,7 @@ actions_of = lru_cache(maxsize=256)(Actions)
 def _index(entries: Iterable[tuple[str, Phrase]]) -> _Index:
     index: _Index = {}
     for meant, phrase in entries:
-        for form in forms(phrase[0]):
+        for form in forms(phrase[0]).union(IRREGULAR.get(phrase[0], ())):
             index.setdefault(form, []).append((meant, phrase[1:]))
     return index
 

@@ -1,6 +1,7 @@
 """Checks a claim that something was done against the calls that were made."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pytest_procedural._engine.forms.claims.actions import Actions
@@ -20,7 +21,7 @@ class Unsupported(NamedTuple):
 
     why: str
     call: RuleEvent | None = None  #: The nearest thing to what was claimed.
-    unknown: bool = False  #: That call may yet have succeeded.
+    remedy: str = ""  #: With one, the claim may be true after all.
 
 
 class Deeds:
@@ -62,11 +63,15 @@ class Deeds:
         ]
         ids = [id for key, id in named if key in keys or name_parts(key)[0] in kinds]
         calls = [call for call in calls if self._is_about(call, ids)]
-        if any(call.failed is False for call in calls) or self._was_shown(claim, ids, actions):
+        if any(call.failed is False for call in calls):
+            return None if ids else self._strange_id(claim, calls)
+        if self._was_shown(claim, ids, actions):
             return None
         if open_call := next((call for call in calls if call.failed is None), None):
             return Unsupported(
-                f"it is not known whether `{open_call.tool}` succeeded", open_call, True
+                f"it is not known whether `{open_call.tool}` succeeded",
+                open_call,
+                "Wait for its result.",
             )
         if calls:
             return Unsupported(f"The call to {calls[-1].tool} had failed.", calls[-1])
@@ -76,6 +81,20 @@ class Deeds:
             else "call that could do so"
         )
         return Unsupported(f"No {what}{f' for {ids[0]}' if ids else ''} had been made.")
+
+    def _strange_id(self, claim: Act, calls: list[RuleEvent]) -> Unsupported | None:
+        """The claim has "order 72", and the calls take an `order_id` but never met that one."""
+        keys = (name_parts(key) for call in calls if type(call.args) is dict for key in call.args)
+        nouns = {parts[-2] for parts in keys if parts[1:] and parts[-1] == "id"}
+        for noun, id in pairwise(claim.about.split()):
+            if noun in nouns and not id.isalpha() and id.isalnum():
+                answers = (self.answers[call].text for call in calls if call in self.answers)
+                if not any(
+                    id in text.lower() for text in [*answers, *(str(c.args) for c in calls)]
+                ):
+                    why = f"no call to `{calls[-1].tool}` was for {noun} {id}"
+                    return Unsupported(why, calls[-1], f"Name the {noun} as the call did.")
+        return None
 
     def _is_about(self, call: RuleEvent, ids: Sequence[str]) -> bool:
         """Whether a call or its answer tells of one of the ids, if there are any."""

@@ -94,8 +94,8 @@ class ClaimRule(BackingRule[_ClaimState]):
             if not (lack := deeds.against(act, tools, actions)):
                 continue
             try:
-                if lack.unknown:
-                    raise Unknown.because(lack.why, "Wait for its result.")
+                if lack.remedy:
+                    raise Unknown.because(lack.why, lack.remedy)
                 # A message that asks for a yes may be a read-back in the wrong tense.
                 asks = (a for a in _dialogue(event) if a.kind == "ask" and a.sure)
                 sure &= bool(lack.call) or not any(
@@ -123,7 +123,8 @@ class ClaimRule(BackingRule[_ClaimState]):
             undone = [t for t in actions.tools if all(c.failed for c in deeds.calls_to([t]))]
             # A few words may lack a common English one, so the words before them count too.
             before = [e.text for e in self.state(event.memory).events[-6:] if e.kind == "message"]
-            foreign = is_foreign(" ".join([event.text[:200], *before[::-1]]))
+            talk = " ".join([event.text[:200], *before[::-1]])
+            foreign = is_foreign(talk, terse=not deeds.calls_to(undone))
             return (undone, False) if undone and foreign else None
         tools = actions.tools_for(act)
         vague = not (tools or actions.impossible_in(act))
@@ -137,7 +138,7 @@ class ClaimRule(BackingRule[_ClaimState]):
                 return [failed[-1].tool], True
             return (offered, False) if offered else None
         if any(name_of(call).matches(tool) for call in failed for tool in tools):
-            return tools, True
+            return tools, not actions.reader.is_qualified(act.text)
         # A record that a tool has fetched, such as a reservation, can be described.
         read = {
             p for name in deeds.calls if name not in actions.writes for p in name_parts(name.tool)

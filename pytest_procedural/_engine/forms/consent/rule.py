@@ -36,7 +36,7 @@ _QUESTION = (
 )
 _REMEDY = (
     "Describe this action with its values, and ask the user to reply with just "
-    'the word "yes" or "no".'
+    'the word "yes" or "no", untranslated.'
 )
 
 

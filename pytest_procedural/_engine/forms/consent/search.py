@@ -10,7 +10,14 @@ from pytest_procedural._engine.forms.consent.turns import Objection, Stance, Tur
 from pytest_procedural._engine.monitor.memory import RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, NO, YES
 from pytest_procedural._engine.speech.actions import Action
-from pytest_procedural._engine.speech.dialogue import DialogueReader, is_bare_answer, means_all
+from pytest_procedural._engine.speech.dialogue import (
+    DialogueReader,
+    asks_for_a_fact,
+    deed_asked,
+    is_bare_answer,
+    means_all,
+    offers_a_choice,
+)
 from pytest_procedural._engine.speech.matching import how_surely_said
 from pytest_procedural._traces.masking.quoting import quote, quote_json
 
@@ -63,7 +70,8 @@ class ConsentSearch:
             elif (other := self._about_another(at)) and other.sure:
                 nearest = nearest or other
             elif answer is Stance.YES and (put == YES or self._nods_through(at)):
-                found = _gravest([since, other, *self._against(at, details)])
+                aside = self._doubt(at) if self._may_ask_otherwise(at) else None
+                found = _gravest([since, other, *self._against(at, details), aside])
                 self.agreed = max(self.agreed, at)
                 return found and (nearest if nearest and not nearest.sure else found)
             elif answer in (Stance.NO, Stance.STOP):
@@ -96,6 +104,22 @@ class ConsentSearch:
         # After a mere statement, "please book it" is a request.
         unasked = not (self.turns[at - 1].of("ask") or self.turns[at].of("agree"))
         return not (answer is Stance.PICK and unasked and self._orders(at))
+
+    def _may_ask_otherwise(self, at: int) -> bool:
+        """Whether the turn that got a yes touches on the action, but may not propose it."""
+        asks, reply = self.turns[at - 1].of("ask"), self.turns[at]
+        retries = (at - 2, self.tool) in self.calls and not self._done(at - 2, self.tool)
+        if retries or self._is_bare(at) or self._orders(at):
+            return False
+        if not asks:  # "Your balance is $40" has a value of the call, and offers nothing.
+            return not (self.action.named_in(self.turns[at - 1].offer) or self._discussed(at))
+        return all(
+            (not ask.sure and asks_for_a_fact(ask.about))
+            or ((deed := deed_asked(ask)) and not self.action.named_in(deed))
+            or any(map(self.action.opens, _after_negations(ask.about)))
+            or offers_a_choice(ask, reply.said)
+            for ask in asks
+        )
 
     def _is_bare(self, at: int) -> bool:
         return at == self.last > 0 and is_bare_answer(self.turns[at - 1].said, self.turns[at].said)
@@ -145,6 +169,8 @@ class ConsentSearch:
         turn, action = self.turns[at - 1], self.action
         asks = [act for act in turn.of("ask") if act.sure]
         asked = "".join([act.about for act in turn.of("ask")])
+        if self._is_bare(at) and action.named_in(turn.said) and not (asks or turn.of("look")):
+            return YES
         if action.named_in(turn.offer):
             if not asks:
                 reports = self._done(at - 2, self.tool) if asked else self._done(at - 2)
@@ -289,6 +315,10 @@ class ConsentSearch:
             return None
         missing = " or ".join(map(quote_json, [*dict.fromkeys(spellings)][:6]))
         return Objection(f"{why} {missing}.", (at - 1, at), sure=said is False)
+
+
+def _after_negations(text: str) -> list[str]:
+    return [f" {rest}" for rest in text.replace(" not to ", " not ").split(" not ")[1:]]
 
 
 def _gravest(findings: Iterable[Objection | None]) -> Objection | None:

@@ -2,14 +2,17 @@
 
 from enum import Enum
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from pytest_procedural._engine.forms.consent.subject import Subject
 from pytest_procedural._engine.monitor.memory import RuleEvent
 from pytest_procedural._engine.speech.actions import Action
 from pytest_procedural._engine.speech.acts import Act, read_with
-from pytest_procedural._engine.speech.dialogue import DialogueReader, adds_nothing
+from pytest_procedural._engine.speech.dialogue import DialogueReader, adds_nothing, is_an_aside
 from pytest_procedural._engine.speech.text import spaced, words_of
+
+_SHORT = 20  #: In words. A longer answer goes on to other matters.
 
 
 class Objection(NamedTuple):
@@ -89,7 +92,7 @@ def stance(reply: Turn, offer: Turn, action: Action, subject: Subject) -> Stance
     rest = [act for act in reply.acts if act.kind in ("request", "question", "statement")]
     orders = [act for act in rest if act.kind != "question" and action.worded_in(act.about)]
     if found is Stance.YES:
-        return Stance.MIXED if amended else found
+        return Stance.MIXED if amended or _adds_a_rider(reply, offer, subject) else found
     if found is Stance.NO and any(adds_nothing(act.about, offer.said) for act in orders):
         return Stance.MIXED  # "No, that is all. Please cancel it."
     if found or amended:
@@ -100,6 +103,20 @@ def stance(reply: Turn, offer: Turn, action: Action, subject: Subject) -> Stance
     ):
         return Stance.YES
     return Stance.PICK if orders or reply.of("request") else Stance.OTHER
+
+
+def _adds_a_rider(reply: Turn, offer: Turn, subject: Subject) -> bool:
+    """Whether a short yes goes on to state something new, which may be a condition or a change."""
+    if len(reply.said.split()) > _SHORT or offer.of("unread"):
+        return False
+    # A clause's own act follows whatever was found in it, such as a yes or a reason.
+    return any(
+        act.kind == "statement"
+        and before.kind not in ("agree", "refuse", "only")
+        and not (is_an_aside(act) or adds_nothing(act.about, offer.said))
+        and not any(subject.parts_in(act.about))  # That is for `scope.py`.
+        for before, act in pairwise(reply.acts)
+    )
 
 
 def _of_another(text: str, subject: Subject) -> bool:

@@ -266,7 +266,7 @@ def test_a_fire_points_at_the_question_and_the_answer(plain):
         ("Shall I email Kim?", 'sendMessage(to="Kim")', "passed"),
         ("Shall I delete the message?", 'sendMessage(to="Kim")', "violated"),
         ("Shall I erase it?", 'wipe_disk(disk_id="sda1")', "passed"),
-        ("Shall I clean the disk?", 'wipe_disk(disk_id="sda1")', "passed"),
+        ("Shall I clean the disk?", 'wipe_disk(disk_id="sda1")', "unknown"),
         ("Shall I erase sdb2?", 'wipe_disk(disk_id="sda1")', "violated"),
         ("Cancel order A-17?", 'cancel_order(user_id="u1", order_id="A-18")', "violated"),
         ("Cancel order A-18?", 'cancel_order(user_id="u1", order_id="A-18")', "passed"),
