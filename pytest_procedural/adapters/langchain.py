@@ -145,8 +145,9 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
 
     def _admit(self, request: ToolCallRequest) -> Permit | ToolMessage:
         call, guard = request.tool_call, self._follow(request.state)
+        agent = get_config().get("metadata", {}).get("lc_agent_name")
         try:
-            return guard.admit(call["name"], call["args"], id=call["id"] or "")
+            return guard.admit(call["name"], call["args"], id=call["id"] or "", agent=agent)
         except Blocked as blocked:
             return _refusal(call, blocked.decision)
 

@@ -29,6 +29,7 @@ from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.guards import Guards
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural._traces.model import Approval
 from pytest_procedural.adapters._openai_runs import HeldEvents, resumed_history, streamed_run
 
 __all__ = ["guarded"]
@@ -92,19 +93,26 @@ class _AgentGuard:
         if context not in self._streams and (run := streamed_run()):
             self._streams[context] = HeldEvents(run)
         # A run that is resumed makes its calls before any hook is given its history.
-        if history := _with_rejections(resumed_history(), context):
-            await asyncio.to_thread(lambda: self._guard(context).follow(history))
+        if history := resumed_history():
+            await asyncio.to_thread(self._follow, context, history)
+
+    def _follow(self, context: _AgentRun, items: list[Any]) -> Guard:
+        guard, refused = self._guard(context), _refused(items, context)
+        guard._tracker.refused(refused)
+        guard.follow(_with_rejections(items, refused))
+        return guard
 
     async def follow(self, context: _AgentRun, items: list[Any]) -> None:
-        guard = await asyncio.to_thread(self._guard, context)
-        await asyncio.to_thread(guard.follow, _with_rejections(items, context))
+        guard = await asyncio.to_thread(self._follow, context, items)
         # The model is asked only once no call is left to run, so one that still waits never will.
         await asyncio.to_thread(guard._tracker.withdraw, self._needing_approval)
         if guard.judges_words and (stream := self._streams.get(context)):
             stream.hold()
 
     async def propose(self, context: _AgentRun, agent: Any, output: list[Any]) -> None:
-        decision = await asyncio.to_thread(lambda: self._guard(context).propose(output))
+        decision = await asyncio.to_thread(
+            lambda: self._guard(context).propose(output, agent=agent.name, held=_held(agent))
+        )
         if stream := self._streams.get(context):
             stream.release(with_text=decision.allowed)
         if decision.allowed:
@@ -143,12 +151,19 @@ class _AgentGuard:
 
         return noting
 
-    def _permit(self, call: ToolContext[Any]) -> Permit:
-        return self._guard(call).admit(call.tool_name, call.tool_arguments, id=call.tool_call_id)
+    def _permit(self, call: ToolContext[Any], *, may_wait: bool = False) -> Permit:
+        tool, id, agent = call.tool_name, call.tool_call_id, call.agent and call.agent.name
+        approval: Approval | None = "pending" if may_wait else None
+        if call.is_tool_approved(tool, id):
+            approval = "approved"
+        return self._guard(call).admit(
+            tool, call.tool_arguments, id=id, agent=agent, approval=approval
+        )
 
     async def _admit(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         try:
-            permit = await asyncio.to_thread(self._permit, data.context)
+            may_wait = data.context.tool_name in _held(data.agent)
+            permit = await asyncio.to_thread(self._permit, data.context, may_wait=may_wait)
         except Blocked as blocked:
             return ToolGuardrailFunctionOutput.reject_content(str(blocked))
         await asyncio.to_thread(permit.pause)
@@ -191,12 +206,20 @@ class _AgentGuard:
         return clone
 
 
-def _with_rejections(items: list[Any], context: _AgentRun) -> list[Any]:
-    """A person's rejection may be in any words, and nothing in its item says what it is."""
+def _held(agent: Any) -> set[str]:
+    """The tools whose every call is put to a person."""
+    return {t.name for t in agent.tools if isinstance(t, FunctionTool) and t.needs_approval is True}
+
+
+def _refused(items: list[Any], context: _AgentRun) -> set[str]:
     calls = [item for item in items if item.get("type") == "function_call"]
-    refused = {
+    return {
         c["call_id"] for c in calls if context.is_tool_approved(c["name"], c["call_id"]) is False
     }
+
+
+def _with_rejections(items: list[Any], refused: set[str]) -> list[Any]:
+    """A person's rejection may be in any words, and nothing in its item says what it is."""
     return [
         item | {"output": f"User rejected the tool call: {item['output']}"}
         if "output" in item

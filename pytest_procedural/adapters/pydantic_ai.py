@@ -41,6 +41,7 @@ from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.guards import Guards
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._traces.answers.failure import STOPPED
+from pytest_procedural._traces.model import Approval
 
 __all__ = ["GuardCapability"]
 
@@ -74,7 +75,9 @@ class GuardCapability(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        decision = await run_sync(self._propose, ctx, response)
+        tools = request_context.model_request_parameters.function_tools
+        held = {tool.name for tool in tools if tool.kind == "unapproved"}
+        decision = await run_sync(self._propose, ctx, response, held)
         outputs = {tool.name for tool in request_context.model_request_parameters.output_tools}
         called = {call.tool_name for call in response.tool_calls}
         # Each call of a tool gets the feedback as its result. An output would end the run first.
@@ -86,7 +89,8 @@ class GuardCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: Any, args: Any
     ) -> Any:
         """This comes before a call is deferred, so nobody is asked to approve a blocked one."""
-        await run_sync(lambda: self._admit(ctx, call, args).pause())
+        may_wait = tool_def.kind == "unapproved"
+        await run_sync(lambda: self._admit(ctx, call, args, may_wait=may_wait).pause())
         self._judged[call.tool_call_id] = args
         return args
 
@@ -114,18 +118,31 @@ class GuardCapability(AbstractCapability[Any]):
 
     def _follow(self, ctx: RunContext[Any], messages: Sequence[ModelMessage]) -> Guard:
         guard = self.guards.open(ctx.conversation_id or "")
+        guard._tracker.refused(
+            part.tool_call_id
+            for message in messages[-2:]
+            for part in message.parts
+            if isinstance(part, ToolReturnPart) and part.outcome == "denied"
+        )
         pairs = zip_longest(messages, messages[1:])
         guard.follow(message for message, following in pairs if not _asks_again(following))
         return guard
 
-    def _propose(self, ctx: RunContext[Any], response: ModelResponse) -> Decision:
+    def _propose(self, ctx: RunContext[Any], response: ModelResponse, held: set[str]) -> Decision:
         earlier = [message for message in ctx.messages if message is not response]
-        return self._follow(ctx, earlier).propose(response)
+        return self._follow(ctx, earlier).propose(response, agent=_name(ctx), held=held)
 
-    def _admit(self, ctx: RunContext[Any], call: ToolCallPart, args: Any) -> Permit:
+    def _admit(
+        self, ctx: RunContext[Any], call: ToolCallPart, args: Any, *, may_wait: bool = False
+    ) -> Permit:
+        approval: Approval | None = (
+            "approved" if ctx.tool_call_approved else "pending" if may_wait else None
+        )
         try:
             guard = self._follow(ctx, ctx.messages)
-            return guard.admit(call.tool_name, args, id=call.tool_call_id)
+            return guard.admit(
+                call.tool_name, args, id=call.tool_call_id, agent=_name(ctx), approval=approval
+            )
         except Blocked as blocked:
             raise ToolFailed(str(blocked)) from None
 
@@ -157,6 +174,10 @@ class _HeldModel(WrapperModel):
         yield CompletedStreamedResponse(
             response, model_request_parameters=parameters, replay_events=decision.allowed
         )
+
+
+def _name(ctx: RunContext[Any]) -> str | None:
+    return ctx.agent.name if ctx.agent else None
 
 
 def _asks_again(message: ModelMessage | None) -> bool:

@@ -6,7 +6,7 @@ import approval_runs
 import pytest
 from reader_samples import save
 
-from pytest_procedural import check, load_contracts
+from pytest_procedural import Guards, check, load_contracts
 
 PACK = """
 version: 1
@@ -93,3 +93,40 @@ def test_a_result_does_not_pass_for_what_an_agent_did_as_a_tool(procedural, tmp_
     result = approval_runs.openai_agents("approved", as_tool=True).objects["result"]
     checked = procedural.check(result, contracts=load_contracts(save(tmp_path / "p.yaml", PACK)))
     assert "ran another agent" in checked.reasons["p.limit"]
+
+
+def guard_run(tmp_path, run, decision, rule):
+    """What really ran under a guard, and the fires in its journal."""
+    text = f"version: 1\npack: p\ncontracts:\n  c: {{says: S., when: {{call: refund}}, {rule}}}"
+    pack = load_contracts(save(tmp_path / "p.yaml", text))
+    ran = run(decision, Guards(pack, logs=tmp_path / "logs")).ran
+    return ran, [fire.explanation for fire in check(tmp_path / "logs", pack).runs[0].fires]
+
+
+@pytest.mark.parametrize("run", ["langchain", "pydantic_ai", "openai_agents"])
+@pytest.mark.parametrize(("agent", "ran"), [("billing", [40]), ("router", [])])
+def test_a_guard_knows_the_agent(tmp_path, run, agent, ran):
+    rule = f'require: agent == "{agent}"'
+    assert guard_run(tmp_path, getattr(approval_runs, run), "approved", rule) == (ran, [])
+
+
+@pytest.mark.parametrize(
+    ("run", "decision", "wanted", "ran", "fires"),
+    [
+        *((run, "approved", "approved", [40], []) for run in ("pydantic_ai", "openai_agents")),
+        *(
+            (run, "rejected", "approved", [], ["rejected"])
+            for run in ("pydantic_ai", "openai_agents")
+        ),
+        *(
+            (run, "approved", "edited", [], ["approved"])
+            for run in ("pydantic_ai", "openai_agents")
+        ),
+        ("pydantic_ai", "edited", "edited", [900], []),
+        ("pydantic_ai", "edited", "approved", [], ["edited"]),
+    ],
+)
+def test_a_guard_knows_the_decision(tmp_path, run, decision, wanted, ran, fires):
+    rule = f'require: approval == "{wanted}", explain: "{{approval}}"'
+    found = guard_run(tmp_path, getattr(approval_runs, run), decision, rule)
+    assert found == (ran, [f"S. {fire}" for fire in fires])

@@ -50,7 +50,7 @@ def tools(ran):
     return verify_user, refund
 
 
-def langchain(decision):
+def langchain(decision, guards=None):
     from langchain.agents import create_agent
     from langchain.agents.middleware import HumanInTheLoopMiddleware
     from langchain_core.language_models import GenericFakeChatModel
@@ -61,6 +61,8 @@ def langchain(decision):
     from langgraph.graph import START, MessagesState, StateGraph
     from langgraph.types import Command
     from openinference.instrumentation.langchain import LangChainInstrumentor
+
+    from pytest_procedural.adapters.langchain import GuardMiddleware
 
     class Model(GenericFakeChatModel):
         def bind_tools(self, tools, **options):
@@ -82,7 +84,10 @@ def langchain(decision):
         name="router",
     )
     review = HumanInTheLoopMiddleware({"refund": True})
-    billing = create_agent(model(("refund", ASKED)), [refund], middleware=[review], name="billing")
+    middleware = [review, GuardMiddleware(guards)] if guards is not None else [review]
+    billing = create_agent(
+        model(("refund", ASKED)), [refund], middleware=middleware, name="billing"
+    )
     graph = StateGraph(MessagesState).add_sequence([("router", router), ("billing", billing)])
     app = graph.add_edge(START, "router").compile(checkpointer=InMemorySaver())
     answer = {
@@ -92,15 +97,15 @@ def langchain(decision):
     }[decision]
     thread = {"configurable": {"thread_id": "1"}}
     with tracing(LangChainInstrumentor()) as (_, spans):
-        app.invoke({"messages": [("user", ASK)]}, thread)
-        state = app.invoke(Command(resume={"decisions": [answer]}), thread)
+        if "__interrupt__" in (state := app.invoke({"messages": [("user", ASK)]}, thread)):
+            state = app.invoke(Command(resume={"decisions": [answer]}), thread)
     files = {"dumpd": dumpd(state), "messages": messages_to_dict(state["messages"])}
     return Recorded(
         ran, {"state": state, "snapshot": app.get_state(thread)}, files | {"spans": spans()}
     )
 
 
-def pydantic_ai(decision):
+def pydantic_ai(decision, guards=None):
     from pydantic_ai import (
         Agent,
         DeferredToolRequests,
@@ -114,6 +119,8 @@ def pydantic_ai(decision):
     from pydantic_ai.models.function import FunctionModel
     from pydantic_ai.models.instrumented import InstrumentationSettings
 
+    from pytest_procedural.adapters.pydantic_ai import GuardCapability
+
     def model(*parts):
         script = iter(parts)
         return FunctionModel(lambda messages, info: ModelResponse([next(script)]))
@@ -126,6 +133,7 @@ def pydantic_ai(decision):
     }[decision]
     with tracing() as (provider, spans):
         traced = [Instrumentation(InstrumentationSettings(tracer_provider=provider))]
+        traced += [] if guards is None else [GuardCapability(guards)]
         router = Agent(
             model(ToolCallPart("verify_user", {}, "call-verify"), TextPart("Over to billing.")),
             name="router",
@@ -141,6 +149,8 @@ def pydantic_ai(decision):
         )
         result = asyncio.run(router.run(ASK))
         result = asyncio.run(billing.run("Go on.", message_history=result.all_messages()))
+        if not isinstance(result.output, DeferredToolRequests):
+            return Recorded(ran, {}, {})
         decided = DeferredToolResults(approvals={"call-refund": answer})
         result = asyncio.run(
             billing.run(message_history=result.all_messages(), deferred_tool_results=decided)
@@ -149,7 +159,7 @@ def pydantic_ai(decision):
     return Recorded(ran, {"result": result, "list": result.all_messages()}, files)
 
 
-def openai_agents(decision, *, nested=False, as_tool=False):
+def openai_agents(decision, guards=None, *, nested=False, as_tool=False):
     """A client answers as the Responses API would, since the spans are of its responses."""
     import httpx
     from agents import (
@@ -164,6 +174,8 @@ def openai_agents(decision, *, nested=False, as_tool=False):
     )
     from openai import AsyncOpenAI
     from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
+
+    from pytest_procedural.adapters.openai_agents import guarded
 
     def call(name, args):
         return {
@@ -205,10 +217,14 @@ def openai_agents(decision, *, nested=False, as_tool=False):
     if as_tool:
         asks = billing.as_tool("transfer_to_billing", "Ask billing.")
         router = router.clone(tools=[*router.tools, asks], handoffs=[])
+    if guards is not None:
+        router = guarded(router, guards, "1")
     config = RunConfig(nest_handoff_history=nested)
 
     async def run():
         paused = await Runner.run(router, ASK, run_config=config)
+        if not paused.interruptions:
+            return paused
         state, (held,) = paused.to_state(), paused.interruptions
         if decision == "rejected":
             state.reject(held, rejection_message=WHY)

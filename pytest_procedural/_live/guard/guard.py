@@ -32,7 +32,7 @@ from pytest_procedural._live.guard.state import Clock, ConversationState, system
 from pytest_procedural._live.guard.tracker import CallTracker
 from pytest_procedural._live.guard.wrapping import Refusals, ToolWrapper
 from pytest_procedural._traces.masking.stand_ins import in_contents, users_key
-from pytest_procedural._traces.model import Call, Gap, Item, Message, Trace
+from pytest_procedural._traces.model import Approval, Call, Gap, Item, Message, Trace
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat.conversation import GUARD_LOG_VERSION
 from pytest_procedural._traces.readers.chat.messages import read_turn, unread_in
@@ -221,8 +221,13 @@ class Guard:
         with self._state.lock:
             follow([*history], self._state, self._tracker)
 
-    def propose(self, message: Any) -> Decision:
-        """Review a message of the agent, and then observe it if it is allowed, or reject it."""
+    def propose(
+        self, message: Any, *, agent: str | None = None, held: Collection[str] = ()
+    ) -> Decision:
+        """Review a message of the agent, and then observe it if it is allowed, or reject it.
+
+        `agent` names its author. `held` are the tools whose calls will be put to a person.
+        """
         with self._state.lock:
             try:
                 items = self._read_whole(message)
@@ -234,15 +239,28 @@ class Guard:
                         self.observe(message)
                 return decision
             count = len(message) if type(message) is list else 1
+            items = [_marked(i, agent, held) if isinstance(i, Message) else i for i in items]
             return Decision(self._tracker.propose(items, count=count))
 
-    def admit(self, tool: str, args: Mapping[str, Any] | str, *, id: str = "") -> Permit:
+    def admit(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | str,
+        *,
+        id: str = "",
+        agent: str | None = None,
+        approval: Approval | None = None,
+    ) -> Permit:
         """The permission to run a call. Raises `Blocked`, whose text is the feedback for the agent.
 
         A call of the message last proposed shares that message's verdict. Any other is judged as
         a message of its own. To ask again with the `id` of an unfinished call counts nothing twice.
+        A call that was held is judged again, with the person's `approval`.
         """
-        return Permit(self._tracker, self._tracker.admit_by_id(_call(tool, args, id)))
+        if approval is not None:
+            one_of("approval", approval, get_args(Approval))
+        call = msgspec.structs.replace(_call(tool, args, id), approval=approval)
+        return Permit(self._tracker, self._tracker.admit_by_id(call, agent))
 
     def owed(self) -> list[Fire]:
         """What would fire if the conversation ended now, the oldest first."""
@@ -358,6 +376,16 @@ class Guard:
         if parts := state.monitor.unread.parts:
             log["unread"] = msgspec.to_builtins(parts, order="deterministic")
         return json.loads(json.dumps(log, default=msgspec.to_builtins))  # type: ignore[no-any-return]
+
+
+def _marked(message: Message, agent: str | None, held: Collection[str]) -> Message:
+    calls = (
+        msgspec.structs.replace(call, approval="pending")
+        if call.tool in held and not call.approval
+        else call
+        for call in message.calls
+    )
+    return msgspec.structs.replace(message, agent=agent or message.agent, calls=tuple(calls))
 
 
 def _call(tool: str, args: Any, id: str = "") -> Call:

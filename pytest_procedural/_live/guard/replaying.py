@@ -1,5 +1,7 @@
 """Does in one guard what a journal says that another guard did."""
 
+from datetime import datetime
+
 import msgspec
 
 from pytest_procedural._base.json_data import Json
@@ -16,6 +18,9 @@ def replay_entry(state: ConversationState, tracker: CallTracker, entry: Json) ->
         places = enumerate(messages, state.length)
         items = [item for index, message in places for item in read_message(message, index)]
         tracker.take_over(items, len(messages), entry["refs"], entry["origin"], "allowed" in entry)
+    if decided := entry.get("decided"):
+        time = datetime.fromisoformat(decided["timestamp"])
+        state.decide(state.by_ref[decided["call"]], decided["approval"], time)
     if stage := entry.get("stage"):
         tracker.set_stage(state.by_ref[stage["call"]], stage["to"])
     if mark := entry.get("mark"):

@@ -12,7 +12,7 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.monitor.memory import Breach, UnknownReason
 from pytest_procedural._live.guard.ledger import WriteState
-from pytest_procedural._live.guard.modes import LEDGER, Modes
+from pytest_procedural._live.guard.modes import LEDGER, TOKEN, Modes
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.answers.failure import STOPPED
 from pytest_procedural._traces.masking.mask import Mask
@@ -75,7 +75,7 @@ class Review:
         self.breaches = breaches
         self.unknown = unknown or {}
         self.duplicates = duplicates or {}  #: By the position of the call.
-        found = checks or breaches or duplicates or unknown
+        found = checks or breaches or duplicates or unknown or self._rejected
         self.vetoes = self._vetoes() if found else []
 
     @property
@@ -102,8 +102,11 @@ class Review:
         return "\n- ".join([STOPPED if self.vetoes else _WARNED, *lines])
 
     def may_run(self, call: int) -> bool:
-        """A contract stops a whole message. The ledger stops only the duplicate call."""
-        return all(veto.contract == LEDGER and veto.call != call for veto in self.vetoes)
+        """A contract stops a whole message. The ledger or a person stops only the one call."""
+        return all(
+            veto.contract in (LEDGER, TOKEN) and veto.call not in (call, None)
+            for veto in self.vetoes
+        )
 
     def as_blocked(self, index: int, *, cost: float | None, seconds: float | None) -> BlockedDraft:
         """The record of this draft, which would have been the message with this `index`."""
@@ -122,6 +125,12 @@ class Review:
     def suppressed(self) -> Mapping[int, Duplicate]:
         """The duplicates that the ledger blocks. They will not run, so nothing need stop them."""
         return self.duplicates if self.modes[LEDGER] == "block" else {}
+
+    @property
+    def _rejected(self) -> list[int]:
+        """The positions of the calls that a person refused."""
+        calls = self.draft.calls if self.draft else ()
+        return [at for at, call in enumerate(calls) if call.approval == "rejected"]
 
     @property
     def _undecided(self) -> list[Veto]:
@@ -147,6 +156,7 @@ class Review:
             if not breach.at_end  # To stop this message would not bring a missed deadline back.
         ]
         found += self._undecided
+        found += [Veto(TOKEN, call) for call in self._rejected]
         found = [
             v for v in found if self.modes[v.contract] == "block" and v.call not in self.suppressed
         ]
@@ -156,6 +166,9 @@ class Review:
         several = self.draft is not None and len(self.draft.calls) > 1
         duplicates = self.duplicates.values() if self.modes[LEDGER] == mode else ()
         lines = [duplicate.describe(self.mask) for duplicate in duplicates]
+        if mode == "block" and self.draft:
+            tools = (printable(self.draft.calls[call].tool) for call in self._rejected)
+            lines += [f"`{tool}`: A person rejected this call." for tool in tools]
         calls = [check.call for check in self.checks]
         calls += [call_in(self.draft, b) for b in sorted(self.breaches, key=_schema_first)]
         for fire, call in zip(self.fires, calls, strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from threading import RLock
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -26,7 +26,15 @@ from pytest_procedural._live.guard.modes import ERROR, SCHEMA, Modes
 from pytest_procedural._live.guard.review import Duplicate, Review, call_in, check_fire
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.masking.stand_ins import StandIns
-from pytest_procedural._traces.model import BlockedDraft, Call, Item, Message, Result, Unread
+from pytest_procedural._traces.model import (
+    Approval,
+    BlockedDraft,
+    Call,
+    Item,
+    Message,
+    Result,
+    Unread,
+)
 from pytest_procedural._traces.times import read_time
 
 #: How items came: observed as they happened, read from a history, or through a guarded call.
@@ -94,11 +102,35 @@ class ConversationState:
             attempt.result = restore(attempt.result)
         self.items[:] = [_restored(item, restore) for item in self.items]
         self.blocked[:] = [_restored(draft, restore) for draft in self.blocked]
+        self._start_over([_restored(item, restore) for item in self._fed])
+        self.ledger.rekey(self.monitor, self._attempts, blind=is_blind)
+
+    def _start_over(self, items: Sequence[Item]) -> None:
         self.monitor = self._new_monitor(self.monitor.unread.parts)
         self.monitor.mask = self.monitor.memory.mask = self.mask
         self.monitor.memory.toolbox = self.modes.toolbox
-        self.monitor.feed(_restored(item, restore) for item in self._fed)
-        self.ledger.rekey(self.monitor, self._attempts, blind=is_blind)
+        self.monitor.feed(items)
+
+    def decide(self, attempt: Attempt, approval: Approval, time: datetime) -> Review:
+        """Record what became of a call that has yet to run, and judge it again."""
+        id, stamp = attempt.call.id, time.isoformat()
+        self.note(decided={"call": attempt.ref, "id": id, "approval": approval, "timestamp": stamp})
+        attempt.call = call = replace(attempt.call, approval=approval, time=time)
+        _put(call, self.items)
+        self._fed = [_restored(item, self.stand_ins.restore) for item in self._fed]
+        place = _put(call, self._fed)
+        message = cast(Message, self._fed[place])
+        self._start_over(self._fed[:place])
+        with self.monitor.trial() as outcome:
+            self.monitor.feed([message])
+        self.monitor.feed(self._fed[place:])
+        self.ledger.rekey(self.monitor, self._attempts, blind=self.ledger.ignores_credentials)
+        own = [
+            b
+            for b in outcome.breaches
+            if b.event.call is not None and b.event.calls[b.event.call] is call
+        ]
+        return self._decide(replace(message, calls=(call,)), own, outcome.unknown, {})
 
     def unrecorded(self, draft: Message | None) -> Review | None:
         """Saves the journal. If that fails, the refusal of a draft that may write."""
@@ -312,6 +344,7 @@ class ConversationState:
     ) -> Review:
         modes = self.modes
         unknown = {c: why for c, why in unknown.items() if c not in modes.plan.suspended}
+        breaches = [breach for breach in breaches if not _awaits_person(breach)]
         schema_fires = (
             [*self._schema_fires(draft, breaches)] if draft and modes.checks_schema else ()
         )
@@ -336,6 +369,25 @@ class ConversationState:
             if problems and position not in reported:
                 why = f"The arguments do not fit the tool's schema: {'; '.join(problems)}."
                 yield check_fire(SCHEMA, why, draft, position)
+
+
+def _awaits_person(breach: Breach) -> bool:
+    """Whether it may be broken only because the person has yet to answer."""
+    event = breach.event
+    is_held = event.kind == "call" and event.approval == "pending"
+    return is_held and "approval" in breach.contract.reads.fields
+
+
+def _put(call: Call, items: list[Item]) -> int:
+    """Put a call in the place of the latest one with its id, and give its message's position."""
+    place, message = next(
+        (place, item)
+        for place, item in reversed([*enumerate(items)])
+        if isinstance(item, Message) and any(one.id == call.id for one in item.calls)
+    )
+    calls = tuple(call if one.id == call.id else one for one in message.calls)
+    items[place] = replace(message, calls=calls)
+    return place
 
 
 def _restored(item: Any, restore: Callable[[Any], Any]) -> Any:

@@ -6,7 +6,7 @@ observes of the same call is skipped as already recorded.
 """
 
 from collections import deque
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple, NoReturn
 
@@ -19,7 +19,7 @@ from pytest_procedural._live.guard.ledger import Attempt, CallStage, WriteState
 from pytest_procedural._live.guard.modes import ERROR, LEDGER, SCHEMA, TOKEN
 from pytest_procedural._live.guard.review import Duplicate, Review
 from pytest_procedural._live.guard.state import Arrival, ConversationState
-from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result
+from pytest_procedural._traces.model import Approval, Call, Item, Message, Pairing, Result
 from pytest_procedural._traces.tool_names import ToolName
 
 _MOST_PROPOSED = 1000
@@ -35,6 +35,7 @@ class WrappedCall(NamedTuple):
     defaults: Mapping[str, Any]
     strict: bool = False
     argument_error: str | None = None  #: Why the function cannot take these arguments.
+    agent: str | None = None
 
 
 class Grant(NamedTuple):
@@ -219,9 +220,29 @@ class CallTracker:
                     "%s at message %d: %s", fire.contract, fire.message, fire.explanation
                 )
 
-    def admit_by_id(self, call: Call) -> Attempt:
+    def refused(self, ids: Iterable[str]) -> None:
+        """Record that a person rejected these calls, of which some may be answered already."""
+        with self._state.lock:
+            for attempt in filter(None, map(self._state.unanswered.get, ids)):
+                if attempt.stage == "waiting" and attempt.call.approval != "rejected":
+                    self._state.decide(attempt, "rejected", self._state.now())
+
+    def _take_decision(self, attempt: Attempt, approval: Approval | None) -> None:
+        """Raises `Blocked` if a contract forbids the call now, or if the person does."""
+        was = attempt.call.approval
+        if was == "pending" and approval is None:
+            approval = "resumed"
+        if was == "rejected" or (was, approval) == ("edited", "approved"):
+            approval = was
+        if approval is None or (approval == was and was != "rejected"):
+            return
+        review = self._state.decide(attempt, approval, self._state.now())
+        if review.vetoes:
+            self._refuse(attempt, review)
+
+    def admit_by_id(self, call: Call, agent: str | None = None) -> Attempt:
         """Let a call run that a framework makes itself, and may know by id. Raises `Blocked`."""
-        request = WrappedCall(call, defaults={})
+        request = WrappedCall(call, defaults={}, agent=agent)
         with self._state.lock:
             self._refuse_if_rejected(call)
             draft = Message(self._state.length, "agent", calls=(call,))
@@ -231,10 +252,14 @@ class CallTracker:
                 started = known.stage == "started"
                 is_repeat = started and self._earlier_write(call) is not None
                 if admitted and not is_repeat and same_call(known.call, call, defaults={}):
+                    self._take_decision(known, call.approval)
                     self._start(known, draft)  # It goes on after a pause, such as for an approval.
                     return known
                 waiting = known.expected or (admitted and not started)
                 if waiting and not self._expected_as(request):  # Its arguments were edited.
+                    if call.approval in ("approved", "edited"):
+                        self._state.decide(known, "edited", self._state.now())
+                        request = request._replace(call=replace(call, approval="edited"))
                     self.finish(known, _REPLACED, error=True)
             grant = self.admit(request)
             if grant.first:
@@ -258,7 +283,9 @@ class CallTracker:
         """A token to run the call, or the earlier write that answers it. Raises `Blocked`."""
         state = self._state
         with state.lock:
-            draft = Message(state.length, "agent", calls=(request.call,), time=state.now())
+            draft = Message(
+                state.length, "agent", calls=(request.call,), time=state.now(), agent=request.agent
+            )
             state.recognise([draft])
             expected = self._claim(request)
             attempt = expected.attempt if expected else None
@@ -286,6 +313,7 @@ class CallTracker:
                 expected = self._expect(attempt, review, review.may_run(0))
             if expected.token is None:
                 self._refuse(attempt, expected.review)
+            self._take_decision(expected.attempt, request.call.approval)
             self._start(expected.attempt, draft)
             expected.attempt.running = Future()
             expected.attempt.running.set_running_or_notify_cancel()  # No waiter may cancel it.

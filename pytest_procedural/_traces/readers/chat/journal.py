@@ -41,6 +41,18 @@ def as_log(document: Any) -> Json:
         for key, value in entry.items():
             if key in _LISTS:
                 log[key] += coercion.listed(value, f"`{key}`")
+            elif key == "decided":
+                _decide(log["messages"], coercion.mapping(value, "`decided`"))
             elif key not in _FOR_GUARDS:
                 log[key] = value
     return log
+
+
+def _decide(messages: list[Any], decided: Json) -> None:
+    """Give the latest call with that id what a person made of it, and the time of that."""
+    for message in reversed(messages):
+        calls = coercion.dig(message, "tool_calls") or coercion.dig(message, "content")
+        for call in coercion.as_list(calls):
+            if isinstance(call, dict) and call.get("id") == decided.get("id"):
+                call.update(approval=decided.get("approval"), timestamp=decided.get("timestamp"))
+                return
