@@ -106,8 +106,9 @@ class Guards:
             old = read_object(old_log)
             journal.add({key: old[key] for key in _OUTCOME if old.get(key) is not None})
             journal.save()
-            if not journal.problem:
-                old_log.unlink()
+            if journal.problem:  # To save later would add the log once for each waiting worker.
+                raise InputError(old_log, f"cannot become a journal, since {journal.problem}.")
+            old_log.unlink()
         return guard, journal
 
     def _new(self, **options: Any) -> Guard:

@@ -197,6 +197,38 @@ def test_a_line_that_was_cut_short_is_ignored_and_other_damage_blocks_writes(tmp
         assert "line 5 of the journal ada-" in worker(tmp_path).review(pay(5)).feedback
 
 
+def test_a_last_line_that_lacks_only_its_break_is_kept(tmp_path):
+    worker(tmp_path, *OPENING).admit("pay", ARGS).finish("Paid.")
+    [path] = tmp_path.glob("*.jsonl")
+    path.write_bytes(path.read_bytes().rstrip())
+    worker(tmp_path, user("Thanks."))
+    assert worker(tmp_path).review(pay(5)).repeats == {0: "Paid."}
+
+
+@pytest.mark.parametrize("length", [0, 20, None])
+def test_a_journal_without_a_whole_line_is_no_new_conversation(length, tmp_path):
+    worker(tmp_path, *OPENING).admit("pay", ARGS).finish("Paid.")
+    [path] = tmp_path.glob("*.jsonl")
+    path.write_bytes(damaged := path.read_bytes().replace(b"\n", b"\r")[:length])
+    assert "holds no whole line" in worker(tmp_path, *OPENING).review(pay(5)).feedback
+    assert path.read_bytes() == damaged
+
+
+def test_an_old_log_becomes_a_journal_once_or_not_at_all(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise StoreError("the disk is full")
+
+    log = worker(tmp_path, *OPENING).log()
+    [path] = tmp_path.glob("*.jsonl")
+    path.rename(path.with_suffix(".json")).write_text(json.dumps(log))
+    with monkeypatch.context() as patch:
+        patch.setattr(_FileLines, "replace", full)
+        with pytest.raises(InputError, match="cannot become a journal, since the disk is full"):
+            worker(tmp_path)
+    assert worker(tmp_path).log() == log
+    assert [*tmp_path.glob("*.json*")] == [path]
+
+
 def test_a_message_adds_only_its_own_line(tmp_path):
     guard = worker(tmp_path, *OPENING)
     [path] = tmp_path.glob("*.jsonl")

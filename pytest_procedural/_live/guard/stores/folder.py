@@ -12,6 +12,7 @@ import portalocker
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
+from pytest_procedural._base.json_data import loads
 from pytest_procedural._live.guard.stores.store import WAIT_SECONDS, StoreError, shortened
 from pytest_procedural._traces.masking.stand_ins import key_in
 
@@ -56,8 +57,14 @@ class _FileLines:
             data = self._from(self._end - len(self._last))
             if start != self._count or not data.startswith(self._last):  # It has been replaced.
                 self._count, self._end, self._last, data = 0, 0, b"", self._from(0)
-        # What follows the last line break is from a guard that died as it wrote, before it acted.
-        lines = data[len(self._last) :].split(b"\n")[:-1]
+            # What follows the last line break is from a guard that died before it acted.
+            *lines, rest = data[len(self._last) :].split(b"\n")
+            if rest and isinstance(loads(rest.decode(errors="replace")), dict):
+                with self._path.open("ab") as file:  # Only the break is gone, as editors do it.
+                    file.write(b"\n")
+                lines.append(rest)
+            if not (lines or self._count) and self._path.exists():  # First lines arrive whole.
+                raise StoreError(f"{self._path} holds no whole line")
         if (known := start - self._count) > len(lines):
             raise shortened(self._path)
         self._passed(lines)
