@@ -104,6 +104,8 @@ class Result(Struct, frozen=True, gc=False):
     error: bool = False  #: The source's own flag; see `failed`.
     time: datetime | None = None
     in_doubt: bool = False  #: The source does not show that the tool ran and gave this.
+    #: Whether a failed call may yet have taken effect, where a guard knew better than the text.
+    lost: bool | None = None
 
     @property
     def failed(self) -> bool:

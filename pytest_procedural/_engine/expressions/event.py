@@ -55,6 +55,8 @@ class Event(Struct, eq=False):
     request: Event | None = None  #: The call that a result answers.
     #: Why it is not known whether this result is a failure. It is then both, in doubt.
     why_unknown: Unknown | None = None
+    #: Why a call that failed may have taken effect all the same.
+    lost: Unknown | None = None
     envelope: str | None = None  #: A result's whole text, if `text` is only the answer inside it.
     parsed: Any = UNPARSED  #: The data in a result's text, cached on first use.
     meaning: Any = None  #: The tool's `idempotency.meaning` for this call, cached on first use.

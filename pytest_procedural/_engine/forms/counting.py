@@ -60,6 +60,7 @@ class _Count(NamedTuple):
     most: int = 0
     recent: _Recent = ()  #: The latest, for evidence. With a window, all that may be in it.
     since: tuple[int, int] = (0, 0)  #: The `_position` of the first event counted since a reset.
+    doubt: Unknown | None = None  #: Why the latest call that may have failed may not have.
 
 
 _ZERO = _Count()
@@ -134,29 +135,30 @@ class CountingRule(StatefulRule[_CountingState]):
             return
         (counts, counted), sure, fired = self.state(memory), found.truth == YES, False
         for key in _keys(counts, found):
-            least, most, recent, since = counts.get(key) or counts.get(None, _ZERO)
-            surely, possibly, doubt = least, most, None
+            least, most, recent, since, doubt = counts.get(key) or counts.get(None, _ZERO)
+            surely, possibly, untimed = least, most, None
             if (window := self._form.window) is None:
                 recent = recent[-_SHOWN:]
             else:
                 recent = _not_too_old(recent, window, event)
-                surely, possibly, doubt = _in_window(recent, window, event, enough=limit)
+                surely, possibly, untimed = _in_window(recent, window, event, enough=limit)
             if sure and surely >= limit:
                 if not fired:
                     self._fire(event, key, surely, [e for e, counts in recent[-_SHOWN:] if counts])
                 fired = True
             elif possibly >= limit:
-                self.undecided(event, found.cause or doubt or "an earlier one may have counted")
+                why = found.cause or untimed or doubt or "an earlier one may have counted"
+                self.undecided(event, why)
             if event.approval == "rejected" and self._form.failures:
                 continue  # It has failed already, and may never get a result.
             since = since if most else _position(event)
             recent = (*recent, (event, sure))
-            memory.put(counts, key, _Count(least + sure, most + 1, recent, since))
+            memory.put(counts, key, _Count(least + sure, most + 1, recent, since, doubt))
         if self._form.failures and event.approval != "rejected":
             memory.put(counted, event, (*counted.get(event, ()), found))
 
     def _uncount(self, event: RuleEvent) -> None:
-        memory, call = event.memory, event.request
+        memory, call, doubt = event.memory, event.request, event.why_unknown or event.lost
         counts, counted = self.state(memory)
         if call is None or not (matches := counted.get(call)):
             return
@@ -164,10 +166,12 @@ class CountingRule(StatefulRule[_CountingState]):
             count = counts.get(key, _ZERO)
             if count.most and _position(call) >= count.since:
                 least = max(count.least - (found.truth == YES), 0)
-                kept = (each for each in count.recent if event.why_unknown or each[0] is not call)
+                kept = (each for each in count.recent if doubt or each[0] is not call)
                 recent = tuple((other, sure and other is not call) for other, sure in kept)
-                most = count.most if event.why_unknown else count.most - 1
-                memory.put(counts, key, _Count(least, most, recent, count.since))
+                most = count.most if doubt else count.most - 1
+                memory.put(
+                    counts, key, _Count(least, most, recent, count.since, doubt or count.doubt)
+                )
 
     def _reset(self, event: RuleEvent, found: Match) -> None:
         counts = self.state(event.memory).counts

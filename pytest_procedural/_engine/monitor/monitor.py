@@ -24,6 +24,7 @@ from pytest_procedural._engine.monitor.plan import Handlers, Plan, Route
 from pytest_procedural._engine.monitor.rule import unfinished
 from pytest_procedural._engine.monitor.unread import UnreadParts
 from pytest_procedural._traces.answers.envelopes import read_answer
+from pytest_procedural._traces.answers.timeouts import is_lost_answer
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.masking.quoting import MaskScope
 from pytest_procedural._traces.model import Call, Item, Message, Pairing, Result, Trace, Unread
@@ -144,6 +145,9 @@ class Monitor:
             _notify(route.result, event)
         else:
             self.memory.put(self.memory.failed, event.tool, event)
+            if lost := _why_lost(event, result):
+                event.lost = lost
+                _notify(route.lost, replace(event, failed=None, why_unknown=lost))
         if event.failed is not False:
             _notify(route.error, replace(event, kind="error"))
 
@@ -291,6 +295,22 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
     if not event.failed:
         narrow_result(route.answer, event)
     return event
+
+
+def _why_lost(event: RuleEvent, failure: Result) -> Unknown | None:
+    """Why a failure does not show that the call had no effect, if it does not."""
+    if event.approval == "rejected" or not is_lost_answer(event.text, failure.lost):
+        return None
+    if event.memory.toolbox.effect(event) == "read":
+        return None
+    # A shell that prints of a timeout has run, and answered.
+    if not failure.lost and is_understood(tool_key(event.tool)):
+        return None
+    return Unknown.because(
+        f"the answer of `{event.tool}` was lost in message {failure.index}, so the call may "
+        "have taken effect",
+        "Find out whether it did, and do not send it again until then.",
+    )
 
 
 def _notify(handlers: Handlers, event: RuleEvent) -> None:

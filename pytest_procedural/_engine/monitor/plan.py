@@ -35,6 +35,8 @@ class Route:
     call: Handlers
     result: Handlers
     error: Handlers
+    #: Those of `result` that must reckon with a call whose answer was lost.
+    lost: Handlers
 
 
 class Router:
@@ -91,6 +93,7 @@ class Router:
                 call=self._handlers("call", by, tool),
                 result=self._handlers("result", by, tool),
                 error=self._handlers("error", by, tool),
+                lost=self._handlers("result", by, tool, lost=True),
             )
             if len(self._routes) < _MOST_ROUTES:
                 self._routes[by, name] = route
@@ -100,8 +103,13 @@ class Router:
         declared = tool and tool.lookup(self.tools)
         return declared.groups if declared else frozenset()
 
-    def _handlers(self, kind: str, by: str, tool: ToolName | None = None) -> Handlers:
-        groups = self.groups(tool)
+    def _handlers(
+        self, kind: str, by: str, tool: ToolName | None = None, *, lost: bool = False
+    ) -> Handlers:
+        groups, rules, facts = self.groups(tool), [*self.rules.values()], self._facts
+        if lost:  # A call that may have run permits nothing, and is owed nothing.
+            rules = [rule for rule in rules if rule.contract.key in ("never_after", "at_most")]
+            facts = []
 
         def covering(patterns: Sequence[Pattern]) -> list[Pattern]:
             return [
@@ -113,18 +121,16 @@ class Router:
             ]
 
         # Contracts come first: a fact holds what was known before the event.
-        handlers = [
-            each for rule in self.rules.values() for each in handlers_by_item(rule, covering)
-        ]
+        handlers = [each for rule in rules for each in handlers_by_item(rule, covering)]
         # A write that outdates an entry may also give the new one.
         handlers += [
             FactLapse(fact, patterns, live=self._live).handler
-            for fact in self._facts
+            for fact in facts
             if (patterns := covering(fact.lapses))
         ]
         handlers += [
             FactUpdater(fact, feed, patterns, live=self._live).handler
-            for fact in self._facts
+            for fact in facts
             for feed in fact.feeds
             if (patterns := covering(feed.patterns))
         ]

@@ -29,7 +29,7 @@ from pytest_procedural._live.guard.modes import LEDGER, Modes, OnUnknown, one_of
 from pytest_procedural._live.guard.permit import Permit
 from pytest_procedural._live.guard.replaying import replay_entry
 from pytest_procedural._live.guard.state import Clock, ConversationState, system_clock
-from pytest_procedural._live.guard.tracker import CallTracker
+from pytest_procedural._live.guard.tracker import CallTracker, same_call
 from pytest_procedural._live.guard.wrapping import Refusals, ToolWrapper
 from pytest_procedural._traces.masking.stand_ins import in_contents, users_key
 from pytest_procedural._traces.model import Approval, Call, Gap, Item, Message, Trace
@@ -282,10 +282,10 @@ class Guard:
     def settle(
         self, tool: str, args: Mapping[str, Any] | str, *, outcome: WriteState, result: str = ""
     ) -> None:
-        """Tell the ledger what became of a write that was observed, whatever its result says.
+        """Tell the guard what became of a write that was observed, whatever its result says.
 
         `unknown`: it was sent and its answer was lost. `failed`: it had no effect, or was never
-        sent. `done`: it took effect, with this `result`. Tools outside the ledger are ignored.
+        sent. `done`: it took effect, with this `result`.
         """
         one_of("outcome", outcome, get_args(WriteState))
         if not isinstance(result, str):
@@ -295,7 +295,10 @@ class Guard:
             ledger = self._state.ledger
             self._state.recognise([Message(self._state.length, "agent", result, (call,))])
             key = ledger.key(call)
-            if attempt := ledger.latest(key) if key else None:
+            alike = (
+                a for a in reversed(self._state.by_ref.values()) if same_call(a.call, call, {})
+            )
+            if attempt := ledger.latest(key) if key else next(alike, None):
                 attempt.returned = attempt.raised = None
                 self._state.mark(attempt, outcome, result)
             if key and attempt is None and outcome != "failed":

@@ -43,6 +43,7 @@ class Attempt:
     result: str = ""
     lost: bool = False  #: The answer was lost, so a later error does not prove that it failed.
     answered: bool = False  #: Its result is in the transcript.
+    failure: Result | None = None  #: That result, if it is a failure.
     expected: bool = False  #: A wrapper has yet to start the call.
     running: Future[None] | None = None
     #: What a wrapped function returned, which a repeat gets too. The tuple lets the value be None.
@@ -52,6 +53,13 @@ class Attempt:
     @property
     def is_under_way(self) -> bool:
         return self.expected or (self.stage == "started" and not self.answered)
+
+    def as_told(self, result: Result) -> Result:
+        """Its result, with what the guard was told of the outcome where the text says otherwise."""
+        if self.outcome == "unknown" and not self.lost:
+            return result
+        lost, shown = self.outcome != "failed", is_lost_answer(read_answer(result.text).text)
+        return replace(result, lost=None if lost == shown else lost)
 
 
 class Ledger:
@@ -100,7 +108,7 @@ class Ledger:
             return WriteKey(exact, exact)
 
     def rekey(self, monitor: Monitor, attempts: Iterable[Attempt], *, blind: bool) -> None:
-        """Go on with a new monitor, after credentials took the place of their stand-ins."""
+        """Go on with a new monitor, after the history was amended."""
         self._monitor, self.ignores_credentials = monitor, blind
         held, self._latest = sorted(self, key=lambda attempt: attempt.number), {}
         for attempt in attempts:
@@ -132,10 +140,12 @@ class Ledger:
 
     def answered(self, attempt: Attempt, result: Result) -> None:
         failed = self._monitor.failed(attempt.call, result)
+        attempt.failure = result if failed else None
         if failed is False:
             self.mark(attempt, "done", result.text)
         elif failed and attempt.outcome == "unknown" and not attempt.lost:
-            self.mark(attempt, "unknown" if is_lost_answer(result.text) else "failed", result.text)
+            is_lost = is_lost_answer(read_answer(result.text).text, result.lost)
+            self.mark(attempt, "unknown" if is_lost else "failed", result.text)
 
     def latest(self, key: WriteKey) -> Attempt | None:
         """The write that a caller who names this one means."""

@@ -75,6 +75,10 @@ def _timestamp(item: Item | Call) -> Json:
     return {"timestamp": item.time.isoformat()} if item.time else {}
 
 
+def _lost(result: Result) -> Json:
+    return {} if result.lost is None else {"answer_lost": result.lost}
+
+
 def _as_message(items: list[Item]) -> Json:
     if not items:
         # This placeholder has no text, which a reader would take for the guard's policy.
@@ -84,9 +88,8 @@ def _as_message(items: list[Item]) -> Json:
         parts = [part for item in items for part in _as_parts(item)]
         return {"role": "assistant" if by_agent else "user", "content": parts}
     if isinstance(item := items[0], Result):
-        return {"role": "tool", "tool_call_id": item.id, "content": item.text} | (
-            {"error": True} if item.error else {}
-        )
+        flags = ({"error": True} if item.error else {}) | _lost(item)
+        return {"role": "tool", "tool_call_id": item.id, "content": item.text, **flags}
     message: Json = {"role": "assistant" if item.by == "agent" else "user", "content": item.text}
     if item.calls:
         message["tool_calls"] = [_as_call(call, "arguments") for call in item.calls]
@@ -96,7 +99,7 @@ def _as_message(items: list[Item]) -> Json:
 def _as_parts(item: Item) -> list[Json]:
     if isinstance(item, Result):
         part = {"tool_use_id": item.id, "content": item.text, "is_error": item.error}
-        return [{"type": "tool_result", **part, **_timestamp(item)}]
+        return [{"type": "tool_result", **part, **_lost(item), **_timestamp(item)}]
     calls = [{"type": "tool_use", **_as_call(call, "input")} for call in item.calls]
     return [{"type": "text", "text": item.text}, *calls]
 

@@ -245,9 +245,16 @@ class ConversationState:
         """Set a write's outcome to what its result alone would not give."""
         self.ledger.mark(attempt, outcome, result)
         attempt.lost = attempt.lost if lost is None else lost
-        self.note(
-            mark={"call": attempt.ref, "outcome": outcome, "result": result, "lost": attempt.lost}
-        )
+        names = {"call": attempt.ref, "id": attempt.call.id}
+        self.note(mark=names | {"outcome": outcome, "result": result, "lost": attempt.lost})
+        if (old := attempt.failure) and (new := attempt.as_told(old)) != old:
+            attempt.failure = new
+            for items in (self.items, self._fed):
+                for at, item in enumerate(items):
+                    if isinstance(item, Result) and (item.index, item.id) == (old.index, old.id):
+                        items[at] = replace(item, lost=new.lost)
+            self._start_over([_restored(item, self.stand_ins.restore) for item in self._fed])
+            self.ledger.rekey(self.monitor, self._attempts, blind=self.ledger.ignores_credentials)
 
     def refusal(self, check: str, why: str, draft: Message | None) -> Review:
         fire = check_fire(check, why, draft or Message(self.length, "agent"))

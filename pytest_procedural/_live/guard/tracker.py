@@ -204,7 +204,7 @@ class CallTracker:
         id = result.id if result.id in self._call_ids else ""
         if (attempt := self._pairing.answered(id)) is None:
             return None if self._proposed else replace(result, id=id)
-        return None if attempt.answered else replace(result, id=attempt.call.id)
+        return None if attempt.answered else attempt.as_told(replace(result, id=attempt.call.id))
 
     def _expect(self, attempt: Attempt, review: Review, may_run: bool) -> _Expected:
         attempt.expected, attempt.stage = not attempt.answered, "waiting"
@@ -352,6 +352,7 @@ class CallTracker:
                 if not attempt.answered:
                     time = past.time if past else state.now()
                     result = Result(state.length, text, attempt.call.id, error, time)
+                    result = attempt.as_told(result) if error or attempt.lost else result
                     state.recognise([result])
                     self._warn(state.record([result], 1, "call"))
             finally:

@@ -2,7 +2,6 @@
 
 import re
 
-from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.answers.failure import STOPPED
 
 #: A guard or a person held the call back, whatever reason follows.
@@ -18,7 +17,11 @@ _LOST = re.compile(
 )
 
 
-def is_lost_answer(failure: str) -> bool:
-    """Whether a failed result says that the call timed out, or that what carried it broke."""
-    text = read_answer(failure).text
+def is_lost_answer(text: str, told: bool | None = None) -> bool:
+    """Whether a failed result says that the call timed out, or that what carried it broke.
+
+    `text` is the answer inside the result. What a guard was `told` overrules it.
+    """
+    if told is not None:
+        return told
     return not _NEVER_SENT.match(text) and _LOST.search(text) is not None

@@ -31,6 +31,7 @@ def as_log(document: Any) -> Json:
     entries = coercion.as_list(document)
     coercion.check_version("guard's journal", entries[0][JOURNAL], JOURNAL_VERSION)
     log: Json = {"guard_log": GUARD_LOG_VERSION, **{key: [] for key in _LISTS}}
+    latest: dict[str, Json] = {}  # By each call's name in the journal, the last line about it.
     for number, entry in enumerate(entries):
         if not isinstance(entry, dict):
             raise coercion.wrong("a line of a guard's journal", "an object", entry)
@@ -45,6 +46,9 @@ def as_log(document: Any) -> Json:
                 _decide(log["messages"], coercion.mapping(value, "`decided`"))
             elif key not in _FOR_GUARDS:
                 log[key] = value
+        latest |= dict.fromkeys(map(str, coercion.as_list(entry.get("refs"))), entry)
+        if isinstance(mark := entry.get("mark"), dict):
+            _settle(latest.get(str(mark.get("call")), {}), mark)
     return log
 
 
@@ -56,3 +60,12 @@ def _decide(messages: list[Any], decided: Json) -> None:
             if isinstance(call, dict) and call.get("id") == decided.get("id"):
                 call.update(approval=decided.get("approval"), timestamp=decided.get("timestamp"))
                 return
+
+
+def _settle(entry: Json, mark: Json) -> None:
+    """Put what a guard was told later of a call's outcome into the line that has its result."""
+    for message in coercion.as_list(entry.get("messages")):
+        for part in (message, *coercion.as_list(coercion.dig(message, "content"))):
+            id = coercion.dig(part, "tool_call_id") or coercion.dig(part, "tool_use_id")
+            if id and id == mark.get("id"):
+                part["answer_lost"] = mark.get("outcome") != "failed"

@@ -24,6 +24,7 @@ from pytest_procedural._traces.readers.chat.parts import (
     is_result_part,
     prompt_of,
     read_parts,
+    stated_lost,
     text_of,
     with_approval,
 )
@@ -317,4 +318,6 @@ def _result(message: Json, index: int) -> Result:
     id = identifier(first(message, "tool_call_id", "call_id", "id"))
     text = content if type(content) is str else text_of(content)
     in_doubt = "additional_kwargs" in message and langchain.is_persons_answer(message)
-    return Result(index, text, id, is_flagged(message), in_doubt=in_doubt)
+    return Result(
+        index, text, id, is_flagged(message), in_doubt=in_doubt, lost=stated_lost(message)
+    )

@@ -143,7 +143,12 @@ def _result(part: Json, index: int) -> Result:
     if isinstance(content, dict) and _kind(content).endswith("tool_result_error"):
         failed = True
     id = identifier(first(part, *_CALL_IDS))
-    return Result(index, text_of(content), id, failed, read_time(part.get("timestamp")))
+    time = read_time(part.get("timestamp"))
+    return Result(index, text_of(content), id, failed, time, lost=stated_lost(part))
+
+
+def stated_lost(result: Json) -> bool | None:
+    return lost if isinstance(lost := result.get("answer_lost"), bool) else None
 
 
 def _is_part(part: Any) -> bool:
