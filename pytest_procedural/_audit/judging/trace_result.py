@@ -32,7 +32,9 @@ def judge_trace(
     plan: Plan, trace: Trace, judge: Judge | None = None
 ) -> tuple[TraceResult, list[Fire]]:
     breaches, unknown, triggered = replay(plan, trace, judge)
-    task, mask = printable(trace.task), Mask(plan.secret_names, [trace])
+    task = printable(trace.task)
+    # To word a fire, the monitor has searched the trace for credentials already.
+    mask = breaches[0].event.memory.mask if breaches else Mask(plan.secret_names, [trace])
     fires = [to_fire(breach, task=task, trial=trace.trial) for breach in breaches]
     for fire, breach in zip(fires, breaches, strict=True):
         fire.effect = plan.toolbox.effect(breach.event)

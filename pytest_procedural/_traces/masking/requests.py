@@ -47,7 +47,7 @@ _NO_ANSWER = re.compile(r"(?i)(why|what|sure|okay|sorry|nope|never|wait|thanks|c
 
 
 def asks_for_credential(text: str, names: SecretNames) -> bool:
-    if "code" not in text.lower() and not has_context_clue(text, names):
+    if not _may_name_one(text, names):
         return False
     named_before = False
     for sentence in _SENTENCE.findall(_OTHER_CODE.sub("", text)):
@@ -58,7 +58,13 @@ def asks_for_credential(text: str, names: SecretNames) -> bool:
     return False
 
 
+def _may_name_one(text: str, names: SecretNames) -> bool:
+    return "code" in text.lower() or has_context_clue(text, names)
+
+
 def _names_one(sentence: str, names: SecretNames) -> bool:
+    if not _may_name_one(sentence, names):
+        return False
     words = _NAME_WORD.findall(sentence.lower())
     endings = (" ".join(words[max(end - 3, 0) : end + 1]) for end in range(len(words)))
     named = (ending for ending in endings if ending in names and not _EVERYDAY.search(ending))
