@@ -118,12 +118,23 @@ def in_contents(record: Any, change: Callable[[Any], Any]) -> Any:
         return [in_contents(item, change) for item in record]
     if not isinstance(record, dict):
         return record
+    if isinstance(properties := record.get("properties"), dict):
+        changed = {name: _with_default(name, item, change) for name, item in properties.items()}
+        record = {**record, "properties": changed}
     return {
         key: change(item)
         if key in _CONTENTS or (key == "content" and isinstance(item, str))
         else in_contents(item, change)
         for key, item in record.items()
     }
+
+
+def _with_default(name: str, schema: Any, change: Callable[[Any], Any]) -> Any:
+    """A parameter's default is a value under that parameter's name, which may be a credential's."""
+    if not isinstance(schema, dict) or "default" not in schema:
+        return schema
+    (default,) = change({name: schema["default"]}).values()
+    return {**schema, "default": default}
 
 
 def _through_data(text: str, changed: str, change: Callable[[Any], Any]) -> str:

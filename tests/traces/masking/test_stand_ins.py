@@ -78,3 +78,12 @@ def test_a_replay_gives_the_same_verdict_or_unknown(require, decided):
     replayed = verdict(pack, chat(in_contents(message, stand_ins(message).hide)))
     assert real != "unknown"
     assert replayed == (real if decided else "unknown")
+
+
+def test_a_credential_that_is_a_parameters_default_is_hidden():
+    properties = {"api_key": {"type": "string", "default": "k-93jfa8s7d"}, "size": {"default": 500}}
+    record, stand_ins = {"tools": [{"properties": properties}]}, StandIns(Mask(), key=lambda: "k")
+    hidden = in_contents(record, stand_ins.hide)
+    assert "k-93jfa8s7d" not in str(hidden)
+    assert hidden["tools"][0]["properties"]["size"] == {"default": 500}
+    assert in_contents(hidden, stand_ins.restore) == record
