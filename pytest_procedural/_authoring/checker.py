@@ -192,7 +192,8 @@ class Checker:
         for name in unknown if catalog.complete or called else ():
             known = [tool.name for tool in catalog.tools.values()]
             text = f"no tool is called `{name}`" if catalog.complete else f"no trace calls `{name}`"
-            sure = catalog.complete or closest(name, known) is not None
+            # `read_file` is somewhat like `upload_file`, and no misspelling of it.
+            sure = catalog.complete or closest(name, known, cutoff=0.8) is not None
             text += f".{nearest(name, known)}"
             self.diagnostics.append(error(place, "unknown-tool", text, sure=sure))
         return bool(unknown)

@@ -21,9 +21,9 @@ class InputError(Exception):
         return for_log(f"{self.where}: {self.cause}")
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The choice that the word is likely a misspelling of."""
-    return next(iter(get_close_matches(word, sorted(choices), n=1)), None)
+    return next(iter(get_close_matches(word, sorted(choices), n=1, cutoff=cutoff)), None)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
