@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 from pytest_procedural._engine.speech.english import MONEY
 from pytest_procedural._engine.speech.text import name_parts, word_set
 
-ValueKind = Literal["date", "time", "count", "amount"]
+#: A `figure` has no currency and is no count. It can agree with a call's value, never differ.
+ValueKind = Literal["date", "time", "count", "amount", "figure"]
 #: The reading of a date such as "tomorrow", which nothing in a trace can place.
 RELATIVE = "relative"
 
@@ -32,7 +33,8 @@ _VALUE = rf"""(?<![\w.#-])(?:
     (?: (?:[:.](?P<minute>\d\d))?\ ?(?P<half>[ap])\.?m\b | :(?P<minute2>\d\d)
       | \ o.?clock | \ in\ the\ (?:morning|afternoon|evening) | (?(part)|(?!)) )
   | [$\u20ac\u00a3]\ ?(?P<amount>{_MONEY}) | (?P<amount2>{_MONEY})\ ?(?:dollars|bucks|euros|usd)
-  | (?P<count>{_NUMBER})\b(?![.,:)-]\d|%|[.)]\ (?<![^\n]\d..)) )"""
+  | (?P<count>{_NUMBER})\b(?![.,:)-]\d|%|[.)]\ (?<![^\n]\d..))
+  | (?P<figure>\d{{1,12}}\.\d+|\d{{3,12}})\b(?![.,:/-]\d|%) )"""
 _ISO = re.compile(r"(\d{4}-\d\d-\d\d)?(?:(?:^|[T ])(\d\d?):(\d\d)(?::[\d.]+)?(Z|[+-][\d:]+)?)?")
 _FIGURE = re.compile(r"\d{1,12}(?:\.\d{1,6})?")
 _AMOUNT_NAMES = word_set("amount price cost fee fare")
@@ -74,6 +76,8 @@ def _value(found: re.Match[str]) -> Value:
         return value("date", found["weekday"] or RELATIVE)
     if amount := found["amount"] or found["amount2"]:
         return value("amount", round(float(amount[:20].replace(",", "")), 2))
+    if found["figure"]:
+        return value("figure", round(float(found["figure"]), 2))
     number = _NUMBERS.get(word := found["count"] or found["hour"])
     number = int(word) if number is None else number
     if found["count"]:  # "At 7" is a time.
