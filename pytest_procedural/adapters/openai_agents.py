@@ -152,7 +152,8 @@ class _AgentGuard:
         return noting
 
     def _permit(self, call: ToolContext[Any], *, may_wait: bool = False) -> Permit:
-        tool, id, agent = call.tool_name, call.tool_call_id, call.agent and call.agent.name
+        tool, id = call.tool_name, call.tool_call_id
+        agent = call.agent.name if call.agent else None
         approval: Approval | None = "pending" if may_wait else None
         if call.is_tool_approved(tool, id):
             approval = "approved"
