@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import takewhile
 
 import pytest
 from bank import CLEAN, NO_LOG_IN, NOT_READ, OVERDRAWN, PACK, UNREADABLE
@@ -102,7 +103,9 @@ def test_a_weaker_model_fills_under_200_lines(project, shared, monkeypatch):
     shutil.copyfile(shared / "traces/tau2/airline-qwen2.5-7b.json", path)
     result = project.judge("--procedural-markdown=r.md")
     assert result.parseoutcomes()["failed"] > 100
-    assert sum(not re.match(r"FAILED |.*%\]$", line) for line in result.outlines) < 200
+    # Where `CI` is set, an entry in pytest's list of failures may have several lines.
+    ours = takewhile(lambda line: "short test summary info" not in line, result.outlines)
+    assert sum(not line.endswith("%]") for line in ours) < 200
     markdown = (project.path / "r.md").read_text()
     assert "`airline.payment-in-profile` at `book_reservation`" in markdown[:1500]
     assert len(markdown) < 20_000
