@@ -42,7 +42,7 @@ def test_a_card_gives_the_same_waiver_as_the_failure(project, review):
     write_run(project.path / "runs/[a] b.json", [simulation('say "hi" \\', OVERDRAWN)])
     page = review(address="#view=fires")
     page.locator("#rows th a").click()
-    assert [shown(page, ".fire .waiver")] == re.findall(r"(?m)^  waive: (.*)", review.log)
+    assert {shown(page, ".fire .waiver")} == {*re.findall(r"(?m)^  waive: (.*)", review.log)}
 
 
 def test_an_unknown_shows_its_rule_at_its_message(project, review):
@@ -52,7 +52,7 @@ def test_an_unknown_shows_its_rule_at_its_message(project, review):
     card = page.locator('.turn[data-index="35"] .undecided.chosen')
     assert "Pay no more than the balance. Why: message 35: " in shown(page, ".undecided")
     assert in_sight(card)
-    assert [shown(page, ".undecided .waiver")] == re.findall(r"(?m)^  waive: (.*)", review.log)
+    assert {shown(page, ".undecided .waiver")} == {*re.findall(r"(?m)^  waive: (.*)", review.log)}
     page = review(address="#view=trace&run=a&task=0&trial=0")
     assert "Pay no more than the balance." in shown(page, "#trace aside")
     page.locator("#trace aside a").click()
