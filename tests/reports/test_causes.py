@@ -87,7 +87,9 @@ def test_after_the_first_few_of_a_cause_a_failure_takes_one_line(anywhere, monke
     assert "could not be decided" in text.partition("short test summary")[0]
     assert len(shown) < 12
     assert f"Only listed above: {32 - len(shown)} failures." in text
-    assert (text.count("FAILED traces::"), text.count("  rerun: ")) == (32, 2 * len(shown))
+    failures, _, listed = text.partition("short test summary")
+    assert (listed.count("FAILED traces::"), failures.count("  rerun: ")) == (32, len(shown))
+    assert listed.count("  rerun: ") in (len(shown), 0)  # The oldest pytest lists only the ids.
     assert (anywhere.path / "j.xml").read_text().count("  rerun: ") >= 32
     assert len(in_full(anywhere.judge("-v"))) == 32
 
