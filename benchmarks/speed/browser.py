@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from benchmarks.speed.in_process import Row
+from benchmarks.speed.row import Row
 
 
 def opening(workload: Path, scratch: Path) -> Iterator[Row]:

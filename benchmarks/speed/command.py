@@ -12,8 +12,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import browser, hook, in_process, journal, processes, proxy, starting
-from benchmarks.speed.in_process import Row
+from benchmarks.speed import (
+    browser,
+    hook,
+    in_process,
+    journal,
+    look_back,
+    processes,
+    proxy,
+    starting,
+)
+from benchmarks.speed.row import Row
 from benchmarks.speed.workload import build, build_lines, build_short
 
 
@@ -44,15 +53,21 @@ class Inputs(NamedTuple):
             return pool.submit(builder, self.traces, self.scratch / name, **how).result()
 
 
-MEASURES: dict[str, Callable[[Inputs], Iterable[Row]]] = {
+Measure = Callable[[Inputs], Iterable[Row]]
+TARGETS: dict[str, Measure] = {
+    "monitor": lambda given: in_process.monitor(given.traces, given.workload(), given.scratch),
+    "guard": lambda given: in_process.guard(given.traces, given.scratch),
+    "dogwood": lambda given: look_back.look_back(given.scratch),
+    "check": lambda given: processes.check(given.files(), given.scratch),
+    "demo": lambda given: processes.demo(given.scratch),
+    "start": lambda given: starting.first_review(given.scratch),
+}
+MEASURES: dict[str, Measure] = {
+    **TARGETS,
     "streaming": lambda given: processes.streaming(given.lines(), given.scratch),
     "shard": lambda given: processes.shard(given.files(), given.lines(), given.scratch),
     "executor": lambda given: processes.on_executor(given.lines(), given.files()),
     "long": lambda given: in_process.long_trace(given.traces, given.scratch),
-    "start": lambda given: starting.first_review(given.scratch),
-    "check": lambda given: processes.check(given.files(), given.scratch),
-    "monitor": lambda given: in_process.monitor(given.traces, given.workload(), given.scratch),
-    "guard": lambda given: in_process.guard(given.traces, given.scratch),
     "pairs": lambda given: processes.pairs(given.small(12), given.small(48), given.scratch),
     "hook": lambda given: hook.events(
         given.traces.parents[1] / "coding/claude-code", given.scratch
@@ -67,7 +82,7 @@ MEASURES: dict[str, Callable[[Inputs], Iterable[Row]]] = {
 
 
 def measure(name: str, given: Inputs) -> list[Row]:
-    return [*MEASURES[name](given)]
+    return [Row(*row) for row in MEASURES[name](given)]
 
 
 def main() -> None:
@@ -78,13 +93,23 @@ def main() -> None:
     arguments = parser.parse_args()
     measures = arguments.measures or [name for name in MEASURES if name != "million"]
     traces = arguments.traces.resolve()
-    packages = ", ".join(f"{name} {version(name)}" for name in ("pytest", "msgspec", "sponsio"))
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("pytest", "msgspec", "sponsio", "dogwood-py")
+    )
     print(f"Python {platform.python_version()}, {packages}; {os.cpu_count()} cores\n")
-    print("| Measure | Ours | Beside | Result |\n|---|---|---|---|")
+    print("| Measure | Ours | Beside | Result | Target |\n|---|--:|--:|--:|--:|")
+    others = []
     with tempfile.TemporaryDirectory() as temporary:
         (scratch := (arguments.keep or Path(temporary)).resolve()).mkdir(exist_ok=True)
         # Each measure gets a fresh process, which is as small and as cold as the last one.
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
             for name in measures:
                 for row in pool.submit(measure, name, Inputs(traces, scratch)).result():
-                    print(f"| {' | '.join(row)} |", flush=True)
+                    if row.target:
+                        print(f"| {' | '.join(row)} |", flush=True)
+                    else:
+                        others.append(row)
+    if others:
+        print("\n| Measure | Ours | Beside | Result |\n|---|--:|--:|--:|")
+    for row in others:
+        print(f"| {' | '.join(row[:-1])} |")

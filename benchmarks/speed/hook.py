@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from benchmarks.speed.in_process import Row
+from benchmarks.speed.row import Row
 from pytest_procedural._traces.readers.coding.claude_code import read_session
 from pytest_procedural._traces.readers.decoding import read_document
 

@@ -13,15 +13,13 @@ from time import perf_counter, process_time
 from msgspec.structs import replace
 
 from benchmarks.speed.peer import Sponsio
+from benchmarks.speed.row import Row
 from benchmarks.speed.workload import sources
 from pytest_procedural import Contracts, Guard, check, load_contracts, load_traces
 from pytest_procedural._engine.monitor.monitor import replay
 from pytest_procedural._engine.monitor.plan import Plan
 from pytest_procedural._engine.packs.selection import as_selection
 from pytest_procedural._traces.model import Call, Message, Trace
-
-Row = tuple[str, str, str, str]
-
 
 #: Each order is a key, and `pause` and `resume` count for every order.
 _ORDERS = """
@@ -43,9 +41,9 @@ _FORMULAS = [
 ]
 
 
-def _replay(plan: Plan, trace: Trace, explain: bool = True) -> float:
+def _replay(plan: Plan, trace: Trace) -> float:
     start = process_time()
-    replay(plan, trace, explain=explain)
+    replay(plan, trace, explain=True)
     return process_time() - start
 
 
@@ -61,9 +59,8 @@ def monitor(traces: Path, workload: Path, scratch: Path) -> Iterator[Row]:
     for contracts in (default, on_calls):
         check(sources(traces), contracts)  # Compiles them. The peer's set-up is untimed too.
     rows = {
-        "The monitor, per trace": (default, True),
-        "... without explanations": (default, False),
-        "... with explanations, on calls and results alone": (on_calls, True),
+        "The monitor with the default packs, against Sponsio's": (default, "1"),
+        "... on calls and results alone": (on_calls, "4"),
     }
     ours, theirs, count = dict.fromkeys(rows, 0.0), 0.0, 0
     for file in sorted(workload.iterdir()):
@@ -71,15 +68,15 @@ def monitor(traces: Path, workload: Path, scratch: Path) -> Iterator[Row]:
         domain = str(run.traces[0].domain).split("-")[0]
         gc.collect()
         gc.disable()  # As an audit does, and here for both sides.
-        for name, (contracts, explain) in rows.items():
+        for name, (contracts, _) in rows.items():
             plans = as_selection(contracts).plans_for(run.traces)
-            ours[name] += sum(map(partial(_replay, explain=explain), plans, run.traces))
+            ours[name] += sum(map(_replay, plans, run.traces))
         theirs += sum(peer.check(domain, trace) for trace in run.traces)
         gc.enable()
         count += len(run.traces)
     for name, spent in ours.items():
-        a, b = (f"{seconds / count * 1e6:,.0f} µs" for seconds in (spent, theirs))
-        yield name, a, b, f"{theirs / spent:.1f} times as fast"
+        a, b = (f"{seconds / count * 1e6:,.0f} µs a trace" for seconds in (spent, theirs))
+        yield Row(name, a, b, f"{theirs / spent:.1f} times as fast", rows[name][1])
 
 
 def guard(traces: Path, scratch: Path, per_file: int = 12) -> Iterator[Row]:
@@ -112,8 +109,8 @@ def guard(traces: Path, scratch: Path, per_file: int = 12) -> Iterator[Row]:
                 elif message["role"] == "tool" and pending:
                     other.guard_after(pending.pop(0), message["content"] or "")
     a, b = median(ours), median(theirs)
-    name = "`Guard.review`, per call, median"
-    yield name, f"{a * 1e6:,.0f} µs", f"{b * 1e6:,.0f} µs", f"{b / a:.0f} times faster"
+    times = (f"{seconds * 1e6:,.0f} µs a call" for seconds in (a, b))
+    yield Row("`Guard.review`, against Sponsio's", *times, f"{b / a:.0f} times as fast", "40")
 
 
 def long_trace(traces: Path, scratch: Path) -> Iterator[Row]:

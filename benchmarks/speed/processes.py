@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -17,8 +18,9 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.speed.in_process import Row
+from benchmarks.speed.row import Row
 
+_CHECKOUT = Path(__file__).resolve().parents[2]
 _CHECK = ["-m", "pytest_procedural", "check"]
 _PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider"]
 _JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]: json.load(open(path, 'rb'))"
@@ -68,16 +70,31 @@ def _python(arguments: Sequence[object], folder: Path, **variables: str) -> Cost
     )
 
 
-def _row(name: str, ours: Cost, other: Cost) -> Row:
-    return name, str(ours), str(other), f"{ours.seconds / other.seconds:.2f} times the time"
+def _row(name: str, ours: Cost, other: Cost, target: str = "") -> Row:
+    ratio = f"{ours.seconds / other.seconds:.2f} times the time"
+    return Row(name, str(ours), str(other), ratio, target)
 
 
 def check(files: Path, scratch: Path) -> Iterator[Row]:
     paths = sorted(files.iterdir())
-    commands = [*_CHECK, files], ["-c", _JSON_LOAD, *paths], [*_CHECK, files, "--workers=1"]
-    ours, theirs, alone = _medians([[_python(c, scratch) for c in commands] for _ in range(5)])
-    yield _row(f"`procedural check` on {len(paths)} files, against `json.load` alone", ours, theirs)
-    yield _row("... in one process", alone, theirs)
+    commands = [*_CHECK, files], ["-c", _JSON_LOAD, *paths]
+    ours, theirs = _medians([[_python(c, scratch) for c in commands] for _ in range(5)])
+    yield _row(f"`procedural check` on {len(paths)} files, against `json.load`", ours, theirs, "4")
+
+
+def demo(scratch: Path) -> Iterator[Row]:
+    """In a project that has only the demo's runs, its snapshots and one empty test."""
+    project = scratch / "demo"
+    for folder in ("examples/runs", "snapshots"):
+        shutil.copytree(_CHECKOUT / folder, project / folder, dirs_exist_ok=True)
+    (project / "pytest.ini").write_text("[pytest]\n")
+    (project / "test_one.py").write_text("def test_one(): pass\n")
+    commands = [*_PYTEST, "--traces=examples/runs"], [*_PYTEST, "test_one.py"]
+    # This must pass, and it fills the caches.
+    subprocess.run([sys.executable, *commands[0]], cwd=project, check=True, capture_output=True)
+    ours, empty = _medians([[_python(c, project) for c in commands] for _ in range(11)])
+    name = "`pytest --traces` on the demo with its snapshots, against one empty test"
+    yield _row(name, ours, empty, "2")
 
 
 def shard(files: Path, lines: Path, scratch: Path) -> Iterator[Row]:

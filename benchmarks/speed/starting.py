@@ -12,9 +12,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-from benchmarks.speed.in_process import Row
+from benchmarks.speed.row import Row
 
-EARLIER, ROUNDS = "fe3f629", 31
+EARLIER, ROUNDS = "fe3f629", 15
 _CHECKOUT = Path(__file__).resolve().parents[2]
 _PROGRAM = """
 from pytest_procedural import Guard
@@ -38,10 +38,12 @@ def first_review(scratch: Path) -> Iterator[Row]:
         # The three take turns, and the first round only fills the caches.
         rounds = [[_seconds(*start) for start in starts] for _ in range(ROUNDS + 1)][1:]
     kept, unkept, before = map(median, zip(*rounds, strict=True))
-    name = 'A new process, through `Guard("retail")` and its first review'
-    for label, ours in ((name, kept), ("... where no pack can be cached", unkept)):
-        beside = f"commit `{EARLIER}`: {before:.2f} s"
-        yield label, f"{ours:.2f} s", beside, f"{ours / before:.2f} times the time"
+    for label, ours, target in (
+        (f"A new process through its first review, against commit `{EARLIER}`", kept, "0.6"),
+        ("That first review where no pack can be cached", unkept, ""),
+    ):
+        ratio = f"{ours / before:.2f} times the time"
+        yield Row(label, f"{ours:.2f} s", f"{before:.2f} s", ratio, target)
 
 
 def _extract(commit: str, folder: Path) -> None:
