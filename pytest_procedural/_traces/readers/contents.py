@@ -11,7 +11,11 @@ from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.coercion import Malformed
 from pytest_procedural._traces.readers.decoding import TOO_DEEP
 
-NO_READER = "fits no reader. See the formats in docs/formats.md, or add a reader with the hook."
+SIMPLEST_LOG = (
+    'Save each conversation as a line of a .jsonl file, {"messages": [...]}, with OpenAI chat '
+    "messages, or add a reader with the hook `pytest_procedural_readers`."
+)
+NO_READER = f"fits no reader. {SIMPLEST_LOG}"
 
 
 class Contents(Struct, kw_only=True):

@@ -60,7 +60,11 @@ def read_bytes(path: Path) -> bytes:
             raise InputError(path, "not a regular file. Save its content to a file first.")
         if status.st_size > MAX_BYTES:
             cause = f"the file is over the limit of {MAX_BYTES >> 20} MiB."
-            raise InputError(path, f"{cause} docs/scale.md says which files may be larger.")
+            fix = (
+                "Split it. Only UTF-8 JSON Lines with a whole conversation on each line may be "
+                "larger, and only if the project has no reader of its own."
+            )
+            raise InputError(path, f"{cause} {fix}")
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}.") from None
     with open_unpacked(path) as file:

@@ -14,7 +14,7 @@ from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.model import Run, Trace
 from pytest_procedural._traces.readers import unpacking
 from pytest_procedural._traces.readers.coding import claude_files, codex_files
-from pytest_procedural._traces.readers.contents import Contents
+from pytest_procedural._traces.readers.contents import SIMPLEST_LOG, Contents
 from pytest_procedural._traces.readers.folders import (
     CaseRun,
     Folder,
@@ -95,7 +95,7 @@ class _RunSearch(Struct, kw_only=True):
             # A shell's `*.jsonl` names idle logs too, which is no mistake unless all are such.
             explained |= path in self._idle and not self._idle.issuperset(paths)
             if not explained and self._has_no_trace(listing):
-                yield InputError(path, "no trace found. See the formats in docs/formats.md.")
+                yield InputError(path, f"no trace found. {SIMPLEST_LOG}")
 
     def _expect(self, listing: list[Listed]) -> None:
         for file in _files(listing):

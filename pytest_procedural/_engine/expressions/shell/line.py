@@ -25,7 +25,7 @@ from pytest_procedural._engine.expressions.shell.outputs import output_of
 from pytest_procedural._engine.expressions.shell.words import ShellWord, family, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
 
-#: A command as expressions see it. docs/shell.md lists its fields.
+#: A command as expressions see it.
 Command = dict[str, Any]
 #: The positions of the commands that are sure to have succeeded.
 _Succeeded = frozenset[int]
