@@ -1,15 +1,12 @@
 """The checks on words, against labelled writes of real runs and dialogues that people wrote."""
 
-import csv
 import runpy
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from pytest_procedural import load_traces
-from pytest_procedural._engine.monitor.monitor import replay
-from pytest_procedural._engine.packs.selection import as_selection
+from benchmarks.dialogues import counted
 
 BENCHMARK = Path(__file__).resolve().parents[2] / "benchmarks" / "confirmations.py"
 
@@ -25,16 +22,7 @@ def test_the_labelled_writes_stay_within_their_bounds(shared):
 
 
 def verdicts(shared, name):
-    """By kind of dialogue and by form, how often each verdict is given."""
-    folder = shared / "dialogues"
-    selection = as_selection(folder / "packs")
-    traces = {t.task: t for run in load_traces(folder / f"{name}.jsonl") for t in run.traces}
-    counts = defaultdict(Counter)
-    with (folder / f"{name}-expected.tsv").open(encoding="utf-8") as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            trace, contract = traces[row["task_id"]], selection.contracts[row["contract"]]
-            found = replay(selection.plan_for(trace, trace.domain), trace).verdict(contract)
-            counts[row["kind"], contract.key][found.replace("not_triggered", "passed")] += 1
+    counts = counted(shared / "dialogues", name)
     return lambda kind, form, verdict: counts[kind, form][verdict] / counts[kind, form].total()
 
 
