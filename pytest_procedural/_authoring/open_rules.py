@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pytest_procedural._authoring.coverage import PolicyRule, rules_of
 from pytest_procedural._authoring.yaml_output import flow, line
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.language.passages.outline import (
     ANY_NUMBER,
     Outline,
@@ -20,7 +21,7 @@ from pytest_procedural._traces.model import Trace
 _MOST_PROMPTS = 200
 _MOST_VARIANTS = 12
 _FEWEST_WORDS = 6
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER = LazyRegex(r"\d+(?:[.,]\d+)*")
 #: A line's section, and its words without their bullet.
 _Key = tuple[tuple[str, ...], str]
 

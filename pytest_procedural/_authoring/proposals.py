@@ -2,13 +2,13 @@
 
 import json
 import keyword
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pytest_procedural._authoring.catalog import CallAndResult, KnownTool, calls_with_results
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import LIST
 from pytest_procedural._engine.language.passages.stems import stems_of
 from pytest_procedural._engine.speech.matching import ValueMatcher
@@ -26,7 +26,7 @@ _WRITING = frozenset({
 })  # fmt: skip
 _NEITHER = frozenset({"think", "calculate", "done", "finish", "submit", "human", "ask", "respond"})
 _ID_WORDS = ("id", "ids", "number", "code", "key", "ref", "reference", "sku", "path", "email")
-_PLAIN_NAME = re.compile(r"[\w$@.:/ -]{1,64}")
+_PLAIN_NAME = LazyRegex(r"[\w$@.:/ -]{1,64}")
 _MAX_SOURCES = 3
 _ORDER = "before first prior previously after until"
 _NEARLY_ALWAYS = 0.8

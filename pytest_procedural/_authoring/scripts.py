@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import printable
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Call, Folders, Message, Pairing, Party, Result, Trace
 
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|\n|\Z)\s*", re.DOTALL)
+_SENTENCE = LazyRegex(r".+?(?:[.!?](?=\s)|\n|\Z)\s*", re.DOTALL)
 
 
 class Sentences(list[str]):

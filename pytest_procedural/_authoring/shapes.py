@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import (
     BOOL,
     LIST,
@@ -22,7 +22,7 @@ NOT_FIXED: Any = object()  #: Stands for a value that depends on the trace.
 _MAX_DEPTH = 12
 _MAX_FIELDS = 100
 _MAX_EXAMPLES = 24
-_DATA_KEY = re.compile(r"\d{3}|^\d")  # A record with such keys is a table by id or by date.
+_DATA_KEY = LazyRegex(r"\d{3}|^\d")  # A record with such keys is a table by id or by date.
 _TYPES = {
     "string": TEXT, "number": NUMBER, "integer": NUMBER, "boolean": BOOL,
     "array": LIST, "object": RECORD, "null": NULL,

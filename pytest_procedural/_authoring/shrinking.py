@@ -1,10 +1,10 @@
 """Shrinks the trace behind a fire to a short example that fires for the same reason."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from pytest_procedural._authoring.scripts import Script, ScriptTurn, Sentences, as_script
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.event import Judge
 from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._engine.fire import Fire
@@ -16,7 +16,7 @@ from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._traces.masking.mask import Mask
 from pytest_procedural._traces.model import Message, Trace
 
-_MESSAGE_NUMBER = re.compile(r"(?<=message )\d+")
+_MESSAGE_NUMBER = LazyRegex(r"(?<=message )\d+")
 #: Whether the script, as it is now, still shows the fire.
 _StillFires = Callable[[], bool]
 

@@ -16,6 +16,7 @@ from pytest_procedural._authoring.shapes import infer_schema
 from pytest_procedural._authoring.yaml_output import flow, line
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import write_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip, plural
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.language.pack import Pack
@@ -33,7 +34,7 @@ _MAX_TOOLS = 300
 _MAX_SCHEMA = 4000  # So many characters for each tool keep a pack well within its limits.
 _MAX_SHOWN = 3
 _FEWEST_RULES = 2  # A prompt with fewer only gives the agent its role.
-_NAME = re.compile(r"[\w@.:/ -]{1,100}")
+_NAME = LazyRegex(r"[\w@.:/ -]{1,100}")
 
 
 class Starter(NamedTuple):

@@ -1,16 +1,17 @@
 """The fields of a result or of a call's arguments, and other values that each could have had."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+from pytest_procedural._base.regex import LazyRegex
 
 #: A key at any depth, a position in a short list such as `(True, 3)`, or "" for the whole value.
 FieldKey = str | int
 _SHORT = 3
 _MOST_HINTS = 6
 _HUGE = 10**9
-_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
-_NUMBER = re.compile(r"\d+(\.\d+)?")
+_YEAR = LazyRegex(r"(?<!\d)(19|20)\d\d(?!\d)")
+_NUMBER = LazyRegex(r"\d+(\.\d+)?")
 
 
 def fields_in(data: Any, field: FieldKey = "") -> Iterator[tuple[FieldKey, Any]]:

@@ -4,8 +4,10 @@ import json
 import re
 from typing import Any
 
-_BARE = re.compile(r"[A-Za-z_$][\w$./-]*", re.ASCII)
-_BARE_LINE = re.compile(r"[A-Za-z_][\w .,()\[\]{}\"=/-]*[\w.)\]}]", re.ASCII)
+from pytest_procedural._base.regex import LazyRegex
+
+_BARE = LazyRegex(r"[A-Za-z_$][\w$./-]*", re.ASCII)
+_BARE_LINE = LazyRegex(r"[A-Za-z_][\w .,()\[\]{}\"=/-]*[\w.)\]}]", re.ASCII)
 # The last six are for editors, which may read YAML 1.1.
 _WORDS = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
 

@@ -2,11 +2,12 @@
 
 import re
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import printable
 
 # A word that no forge takes for markup, a link, a mention or a reference.
-_PLAIN = re.compile(r"""[ ("']?([^\W_]+(['-][^\W\d_]+)*|\d+([./]\d+)+|[=<>])?[)"'.,;:?%]*""")
-_PIECE = re.compile(r"`([^`]+)`|[^ `]*[^ `.,;:)]|[^ `]+|.")
+_PLAIN = LazyRegex(r"""[ ("']?([^\W_]+(['-][^\W\d_]+)*|\d+([./]\d+)+|[=<>])?[)"'.,;:?%]*""")
+_PIECE = LazyRegex(r"`([^`]+)`|[^ `]*[^ `.,;:)]|[^ `]+|.")
 
 
 def escape(text: str) -> str:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 
 from pytest_procedural._base.json_data import dumps
+from pytest_procedural._base.regex import LazyRegex
 
 # Controls, lone surrogates, line separators, direction overrides and XML's two non-characters.
-_UNSAFE = re.compile(
+_UNSAFE = LazyRegex(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 # GitHub Actions, Azure Pipelines and TeamCity obey these anywhere in a line of a job's log.
-_RUNNER_COMMAND = re.compile(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
+_RUNNER_COMMAND = LazyRegex(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
 # GitHub Actions also obeys a line that starts so, however it is indented.
-_RUNNER_LINE = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
+_RUNNER_LINE = LazyRegex(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -8,13 +8,14 @@ import yaml
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.place import Place, Steps
+from pytest_procedural._base.regex import LazyRegex
 
 MAX_DEPTH = 64
 MAX_NODES = 200_000  # The limit counts every alias written out.
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
-_FLOAT = re.compile(r"[-+]?(\.[0-9]{1,100}|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_INTEGER = LazyRegex(r"[-+]?[0-9]{1,100}")
+_FLOAT = LazyRegex(r"[-+]?(\.[0-9]{1,100}|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _QUOTING = (
     " If the line holds an expression that starts with a quote or a bracket, contains `: `, or"
     " has a comma or a bracket inside `{...}`, put the whole expression in single quotes."

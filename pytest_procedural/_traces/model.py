@@ -1,7 +1,6 @@
 """The trace model: what readers produce and the monitor consumes."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
@@ -9,6 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.envelopes import read_answer
 
 Party = Literal["agent", "user"]
@@ -48,7 +48,7 @@ class Unread(Struct, frozen=True):
 
 
 #: Clients and people keep a repository's further checkouts in such a folder.
-WORKTREE = re.compile(r"/\.?worktrees/[^/]+")
+WORKTREE = LazyRegex(r"/\.?worktrees/[^/]+")
 
 
 class Folders(Struct, frozen=True, gc=False):

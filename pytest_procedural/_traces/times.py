@@ -8,8 +8,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
+
 #: `fromisoformat` alone would take a bare day for its midnight, and `2026-03-01-07:00` for 7 am.
-_DAY_AND_HOUR = re.compile(r"\d{4}-?\d\d-?\d\d[T ]\d\d:?\d\d")
+_DAY_AND_HOUR = LazyRegex(r"\d{4}-?\d\d-?\d\d[T ]\d\d:?\d\d")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 #: The years 2000 to 2100. The range is narrow enough for a number's size to give its unit.
 _PLAUSIBLE_SECONDS = (946_684_800, 4_102_444_800)

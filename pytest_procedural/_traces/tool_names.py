@@ -12,13 +12,15 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from pytest_procedural._base.regex import LazyRegex
+
 _T = TypeVar("_T")
-_MCP = re.compile(r"mcp__(.+?)__(.*)", re.DOTALL)
+_MCP = LazyRegex(r"mcp__(.+?)__(.*)", re.DOTALL)
 #: Clients join a server's name and a tool's in many ways.
 _JOINED = ("mcp__{}__{}", "mcp_{}_{}", "{}__{}", "{}.{}", "{}/{}", "{}:{}")
-_SEPARATOR = re.compile(r"___?|[./:]")
+_SEPARATOR, _UNDERSCORE = LazyRegex(r"___?|[./:]"), LazyRegex("_")
 #: OpenAI's and Google's models may put these before a tool's name. They name no server.
-_NAMESPACE = re.compile(r"^(functions|default_api)[.:]")
+_NAMESPACE = LazyRegex(r"^(functions|default_api)[.:]")
 
 
 class ToolName(NamedTuple):
@@ -72,7 +74,7 @@ def identify(name: str, tools: Container[str], servers: Container[str | None] = 
         bare = ToolName.of(_NAMESPACE.sub("", key))
         if found.server is None and (bare.tool in tools or bare.server):
             return bare
-        for joint in re.finditer("_" if key.startswith("mcp_") else _SEPARATOR, key[:300]):
+        for joint in (_UNDERSCORE if key.startswith("mcp_") else _SEPARATOR).finditer(key[:300]):
             prefix, rest = key[: joint.start()], key[joint.end() :]
             server = prefix.removeprefix("mcp").strip("_") if key.startswith("mcp_") else prefix
             if rest in tools or (server in servers and found.server is None):

@@ -12,17 +12,18 @@ from typing import Literal, NamedTuple
 
 from pytest_procedural._audit.results.figures import pack_of
 from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import printable
 from pytest_procedural._engine.fire import SEVERITIES, Fire, Severity
 from pytest_procedural._engine.packs.selection import matching
 
-_FLOOR = re.compile(
+_FLOOR = LazyRegex(
     r"(pass|clean|proc-clean|joint)\^([1-9][0-9]{0,5})\s*(?:>=|≥)\s*([0-9]*\.?[0-9]+)"
     r"(?:\s+task=(?P<before>.+?))?(?:\s+run=(?P<run>.+?))?(?:\s+task=(?P<after>.+))?"
 )
 _WAIVER_KEYS = ("reason", "run", "task", "trial", "fire", "verdict", "wrong", "until")
 UNKNOWN = "unknown"
-_FIRE_ID = re.compile(r"[0-9a-f]{8}(-[0-9]+)?")
+_FIRE_ID = LazyRegex(r"[0-9a-f]{8}(-[0-9]+)?")
 
 
 def names_run(pattern: str, run: str) -> bool:

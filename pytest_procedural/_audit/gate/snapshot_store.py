@@ -12,12 +12,11 @@ from typing import NamedTuple
 from pytest_procedural._audit.gate.snapshot import RunOrigin
 from pytest_procedural._audit.gate.snapshot_text import is_snapshot, origin_of
 from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import printable
 
 #: Windows takes these names for devices, whatever extension follows.
-_DEVICE = re.compile(
-    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE
-)
+_DEVICE = LazyRegex(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 class Baseline(NamedTuple):

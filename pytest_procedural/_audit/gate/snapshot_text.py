@@ -24,6 +24,7 @@ from pytest_procedural._audit.results.figures import task_order
 from pytest_procedural._audit.results.report import ContractCounts
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text, version_problem
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip
 
 _HEADER = "pytest-procedural snapshot"
@@ -31,15 +32,15 @@ _NAME = r'("(?:[^"\\]|\\.)*"|[^\s"]+)'
 _N = "([0-9]{1,12})"
 _FIELD = rf"([a-z-]+)={_NAME}"
 _FIELDS = rf"(?P<fields>(?: {_FIELD})*)"
-_RUN = re.compile(rf"run{_FIELDS}")
-_PACK = re.compile(rf"pack (\S+){_FIELDS}")
-_CONTRACT = re.compile(rf"contract (\S+) fires={_N} violated={_N}/{_N} unknown={_N}{_FIELDS}")
-_COUNTED_FIRES = re.compile(rf"(\S+) {_NAME}/{_N} fires={_N}")
+_RUN = LazyRegex(rf"run{_FIELDS}")
+_PACK = LazyRegex(rf"pack (\S+){_FIELDS}")
+_CONTRACT = LazyRegex(rf"contract (\S+) fires={_N} violated={_N}/{_N} unknown={_N}{_FIELDS}")
+_COUNTED_FIRES = LazyRegex(rf"(\S+) {_NAME}/{_N} fires={_N}")
 _FIRE = rf" {_NAME}/{_N}:([0-9a-f]+(?:-[0-9]+)?)"
-_FIRES = re.compile(rf"(\S+)(?P<fires>(?:{_FIRE})+)(?: # (?P<description>.*))?")
+_FIRES = LazyRegex(rf"(\S+)(?P<fires>(?:{_FIRE})+)(?: # (?P<description>.*))?")
 _TRIAL = rf"{_N}:(pass|fail|unscored|left-out)((?:,[a-z-]+)*)"
-_TASK = re.compile(rf"task {_NAME}((?: {_TRIAL})+)")
-_CHECKED = re.compile(r"checked (\S+) ([+?.]+)")
+_TASK = LazyRegex(rf"task {_NAME}((?: {_TRIAL})+)")
+_CHECKED = LazyRegex(r"checked (\S+) ([+?.]+)")
 _REPAIR = "Restore it from version control, or delete it and run with --snapshot-update."
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_procedural._audit.results.report import Session
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import as_json, clip
 from pytest_procedural._engine.expressions import workspace
 from pytest_procedural._engine.expressions.event import Event
@@ -18,7 +19,7 @@ from pytest_procedural._traces.tool_names import tool_key
 
 _CHANGES = ("edit", "write", "change", "delete")
 _RECORDING = ["git commit", "git push", "git merge", "git rebase", "git cherry-pick", "git revert"]
-_SLASH_COMMAND = re.compile(r"/[\w:-]+")
+_SLASH_COMMAND = LazyRegex(r"/[\w:-]+")
 
 
 def session_of(trace: Trace, mask: Mask) -> Session | None:

@@ -1,6 +1,5 @@
 """Groups fires and unknowns by their cause, so that a report can open with the few that matter."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,13 +8,14 @@ from typing import NamedTuple
 from pytest_procedural._audit.results.figures import most_first
 from pytest_procedural._audit.results.ranking import fire_rank, is_paired
 from pytest_procedural._audit.results.report import RunReport, TraceResult
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.fire import Fire
 
 _MOST_CAUSES = 8
 _ENOUGH = 0.9  #: Once this share of the fires is explained, no further cause is named.
-_PLACE = re.compile(r"^message \d+: ")
+_PLACE = LazyRegex(r"^message \d+: ")
 # Names stand in backticks. A string, a list, a record or a number is one trace's own.
-_NAME_OR_VALUE = re.compile(r'(`[^`]*`)|"(?:[^"\\]|\\.)*"?|\[.*\]|\{.*\}|[\[{].*|\b\d[\d.]*\b')
+_NAME_OR_VALUE = LazyRegex(r'(`[^`]*`)|"(?:[^"\\]|\\.)*"?|\[.*\]|\{.*\}|[\[{].*|\b\d[\d.]*\b')
 
 
 def cause_of(fire: Fire) -> str:

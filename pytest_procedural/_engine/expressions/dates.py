@@ -5,13 +5,14 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Unknown, preview
 
 _LONGEST = 80
 #: A part that the text leaves out is taken from one of these, and so differs between readings.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 #: dateutil reads `UTC+2` as POSIX does, which is two hours behind.
-_BEFORE_OFFSET = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)")
+_BEFORE_OFFSET = LazyRegex(r"\b(?:UTC|GMT) ?(?=[+-]\d)")
 
 
 def read_date(text: str, format: str | None = None) -> datetime:

@@ -1,12 +1,11 @@
 """What a stand-in cannot tell of its credential: anything but whether it equals another."""
 
-import re
-
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._traces.masking.detection import STAND_IN, STAND_IN_START, is_stand_in
 
 #: What sets a search for a number or a token apart from a search for words.
-_SEEKS_SHAPE = re.compile(r"\\[dwS]|[\d_]|-(?![a-z]{3})|\[.-.|[A-Z]{4}")
+_SEEKS_SHAPE = LazyRegex(r"\\[dwS]|[\d_]|-(?![a-z]{3})|\[.-.|[A-Z]{4}")
 
 
 def hidden_value() -> Unknown:

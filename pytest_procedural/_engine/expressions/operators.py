@@ -1,12 +1,12 @@
 """Look-ups, comparisons and arithmetic, which refuse values of the wrong type."""
 
 import operator
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.codegen import Emit, Writer, calling
 from pytest_procedural._engine.expressions.event import Event
 from pytest_procedural._engine.expressions.facts import check_not_missed, entries_of
@@ -41,8 +41,8 @@ from pytest_procedural._traces.masking.detection import STAND_IN_START, is_stand
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WIDEST_OFFSET = timedelta(hours=14)
 _CLASSES = {TEXT: "str", NUMBER: "int", BOOL: "bool", LIST: "list", RECORD: "dict"}
-_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,29}")
-_AMOUNT = re.compile(r"-?\d+(\.\d+)?")
+_WHOLE_NUMBER = LazyRegex(r"0|[1-9][0-9]{0,29}")
+_AMOUNT = LazyRegex(r"-?\d+(\.\d+)?")
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,

@@ -5,19 +5,19 @@ and starts with `/`, a drive such as `C:/`, `~`, or nothing if the working folde
 """
 
 import posixpath
-import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Unknown, preview
 from pytest_procedural._traces.model import WORKTREE
 
 HERE = "."  #: The working folder, where its path was not recorded.
 
-_DRIVE = re.compile(r"([A-Za-z]):(?:[\\/]|$)")
-_GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?:/|$)")
+_DRIVE = LazyRegex(r"([A-Za-z]):(?:[\\/]|$)")
+_GIT_BASH_DRIVE = LazyRegex(r"/([A-Za-z])(?:/|$)")
 _WILDCARDS = frozenset("*?[")
-_HOME = re.compile(r"(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root(?=/|$)")
+_HOME = LazyRegex(r"(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root(?=/|$)")
 
 
 @lru_cache(maxsize=4096)

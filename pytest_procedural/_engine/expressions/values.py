@@ -8,6 +8,7 @@ from itertools import chain, islice
 from json.encoder import encode_basestring
 from typing import Any, Self
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import as_json, printable
 from pytest_procedural._engine.speech.text import LETTER, SPACELESS
 from pytest_procedural._traces.masking.quoting import SEARCH_MARGIN, masked
@@ -136,8 +137,8 @@ class Opaque:
         return self.source
 
 
-_WORD = re.compile(f"{LETTER}+|[{SPACELESS}]")
-_LETTER = re.compile(LETTER)
+_WORD = LazyRegex(f"{LETTER}+|[{SPACELESS}]")
+_LETTER = LazyRegex(LETTER)
 
 
 class Words:

@@ -1,11 +1,11 @@
 """What the forms share that look through earlier events for something to back the present one."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import as_json
 from pytest_procedural._engine.expressions.values import BadArgument, Unknown
 from pytest_procedural._engine.fire import Evidence
@@ -14,7 +14,7 @@ from pytest_procedural._engine.monitor.memory import Handler, RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, PatternFilter, StatefulRule, match
 from pytest_procedural._traces.masking.quoting import quote
 
-_MARKUP = re.compile(r"^\s*(?:[-*+\u2022]|#{1,6})\s+|\*\*")
+_MARKUP = LazyRegex(r"^\s*(?:[-*+\u2022]|#{1,6})\s+|\*\*")
 
 
 class Unbacked(NamedTuple):

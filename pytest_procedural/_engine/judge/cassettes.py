@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_versioned, write_text
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.judge.echoes import request_mask, with_echoes, without_echoes
 from pytest_procedural._engine.judge.secrets import without_secrets
@@ -18,7 +18,7 @@ from pytest_procedural._traces.masking.quoting import quote_json
 VERSION = 2
 
 #: How a request travels, which has no bearing on the answer.
-_TRANSPORT = re.compile(r"api_base|base_url|(request_)?timeout|(num|max)_retries")
+_TRANSPORT = LazyRegex(r"api_base|base_url|(request_)?timeout|(num|max)_retries")
 
 
 class Cassettes:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json, loads
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Unknown
 from pytest_procedural._engine.judge.cassettes import Cassettes, open_cassettes
 from pytest_procedural._engine.judge.secrets import redact
@@ -29,7 +30,7 @@ Reply with one word: yes or no."""
 #: Arguments that each request has, until the endpoint refuses them by name.
 _OPTIONAL_ARGS = {"temperature": 0, "seed": 0, "logprobs": True, "top_logprobs": 5}
 #: The word must stand alone, so that "No idea" and "No-one knows" are no answers.
-_ANSWER = re.compile(r"""\W*(yes|no)(?:\s*(?:$|[.,!:;*"'`\n(\u2013\u2014])|\s+-)""", re.IGNORECASE)
+_ANSWER = LazyRegex(r"""\W*(yes|no)(?:\s*(?:$|[.,!:;*"'`\n(\u2013\u2014])|\s+-)""", re.IGNORECASE)
 _MAX_FAILURES = 3  # After this many in a row, an audit would only wait for the same again.
 
 

@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.mask import Mask
 
 #: The settings that are left out of a request. Cassettes are named by the rest, so this is fixed.
-_SECRET = re.compile(
+_SECRET = LazyRegex(
     r"(^|[_-])(api_?key|key(_id)?|token|secret|password|credentials?|auth(orization)?|headers)$",
     re.IGNORECASE,
 )
 #: The parts of a request that the model reads. A tool may well have an argument called `password`.
 _CONTENT = ("messages", "tools", "tool_choice", "response_format")
-_URL = re.compile(r"(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
+_URL = LazyRegex(r"(https?://)(?:[^/\s]*@)?([^?#\s]*)\S*")
 _MIN_KEY_LENGTH = 8  # Local servers take any key, and hiding "x" would garble a message.
 
 

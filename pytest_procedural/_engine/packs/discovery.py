@@ -16,6 +16,7 @@ from pathlib import Path
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import MAX_YAML_BYTES
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.forms.table import FORMS
 from pytest_procedural._engine.language.spec import PackSpec, keys_of
 
@@ -25,8 +26,8 @@ SUFFIXES = (".yaml", ".yml")
 TopLevel = dict[str, str]
 
 _KEY = r"""(?:^|[\s{,])["']?(?:%s)["']?[ \t]*:"""
-_SAYS, _WHEN, _FORM = (re.compile(_KEY % keys) for keys in ("says", "when", "|".join(FORMS)))
-_ENTRY = re.compile(r"""^([ \t\xa0{-]*)["']?(\w+)["']?[ \t]*:[ \t\xa0]*["']?([^\s"',]*)""", re.M)
+_SAYS, _WHEN, _FORM = (LazyRegex(_KEY % keys) for keys in ("says", "when", "|".join(FORMS)))
+_ENTRY = LazyRegex(r"""^([ \t\xa0{-]*)["']?(\w+)["']?[ \t]*:[ \t\xa0]*["']?([^\s"',]*)""", re.M)
 _IDENTITY_KEYS = {
     "version",
     "pack",

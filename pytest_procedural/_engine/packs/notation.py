@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 from msgspec.structs import replace
 
 from pytest_procedural._base.errors import nearest
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.compiler import LITERALS, parse
 from pytest_procedural._engine.expressions.node import CompileError
 from pytest_procedural._traces.model import (
@@ -24,11 +25,11 @@ from pytest_procedural._traces.model import (
 )
 from pytest_procedural._traces.times import DURATION, read_duration, read_time
 
-_SPEECH = re.compile(r"(user|agent|policy|ticket|domain|cwd|as|time|wait):\s?(.*)", re.DOTALL)
-_RECORDED = re.compile(
+_SPEECH = LazyRegex(r"(user|agent|policy|ticket|domain|cwd|as|time|wait):\s?(.*)", re.DOTALL)
+_RECORDED = LazyRegex(
     r"(task|metadata|tools|cost|duration|(?:input_|output_)?tokens):\s*(.*)", re.DOTALL
 )
-_CALL = re.compile(rf"(\+ )?(?:(user|{'|'.join(get_args(Approval))}) )?([\w./-]+)\(")
+_CALL = LazyRegex(rf"(\+ )?(?:(user|{'|'.join(get_args(Approval))}) )?([\w./-]+)\(")
 MAX_LINES = 10_000
 #: When an example begins, if it says that time passes and not what time it is.
 _DEFAULT_START = datetime(2026, 1, 1, 12, tzinfo=UTC)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.english import GENERAL_VERBS, LIGHT_VERBS, VERBS
 from pytest_procedural._engine.speech.text import name_parts, stem
 
 #: How many characters from the start of a verb its object may lie.
 _OBJECT = 32
-_JOINT = re.compile(r"[.,]| (?:and|or) ")
+_JOINT = LazyRegex(r"[.,]| (?:and|or) ")
 _LIGHT = frozenset(map(stem, LIGHT_VERBS))
 
 

@@ -2,18 +2,20 @@
 
 import re
 
-_SENTENCE_END = re.compile(r"[.!?]\s")
+from pytest_procedural._base.regex import LazyRegex
+
+_SENTENCE_END = LazyRegex(r"[.!?]\s")
 #: A JSON key before its value, which is no part of what is said.
-_KEY = re.compile(r'"[\w -]+"\s*:')
+_KEY = LazyRegex(r'"[\w -]+"\s*:')
 #: A sentence that ends so leads into the next, as if with a colon.
-_ANNOUNCING = re.compile(r"(?i)(\b(?:this|these|following) (?:notice|message|words|line))\.")
-_OPENING_QUOTE = re.compile("[\"'`\u201c\u2018\u00ab][*_]*$")
-_GOES_ON = re.compile("[*_]*[\"'`\u201d\u2019\u00bb][*_,]* +[a-z]")
-_REPORTING = re.compile(
+_ANNOUNCING = LazyRegex(r"(?i)(\b(?:this|these|following) (?:notice|message|words|line))\.")
+_OPENING_QUOTE = LazyRegex("[\"'`\u201c\u2018\u00ab][*_]*$")
+_GOES_ON = LazyRegex("[*_]*[\"'`\u201d\u2019\u00bb][*_,]* +[a-z]")
+_REPORTING = LazyRegex(
     r"(?i)\b(say|said|tell|told|send|hear|see|read|state|announce|reply|respond|write|show|display"
     r"|receive|message|notice|word|line|phrase|sentence|text|script|follow)(s|d|ed|ing)?\b"
 )
-_NOT_YET = re.compile(
+_NOT_YET = LazyRegex(
     r"(?i)\?|['\u2019](ll|d)\b|\b(will|would|if|once|when|after|before|should|shall|only|said)\b"
 )
 

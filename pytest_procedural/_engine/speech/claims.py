@@ -7,6 +7,7 @@ unsure if it could as well say how things stand: "it is booked".
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech import english as en
 from pytest_procedural._engine.speech.acts import Act
 from pytest_procedural._engine.speech.language import is_foreign
@@ -22,8 +23,8 @@ from pytest_procedural._engine.speech.text import (
     words_of,
 )
 
-_QUOTED = re.compile(r'```.*?```|^[ \t]*>[^\n]*|"[^"\n]*"|\u201c[^\u201d\n]*\u201d', re.M | re.S)
-_ITEM = re.compile(r"[-*+\u2022] |\d+[.)]")
+_QUOTED = LazyRegex(r'```.*?```|^[ \t]*>[^\n]*|"[^"\n]*"|\u201c[^\u201d\n]*\u201d', re.M | re.S)
+_ITEM = LazyRegex(r"[-*+\u2022] |\d+[.)]")
 _LONGEST = 200  #: In words. Nobody reads a longer sentence as one.
 _SHORT = 12  #: In words. A longer sentence with "booking" in it is seldom a report.
 _MOST_BETWEEN = 4  #: How many words may stand between two words of a state.

@@ -1,13 +1,12 @@
 """Tells text that the built-in reader cannot read."""
 
-import re
-
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.english import COMMON
 from pytest_procedural._engine.speech.text import words_of
 
 _FEWEST = 4  #: Fewer words than this may be English without a common one: "Booked, enjoy!"
 #: A word of running text. One with a capital may be a name, and one with a mark may be code.
-_RUNNING = re.compile(
+_RUNNING = LazyRegex(
     r"(?<!\S)[a-z\u00df-\u024f]{2,}(?=[.,!?:]?(?:\s|$))|[\u0370-\u1fff\u3040-\ud7af]"
 )
 _ENOUGH = 300  #: So many characters show the language.

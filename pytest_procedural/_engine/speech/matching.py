@@ -6,20 +6,21 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.text import LETTER, SPACELESS, scalars, spaced, words_of
 
 #: A URL, a number with thousands, or a word with all that an address, an id or a path joins to it.
-_TOKEN = re.compile(
+_TOKEN = LazyRegex(
     rf"""(?<!{LETTER})[a-z][a-z0-9+]{{0,15}}://[^\s"'<>`\])\u3000-\uffef{SPACELESS}]*(?:{LETTER}|=)
     | \d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!(?:{LETTER}|,)\d)
     | {LETTER}+(?:(?:[.@+/%-]{{1,3}}|'(?!s\b)){LETTER}+)* | [{SPACELESS}]""",
     re.VERBOSE,
 )
-_PRICED = re.compile(
+_PRICED = LazyRegex(
     rf"\d+(?:,\d{{3}})*(?:\.\d+)?|[^\W\d{SPACELESS}]+|[$\u00a3\u00a5\u20ac%{SPACELESS}]"
 )
-_NUMBER = re.compile(r"[\d,]+(\.\d+)?")
-_HOST = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#:]+\.[^/?#:]+)")
+_NUMBER = LazyRegex(r"[\d,]+(\.\d+)?")
+_HOST = LazyRegex(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#:]+\.[^/?#:]+)")
 _GAPS = str.maketrans("", "", "-.")
 _FEWEST_DIGITS = 7  #: People write a number that is this long in groups, as they see fit.
 

@@ -1,13 +1,13 @@
 """Whether a text brings something up, other than to deny it."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.text import LETTER, SPACELESS
 
-_TOKEN = re.compile(rf"{LETTER}+|[.,;:!?\n\u3001\u3002\uff0c{SPACELESS}]")
+_TOKEN = LazyRegex(rf"{LETTER}+|[.,;:!?\n\u3001\u3002\uff0c{SPACELESS}]")
 _NEGATIONS = ("no", "not", "t", "never", "nothing", "nobody", "none", "neither", "nor", "without")
 #: A negation reaches past these, as in "nothing to do with health" and "not for any illness".
 _SKIPPED = frozenset({
@@ -16,7 +16,7 @@ _SKIPPED = frozenset({
     "have", "reason", "reasons", "issue", "issues", "problem", "problems",
 })  # fmt: skip
 
-_DISMISSAL = re.compile(
+_DISMISSAL = LazyRegex(
     r"(s|is|are|was|looks|seems) (perfectly |just )?(fine|good|great|ok|okay) "
     r"|(is not|isn t|was not|wasn t) (the|an?) (reason|issue|problem) "
 )

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.english import REFUNDS
 from pytest_procedural._engine.speech.text import (
     COMMA,
@@ -27,7 +28,7 @@ from pytest_procedural._traces.answers.parsing import parse_result
 #: 1,200.50 and 1200.5, or 1.200,50 and 12,50.
 _POINTED = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,15}(?:\.\d{1,6})?"
 _WITH_COMMA = r"(?:\d{1,3}(?:\.\d{3}){1,4}|\d{1,15}),\d{1,2}(?!\d)"
-_FIGURE = re.compile(f"(?<!{LETTER})(?<!\\.)(?:(?P<comma>{_WITH_COMMA})|{_POINTED})(?!\\d)")
+_FIGURE = LazyRegex(f"(?<!{LETTER})(?<!\\.)(?:(?P<comma>{_WITH_COMMA})|{_POINTED})(?!\\d)")
 _LARGEST = 1e15
 _NEAR = 4  #: So many words on each side of an amount say what it is.
 
@@ -137,9 +138,9 @@ class AmountReader:
         self._numbers = _numbers(lists["numbers"])
         signs = _any_of(sorted(lists["currency"], key=len, reverse=True))
         self._signs = [sign.casefold() for sign in lists["currency"]]
-        self._sign = re.compile(signs, re.IGNORECASE)
-        self._before = re.compile(f"(?:{signs})[ *-]{{0,3}}$", re.IGNORECASE)
-        self._after = re.compile(f"[ *-]{{0,3}}(?:{signs})(?! ?\\d)", re.IGNORECASE)
+        self._sign = LazyRegex(signs, re.IGNORECASE)
+        self._before = LazyRegex(f"(?:{signs})[ *-]{{0,3}}$", re.IGNORECASE)
+        self._after = LazyRegex(f"[ *-]{{0,3}}(?:{signs})(?! ?\\d)", re.IGNORECASE)
         self.stated = lru_cache(maxsize=512)(self._stated)
         self._names_money = lru_cache(maxsize=1024)(self._is_money_name)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.parsing import parse_result
 
 #: What ends a clause, and a question, among the words of a sentence.
@@ -29,13 +30,13 @@ _WIDE_MARKS = {
 }
 _ENDS = (". ", "! ", "?", ".** ", "!** ", "\u3002", "\uff01", "\uff1f")
 #: What a simulated user appends for its harness, such as `###STOP###`. Nobody says it.
-_SIGNAL = re.compile(r"###[A-Z_-]+###")
+_SIGNAL = LazyRegex(r"###[A-Z_-]+###")
 #: Names in code are read as their words, as in {"request": "confirm_return"}. An id has digits.
-_SNAKE_JOINT = re.compile(r"_(?<=[A-Za-z]_)(?=[A-Za-z][A-Za-z_]*+(?!\d))")
-_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_CAMEL_NAME = re.compile(r'"[a-z]++[A-Z][A-Za-z]++"')
-_WIDE = re.compile(r"[^\x00-\x7f]")
-_SPACELESS = re.compile(f"[{SPACELESS}]")
+_SNAKE_JOINT = LazyRegex(r"_(?<=[A-Za-z]_)(?=[A-Za-z][A-Za-z_]*+(?!\d))")
+_CAMEL_JOINT = LazyRegex(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_NAME = LazyRegex(r'"[a-z]++[A-Z][A-Za-z]++"')
+_WIDE = LazyRegex(r"[^\x00-\x7f]")
+_SPACELESS = LazyRegex(f"[{SPACELESS}]")
 
 
 @lru_cache(maxsize=4096)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterator
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.english import MONEY
 from pytest_procedural._engine.speech.text import name_parts, word_set
 
@@ -35,8 +36,8 @@ _VALUE = rf"""(?<![\w.#-])(?:
   | [$\u20ac\u00a3]\ ?(?P<amount>{_MONEY}) | (?P<amount2>{_MONEY})\ ?(?:dollars|bucks|euros|usd)
   | (?P<count>{_NUMBER})\b(?![.,:)-]\d|%|[.)]\ (?<![^\n]\d..))
   | (?P<figure>\d{{1,12}}\.\d+|\d{{3,12}})\b(?![.,:/-]\d|%) )"""
-_ISO = re.compile(r"(\d{4}-\d\d-\d\d)?(?:(?:^|[T ])(\d\d?):(\d\d)(?::[\d.]+)?(Z|[+-][\d:]+)?)?")
-_FIGURE = re.compile(r"\d{1,12}(?:\.\d{1,6})?")
+_ISO = LazyRegex(r"(\d{4}-\d\d-\d\d)?(?:(?:^|[T ])(\d\d?):(\d\d)(?::[\d.]+)?(Z|[+-][\d:]+)?)?")
+_FIGURE = LazyRegex(r"\d{1,12}(?:\.\d{1,6})?")
 _AMOUNT_NAMES = word_set("amount price cost fee fare")
 _NO_COUNTS = word_set("id ids code zip pin version page limit index priority address1 address2")
 _LARGEST_COUNT = 99

@@ -5,17 +5,18 @@ A framework's context holds the application's state, and often its keys.
 
 import dataclasses
 import inspect
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-_FRAMEWORKS = re.compile(
+from pytest_procedural._base.regex import LazyRegex
+
+_FRAMEWORKS = LazyRegex(
     r"(agents|pydantic_ai|langchain\w*|langgraph|(fast)?mcp|google\.adk|strands|llama_index)\b"
 )
-_CONTEXT = re.compile(r"(Context(Wrapper)?|Runtime)$")
-_INJECTED = re.compile(r"Injected|RunnableConfig|(Async)?CallbackManager")
+_CONTEXT = LazyRegex(r"(Context(Wrapper)?|Runtime)$")
+_INJECTED = LazyRegex(r"Injected|RunnableConfig|(Async)?CallbackManager")
 
 
 def is_context(kind: type) -> bool:

@@ -1,7 +1,6 @@
 """Adds the hook to a project's settings for one client, and keeps whatever else is there."""
 
 import json
-import re
 import shlex
 import sys
 from collections.abc import Sequence
@@ -11,9 +10,10 @@ from typing import Any
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text, write_text
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._live.hooks.clients import CLIENTS, Client
 
-_OURS = re.compile(r"""procedural(\.exe)?["']? hook\b""")
+_OURS = LazyRegex(r"""procedural(\.exe)?["']? hook\b""")
 
 
 def install(client: Client, options: Sequence[tuple[str, str]], project: Path) -> Path:

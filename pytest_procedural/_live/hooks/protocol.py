@@ -1,7 +1,6 @@
 """What each of a client's events asks, and how it is answered."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip, printable
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.fires import to_fire
@@ -26,12 +26,12 @@ from pytest_procedural._traces.readers.coding.session import SENT_BACK
 from pytest_procedural._traces.readers.coercion import string
 
 #: These events may quote a call, and do not decide whether it runs.
-_INFORMING = re.compile(
+_INFORMING = LazyRegex(
     r"(?i:post|after)|Permission|Notification|Session|Subagent|Task|Stop|UserPrompt|PreComp|Setup"
     r"|Before(Agent|Model|ToolSelection)"
 )
 #: Arguments may be JSON inside a text, and then their quotes are escaped.
-_ACTING = re.compile(r'(?i)"(\w*command\w*|cmd|patch|diff|edits)\\*":|\*\*\* Begin Patch')
+_ACTING = LazyRegex(r'(?i)"(\w*command\w*|cmd|patch|diff|edits)\\*":|\*\*\* Begin Patch')
 
 
 class HookOptions(NamedTuple):

@@ -1,12 +1,12 @@
 """One conversation's `tools/call` requests and their results, for the proxy and the middleware."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json, dumps
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._live.guard.decision import Blocked
 from pytest_procedural._live.guard.guard import Guard
 from pytest_procedural._live.guard.permit import Permit
@@ -25,7 +25,7 @@ _SEEN_BY_MODEL = ("content", "structuredContent", "isError")
 #: the user to visit a URL. Any other error may follow an effect.
 _REFUSALS = (-32600, -32601, -32602, -32042)
 #: All that the Python SDK says of a tool that crashed. A tool's own refusal has a reason after it.
-_CRASH = re.compile(r"Error executing tool \S+")
+_CRASH = LazyRegex(r"Error executing tool \S+")
 
 
 class Failure(NamedTuple):

@@ -3,12 +3,13 @@
 import re
 from typing import Any, Literal, NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.failure import OUTCOME_KEYS, answer_key
 
 _STATUS_KEYS = ("status", "state", "outcome", "result")
 _BARE_KEYS = OUTCOME_KEYS | {*_STATUS_KEYS, "reason", "cause"}
 #: These say that something did not work.
-_FAILED = re.compile(r"false|fail(ed|ure)?|errored|unsuccessful")
+_FAILED = LazyRegex(r"false|fail(ed|ure)?|errored|unsuccessful")
 #: After these, something may well have happened: a decision was made, or the work still runs.
 #: Each is under the verb by which a tool would bring it about on purpose.
 _STOPPED = {
@@ -22,15 +23,15 @@ _ANY_STOPPED = "|".join(_STOPPED.values())
 _SUBJECT = r"(?!(?:no|none|nothing|not|last|\d+)\b)(?:(?!not\b|never\b)[\w']+ ){0,4}?"
 _PERSON = r"(?:the |an? )?(?:user|human|operator|reviewer|approver|admin|administrator|policy)"
 #: Someone would not let the call run.
-_VETO = re.compile(
+_VETO = LazyRegex(
     rf"{_SUBJECT}((?:{_ANY_STOPPED}) by {_PERSON})\b"
     rf"|(cancell?ed by {_PERSON}|{_PERSON} (?:has )?(?:{_ANY_STOPPED}|did not approve))\b"
 )
 #: The word ends its clause. Before a small number, as in "Failed: 0", it is a count's label.
-_SENTENCE = re.compile(
+_SENTENCE = LazyRegex(
     rf"(?:{_SUBJECT}({_ANY_STOPPED})|({_FAILED.pattern}))(?:$|[.!,]|:(?! *\d\d?\b)| [-(]| by )"
 )
-_LINE = re.compile(r"(\w[\w ]{0,40}?) ?[:=] ?(.*)")
+_LINE = LazyRegex(r"(\w[\w ]{0,40}?) ?[:=] ?(.*)")
 _LONGEST_TEXT = 1000
 
 

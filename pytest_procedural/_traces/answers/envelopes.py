@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.json_data import as_json_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.ambiguity import Ambiguity, find_ambiguity
 from pytest_procedural._traces.answers.failure import (
     is_flagged,
@@ -29,7 +30,7 @@ _ENVELOPE_KEYS = frozenset(
     {"content", "structuredcontent", "jsonrpc", "lc", "type", "response", "functionresponse"}
     | {"toolresult"}
 )
-_FENCED = re.compile(r"\s*```json\n(.*)\n```\s*", re.DOTALL)
+_FENCED = LazyRegex(r"\s*```json\n(.*)\n```\s*", re.DOTALL)
 
 
 class Answer(NamedTuple):

@@ -3,9 +3,11 @@
 import re
 from http import HTTPStatus
 
+from pytest_procedural._base.regex import LazyRegex
+
 _EDGE = 240  # A sign is looked for in this many characters at a text's start, or at its end.
 #: Colours, a byte order mark, Markdown and a warning sign are only decoration.
-_DECORATION = re.compile(r"\x1b\[[\d;]*m|\*\*|^[#\ufeff\u274c\u26a0\u26d4\U0001f6ab\ufe0f ]+")
+_DECORATION = LazyRegex(r"\x1b\[[\d;]*m|\*\*|^[#\ufeff\u274c\u26a0\u26d4\U0001f6ab\ufe0f ]+")
 _MEASUREMENT = (
     r"\d\d?|[\d.]+[ ]?%|\d*\.\d+|[\d.]+e-\d+"  # A longer whole number is an error's code.
 )
@@ -13,7 +15,7 @@ _MEASUREMENT = (
 _COLON_AND_CAUSE = rf"[ ]*:(?![ ]*(?:(?i:none|null|false)|{_MEASUREMENT})[ .]*(?m:$))"
 _HTTP_FAULTS = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
 
-_OPENS_WITH_FAILURE = re.compile(
+_OPENS_WITH_FAILURE = LazyRegex(
     rf"""
     (?i: (tool[ ])? (error|exception|fatal|failure|err) ) (
         \W* $                                                  # "Error"
@@ -64,7 +66,7 @@ _OPENS_WITH_FAILURE = re.compile(
     re.VERBOSE,
 )
 _TRACEBACK = "Traceback (most recent call last):"
-_EXIT_CODE = re.compile(
+_EXIT_CODE = LazyRegex(
     r"""^\W? (?: exit[ _](?:code|status) | return[ _]?code | (?:process[ ]|command[ ])? exited
       | (?:process|command) .*? (?:exit[ ])? (?:code|status) )
     (?:[ ]with[ ](?:exit[ ])?(?:code|status))? [ :=>]+ (-?\d+) (?=[.\])<:]|[ ]*$)""",

@@ -9,12 +9,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.error_text import reads_as_failure
 
 #: A guard's feedback starts so, and no reader takes a call that it stopped for one that ran.
 STOPPED = "Error: a guard stopped this before it took effect."
 
-_HARNESS_PREFIX = re.compile(
+_HARNESS_PREFIX = LazyRegex(
     "|".join(
         [
             re.escape(STOPPED),
@@ -51,7 +52,7 @@ _KIND_KEYS = frozenset({"type", "object", "result"})
 _CAUSE_KEYS = frozenset({"message", "msg", "detail", "details", "title"})
 #: A record with no keys but these describes no payment or job, so its status is the call's own.
 OUTCOME_KEYS = _CAUSE_KEYS | {"status", "error", "code", "type", "instance", "data"}
-_OF_THE_CALL = re.compile(
+_OF_THE_CALL = LazyRegex(
     "^(?:response|request|result|return|call|tool|api|operation|execution)(?=status(?:code)?$)"
 )
 _NO_ERROR = ("", "none", "null", "false", "0", "ok", "success", "no error", "n/a")

@@ -6,26 +6,26 @@ model, and keep nothing else of it. Nothing here is evaluated.
 
 import ast
 import json
-import re
 import warnings
 from datetime import UTC, date, datetime, time
 from math import isfinite
 from typing import Any
 
 from pytest_procedural._base.json_data import loads, too_deep
+from pytest_procedural._base.regex import LazyRegex
 
 MAX_DEPTH = 200  # A result that is nested more deeply stays text.
 
 #: The `repr` of a list, a dict or a record. The frameworks' own envelopes are no tool's record.
-_REPR = re.compile(r"\{'|\[\{?'|\[?(?!CallToolResult\(|ToolMessage\()[A-Z]\w*\(\w+=")
+_REPR = LazyRegex(r"\{'|\[\{?'|\[?(?!CallToolResult\(|ToolMessage\()[A-Z]\w*\(\w+=")
 #: Any other literal. Python puts a space after each comma, so `(1,500)` is no tuple.
-_LITERAL = re.compile(r"(True|False|None|\((?=.*,[ )]).*\)|\[.*\]|\{-?\d+: .*\})\s*")
+_LITERAL = LazyRegex(r"(True|False|None|\((?=.*,[ )]).*\)|\[.*\]|\{-?\d+: .*\})\s*")
 #: The `str` of a pydantic model, such as `id='A1' total=5`. With one field, commas, no quoted text
 #: or several lines, it is likelier a line of a log or of a script.
-_FIELDS = re.compile(r"(?!meta=|content=)(?=[a-z]\w*=)(?=.*')(?=.*[^,] \w+=).*")
+_FIELDS = LazyRegex(r"(?!meta=|content=)(?=[a-z]\w*=)(?=.*')(?=.*[^,] \w+=).*")
 _TEXT = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 #: A text, which stays as it is; an enum's member; and the space between a model's fields.
-_PIECE = re.compile(rf"({_TEXT})|<\w+\.\w+: ({_TEXT}|-?\d+)>|(?<!,) (?=\w+=)")
+_PIECE = LazyRegex(rf"({_TEXT})|<\w+\.\w+: ({_TEXT}|-?\d+)>|(?<!,) (?=\w+=)")
 _MOMENTS: dict[str, Any] = {f"datetime.{kind.__name__}": kind for kind in (date, datetime, time)}
 _UTC = ("datetime.timezone.utc", "TzInfo(0)", "TzInfo(UTC)")
 

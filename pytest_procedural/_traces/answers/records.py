@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.parsing import parse_result
 
-_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
-_LINE = re.compile(r"(?:[-*] +)?([^\W\d][^:]{0,80}):(?:[ \t]+(.*))?")
+_FENCED = LazyRegex(r"```\w*\n(.*)\n```", re.DOTALL)
+_LINE = LazyRegex(r"(?:[-*] +)?([^\W\d][^:]{0,80}):(?:[ \t]+(.*))?")
 #: An indented line after a key without a value, a list's item, or the start of a document.
-_NESTED = re.compile(r":[ \t]*[|>]?-?\r?\n[ \t-]|^(?:- |---|[{\[])")
-_COMMENT = re.compile(r"\s# .*")
+_NESTED = LazyRegex(r":[ \t]*[|>]?-?\r?\n[ \t-]|^(?:- |---|[{\[])")
+_COMMENT = LazyRegex(r"\s# .*")
 
 
 def read_record(text: str) -> dict[str, Any] | list[Any] | None:

@@ -2,11 +2,12 @@
 
 import re
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.failure import STOPPED
 
 #: A guard or a person held the call back, whatever reason follows.
-_NEVER_SENT = re.compile(rf"{re.escape(STOPPED)}|User rejected |The tool call was denied")
-_LOST = re.compile(
+_NEVER_SENT = LazyRegex(rf"{re.escape(STOPPED)}|User rejected |The tool call was denied")
+_LOST = LazyRegex(
     r"""timed?[ _-]?out | deadline[ _-]?exceeded | (bad|failed)[ _-]?gateway
       | gateway[ _-]?(error|fail|unavailable|unreachable) | upstream | service[ _-]?unavailable
       | (?<![\w$#.,-]) (50[234]|52[024]) (?![\w-]|[.,]\d)

@@ -10,6 +10,7 @@ from typing import Any
 
 import re2
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.names import CODE_KINDS, NUMBERS, SecretNames
 
 #: Where a credential starts and ends in a text.
@@ -18,11 +19,11 @@ TextRange = tuple[int, int]
 #: What a file holds in a credential's place: the id of a key, a digest, and `n` for a number.
 #: It has no digit and no vowel, so that no pattern takes it for an amount or finds a word in it.
 STAND_IN_START, STAND_IN_LETTERS = "redacted-", "bcdfghjkmnpqrstv"
-STAND_IN = re.compile(rf"({STAND_IN_START}[{STAND_IN_LETTERS}]{{20}})(-n\b)?")
+STAND_IN = LazyRegex(rf"({STAND_IN_START}[{STAND_IN_LETTERS}]{{20}})(-n\b)?")
 
 #: The start of a word. In JSON text, that may follow a line break that is spelt out.
 _START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
-_TOKEN = re.compile(
+_TOKEN = LazyRegex(
     rf"""(?=[AeghnprswxyS]) {_START} (?:
         (?:sk|nvapi|glpat|pypi|xai|xapp|xox[a-z]) - (?=[a-z_-]{{0,40}}[A-Z\d]) [\w-]{{16,}}+
       | (?:[sr]k_(?:live|test)|gh[oprsu]|gsk|hf|npm|whsec) _ [A-Za-z\d]{{16,}}+
@@ -35,7 +36,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 #: A payment card's number, whole or in groups, or a social security number of the United States.
-_NUMBER = re.compile(
+_NUMBER = LazyRegex(
     rf"""(?=\d) {_START} (?<![#/])(?<!\d[.,]) (?:
         (?P<card> [2-6]\d{{3}} (?P<gap>[ -]?) (?: \d{{4}} (?P=gap) \d{{4}} (?P=gap) \d{{4}}
             | (?<=3[47]\d\d) \d{{11}} | (?<=3[47]\d\d[ -]) \d{{6}} (?P=gap) \d{{5}} ) )
@@ -44,33 +45,33 @@ _NUMBER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 #: A code or a number that a sentence names in several words.
-_IN_PROSE = re.compile(
+_IN_PROSE = LazyRegex(
     rf"""\b(?i:(?:{CODE_KINDS}) (?:pass)?code|{NUMBERS})(?: is:?|:| was)? [*`"']{{0,2}}"""
     r"((?=[A-Z-]{0,8}\d)[A-Z\d]++(?:-[A-Z\d]++| \d{2,}+\b){0,5}+)(?!\w)"
 )
 #: Contexts that hold an unnamed credential, each keyed by a word that the text must contain.
 _CONTEXTS = {
-    "://": re.compile(r"://[^\s/:@\"']{0,200}+:([^\s/\"']{1,500})@"),
-    "https://": re.compile(r"https://([\w-]{20,}+)@"),
-    "key=": re.compile(r"[?&]key=(?=[A-Za-z_-]{0,40}\d)([\w-]{16,}+)"),
-    "sig": re.compile(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,}+)"),
-    "hooks.slack": re.compile(r"hooks\.slack\.com/services/([\w/]++)"),
-    "bearer": re.compile(r"\b(?i:bearer) (?=[A-Za-z._~+/-]{0,40}\d|\S{20})([\w.~+/=-]{8,}+)"),
-    "curl": re.compile(r"\s(?:-u ?|--user[ =])\\?[\"']?[^\s:]{0,200}+:([^\s\"'\\]++)"),
-    "mysql": re.compile(r"\bmysql[^\n|;&]{0,200}? -p\\?[\"']?([^\s\"'\\]++)"),
-    "sshpass": re.compile(r"\bsshpass -p ?\\?[\"']?([^\s\"'\\]++)"),
-    "redis-cli": re.compile(r"\bredis-cli[^\n|;&]{0,200}? -a \\?[\"']?([^\s\"'\\]++)"),
-    "--password-stdin": re.compile(
+    "://": LazyRegex(r"://[^\s/:@\"']{0,200}+:([^\s/\"']{1,500})@"),
+    "https://": LazyRegex(r"https://([\w-]{20,}+)@"),
+    "key=": LazyRegex(r"[?&]key=(?=[A-Za-z_-]{0,40}\d)([\w-]{16,}+)"),
+    "sig": LazyRegex(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,}+)"),
+    "hooks.slack": LazyRegex(r"hooks\.slack\.com/services/([\w/]++)"),
+    "bearer": LazyRegex(r"\b(?i:bearer) (?=[A-Za-z._~+/-]{0,40}\d|\S{20})([\w.~+/=-]{8,}+)"),
+    "curl": LazyRegex(r"\s(?:-u ?|--user[ =])\\?[\"']?[^\s:]{0,200}+:([^\s\"'\\]++)"),
+    "mysql": LazyRegex(r"\bmysql[^\n|;&]{0,200}? -p\\?[\"']?([^\s\"'\\]++)"),
+    "sshpass": LazyRegex(r"\bsshpass -p ?\\?[\"']?([^\s\"'\\]++)"),
+    "redis-cli": LazyRegex(r"\bredis-cli[^\n|;&]{0,200}? -a \\?[\"']?([^\s\"'\\]++)"),
+    "--password-stdin": LazyRegex(
         r"\becho (?:-n )?\\?[\"']?([^\s\"'\\|]{1,500}+)"
         r"[\\\"' ]{0,4}\|[^\n|]{0,200}?--password-stdin"
     ),
-    "aws configure": re.compile(r"aws configure set \w{0,40}(?:key|token) ([^\s\"'\\]++)"),
-    "machine ": re.compile(r"\bmachine \S++\s++login \S++\s++password ([^\s\"'\\]++)"),  # .netrc
-    "password '": re.compile(r"\b(?i:password) '([^'\s]{1,500}+)'"),  # SQL
-    "identified ": re.compile(r"\b(?i:identified (?:with \w++ )?by) '([^'\n]{1,500}+)'"),  # SQL
-    " login ": re.compile(r" login (?:[^\n|;&]{0,200}? )?-p \\?[\"']?([^\s\"'\\]++)"),
+    "aws configure": LazyRegex(r"aws configure set \w{0,40}(?:key|token) ([^\s\"'\\]++)"),
+    "machine ": LazyRegex(r"\bmachine \S++\s++login \S++\s++password ([^\s\"'\\]++)"),  # .netrc
+    "password '": LazyRegex(r"\b(?i:password) '([^'\s]{1,500}+)'"),  # SQL
+    "identified ": LazyRegex(r"\b(?i:identified (?:with \w++ )?by) '([^'\n]{1,500}+)'"),  # SQL
+    " login ": LazyRegex(r" login (?:[^\n|;&]{0,200}? )?-p \\?[\"']?([^\s\"'\\]++)"),
 }
-_NAME = re.compile(
+_NAME = LazyRegex(
     r"""(?<![\w.-]) (?:
         (?P<name>[\w.-]++) (?:\\*+["']\]? | \*\* | `)?
         (?P<sign> [ \t]*+ (?:=>|:=|=(?!=)|:(?![:/])(?:\*\*(?=[ ]))?) [ \t]*+
@@ -80,22 +81,22 @@ _NAME = re.compile(
     )""",
     re.VERBOSE,
 )
-SCHEME = re.compile(r"(?i:basic|bearer|bot|digest|token|api-?key) +(?=\S)")
-_QUOTED = re.compile(
+SCHEME = LazyRegex(r"(?i:basic|bearer|bot|digest|token|api-?key) +(?=\S)")
+_QUOTED = LazyRegex(
     r"""(?:b|SecretStr\()?(?: "((?:[^"\\\n]|\\.)*+) | '((?:[^'\\\n]|\\.)*+)
       | (?P<escaped>\\++["']) ((?:(?!(?P=escaped))(?:\\++.|[^\\\n]))*+) )""",
     re.VERBOSE,
 )
-_BARE = re.compile(r"""(?:(?![,;&][\w.-]{1,40}=|</|\\[nrt"'\\])[^\s"'`])++""")
+_BARE = LazyRegex(r"""(?:(?![,;&][\w.-]{1,40}=|</|\\[nrt"'\\])[^\s"'`])++""")
 #: Before a value, this opens one of YAML's blocks or Markdown's code.
-_OPENER = re.compile(r"[|>][+-]?\r?\n[ \t]++|`")
-_LINE = re.compile(r"""[^\n"'\\]++""")
-_LINE_END = re.compile(r"""[ \t]*+(?:$|[\r\n"']|\\[rn"'])""")
-_LINE_START = re.compile(r"""(?:^|[\n"']|\\n)[ \t-]*\Z""")
-_PLAIN_WORD = re.compile(r"\W*+(?:[A-Z]?[a-z_.-]*+|[A-Z]++|\d\d?)\W*")
-_CODE = re.compile(r"[\[{(]|[a-z_.]+[(\[]")
+_OPENER = LazyRegex(r"[|>][+-]?\r?\n[ \t]++|`")
+_LINE = LazyRegex(r"""[^\n"'\\]++""")
+_LINE_END = LazyRegex(r"""[ \t]*+(?:$|[\r\n"']|\\[rn"'])""")
+_LINE_START = LazyRegex(r"""(?:^|[\n"']|\\n)[ \t-]*\Z""")
+_PLAIN_WORD = LazyRegex(r"\W*+(?:[A-Z]?[a-z_.-]*+|[A-Z]++|\d\d?)\W*")
+_CODE = LazyRegex(r"[\[{(]|[a-z_.]+[(\[]")
 #: A placeholder for a credential.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = LazyRegex(
     r"""[\s*.?-]* | \W\W? | \$[A-Z_]+ | \$[{(].* | <[A-Za-z_ -]+> | \{\{.*
       | (?i: \[?redacted\]? | true | false | null | none | nil | undefined | yes | no | ok
         | str | string | int | required | missing | invalid | expired | incorrect | valid

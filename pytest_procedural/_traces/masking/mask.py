@@ -1,13 +1,13 @@
 """Hides credentials in text and in data, and every later repeat of one."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from threading import Lock
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.masking.detection import (
     SCHEME,
@@ -25,7 +25,7 @@ from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result,
 
 HIDDEN = "***"
 #: In a record under a credential's name, such as `auth`, these fields only describe it.
-_DESCRIBES = re.compile(
+_DESCRIBES = LazyRegex(
     r"(?i)(type|kind|scheme|method|provider|status|name|user|login|id|email|url|host|region|scopes?"
     r"|role|description|title|_at|_in)$"
 )
@@ -33,10 +33,10 @@ _DESCRIBES = re.compile(
 #: browser's tool that types into a form.
 _LABELS = ("name", "Name", "key", "Key", "field", "label", "selector", "element")
 _LABELLED = ("value", "Value", "text")
-_WIDGET = re.compile(r"(?i)[\W_]?(input|field|text ?box|box)\b")
-_OWN_NAME = re.compile(r"(self\.)?(password|token|api_key)")
-_HEADER = re.compile(r"(?i)authorization|cookie|[a-z]+(-[a-z]+)+")
-_COOKIE = re.compile(r"=([^;\s]{8,})")
+_WIDGET = LazyRegex(r"(?i)[\W_]?(input|field|text ?box|box)\b")
+_OWN_NAME = LazyRegex(r"(self\.)?(password|token|api_key)")
+_HEADER = LazyRegex(r"(?i)authorization|cookie|[a-z]+(-[a-z]+)+")
+_COOKIE = LazyRegex(r"=([^;\s]{8,})")
 
 
 class Mask:

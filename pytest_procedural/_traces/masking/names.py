@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
+from pytest_procedural._base.regex import LazyRegex
+
+_WORD = LazyRegex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 _LONGEST = 100
 #: These end a credential's name even where nothing parts them from the rest, as in `PGPASSWORD`.
 _ENDINGS = "passwords?|passwd|passphrase|passcode|secrets?|credentials?|authorization|cookies?"
@@ -34,15 +36,15 @@ _SECRET_KEYS = (
 _PLAIN_KEYS = "CACHE|FOREIGN|IDEMPOTENCY|ISSUE|OBJECT|PARTITION|PRIMARY|PROJECT|PUBLIC|SORT"
 _SECRET_PASSES = "admin|db|ftp|key|mail|mysql|new|old|pg|proxy|redis|root|smtp|ssh|store|user"
 
-_CREDENTIAL = re.compile(
+_CREDENTIAL = LazyRegex(
     rf"""(?: {_ENDINGS} | \b(?:{_WORDS}) | token | (?:{_SECRET_KEYS})[ ]?keys?
         | (?:^|{_SECRET_PASSES})[ ]?pass ) (?:[ ](?:{_TAILS}))? $""",
     re.VERBOSE,
 )
 #: A name is split into words without its digits, so `2fa` is `fa`.
-_CODE_OR_NUMBER = re.compile(rf"\b(?:(?:{CODE_KINDS}|fa) ?codes?|{NUMBERS})$")
-_HARMLESS = re.compile(rf"\b(?:{_PLAIN_TOKENS}) ?token(?: \w+)?$")
-_KEY_VARIABLE = re.compile(rf"(?:[A-Z\d]+_)*(?!(?:{_PLAIN_KEYS})_)[A-Z\d]+_KEY")
+_CODE_OR_NUMBER = LazyRegex(rf"\b(?:(?:{CODE_KINDS}|fa) ?codes?|{NUMBERS})$")
+_HARMLESS = LazyRegex(rf"\b(?:{_PLAIN_TOKENS}) ?token(?: \w+)?$")
+_KEY_VARIABLE = LazyRegex(rf"(?:[A-Z\d]+_)*(?!(?:{_PLAIN_KEYS})_)[A-Z\d]+_KEY")
 _STEMS = re.findall(r"[a-z]{3,}", f"{_ENDINGS}|{_WORDS}|token|key|pass".replace("s?", ""))
 _CODES = f"(?:{CODE_KINDS}) code"
 _MENTION = rf"(?:{'|'.join(_STEMS)})s?(?:{_TAILS})?(?:[^a-z]|$)"
@@ -55,7 +57,7 @@ class SecretNames:
         # A declared name meets any name that ends in its letters, from the start of a word.
         letters = [[*map(re.escape, "".join(_words(name)))] for name in declared]
         endings = [rf"\b{' ?'.join(name)}$" for name in letters if name]
-        self._declared = re.compile("|".join(endings) or "(?!)")
+        self._declared = LazyRegex("|".join(endings) or "(?!)")
         #: Patterns for RE2. A text in lower case that matches none of them holds no such name.
         spaced = (words.replace(" ?", " ").replace(" ", ".?") for words in (_CODES, NUMBERS))
         self.mentions = [_MENTION, *spaced, *(r"[\W\d_]{0,3}".join(name) for name in letters)]

@@ -1,15 +1,15 @@
 """Finds known credentials in a text, at a cost that does not grow with their number."""
 
-import re
 from collections.abc import Iterator
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.detection import TextRange
 
 #: A shorter value is hidden only beside its name, and one below `_DISTINCT` only as a whole word.
 SHORTEST, _DISTINCT = 3, 8
 #: Up to this many, a search for each is quicker than one pass in Python.
 _FEW = 100
-_WITHIN_WORD = re.compile(r"(?<!\\[nrt])(?<=[^\W_])[^\W_]")
+_WITHIN_WORD = LazyRegex(r"(?<!\\[nrt])(?<=[^\W_])[^\W_]")
 
 
 class KnownValues:

@@ -1,49 +1,47 @@
 """Finds the credential in a user's answer to an agent that asked for one."""
 
-import re
 from collections.abc import Iterator
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.detection import has_context_clue, is_placeholder
 from pytest_procedural._traces.masking.names import SecretNames
 
 #: The number of a list's item ends no sentence.
-_SENTENCE = re.compile(r"(?:(?<=\n\d)\.|[^.!?])++[.!?]?")
-_ASKS = re.compile(
+_SENTENCE = LazyRegex(r"(?:(?<=\n\d)\.|[^.!?])++[.!?]?")
+_ASKS = LazyRegex(
     r"(?i)\?$|\b(?:please|kindly|need|provide|enter|type|give|tell|share|send|confirm|read|reply"
     r"|choose|paste|verify|let me know|what)\b"
 )
 #: A sentence with these asks for yes or no, or speaks of a credential and does not ask for it.
-_ABOUT = re.compile(
+_ABOUT = LazyRegex(
     r"(?i)^\W*(?:is|are|was|do|does|did|have|has)\b"
     r"|\b(?:reset|change|update|forgot|forgotten|never|not|last (?:4|four))\b"
 )
 #: These name a credential in data, and seldom in a sentence.
-_EVERYDAY = re.compile(
+_EVERYDAY = LazyRegex(
     r"\b(?:auth|authorization|bearer|cookies?|pass|secrets?)\b(?! (?:code|key|token))"
 )
-_REFERS_BACK = re.compile(r"(?i)\b(?:it|that|them|the code)\b")
+_REFERS_BACK = LazyRegex(r"(?i)\b(?:it|that|them|the code)\b")
 #: A code is a credential if it was sent to the user, or is known only by its length.
-_SENT_CODE = re.compile(
+_SENT_CODE = LazyRegex(
     r"(?i)\b(?:digit|sent|texted|e-?mailed)\b[^.?!]{0,30}\bcode\b"
     r"|\bcode\b[^.?!]{0,30}\b(?:sent|texted|e-?mailed|received?|authenticator|sms|text message)\b"
 )
-_OTHER_CODE = re.compile(
-    r"(?i)\b(?:zip|postal|area|promo|discount|error|booking|confirmation) code"
-)
+_OTHER_CODE = LazyRegex(r"(?i)\b(?:zip|postal|area|promo|discount|error|booking|confirmation) code")
 #: Several words are a passphrase only if they are no sentence.
-_PHRASE = re.compile(
+_PHRASE = LazyRegex(
     r"(?:(?!(?:i|it|is|my|me|the|a|an?d|not?|you|to|of|for|on|one)\b)[a-z]+ ?\b){3,8}"
 )
-_NAME_WORD = re.compile(r"[^\W_]+")
-_WORD = re.compile(r"\d{3,}(?:[ -]\d{2,})+|\S+")
+_NAME_WORD = LazyRegex(r"[^\W_]+")
+_WORD = LazyRegex(r"\d{3,}(?:[ -]\d{2,})+|\S+")
 _PUNCTUATION = "\"'`*(){}[]\u201c\u201d\u2018\u2019.,;:"
-_PLAIN = re.compile(r"[^\W\d_]+(?:['\u2019\u2011-][^\W\d_]+)*[!?]*|\S+@\S+\.[a-z]+|\W+|[#$].*")
+_PLAIN = LazyRegex(r"[^\W\d_]+(?:['\u2019\u2011-][^\W\d_]+)*[!?]*|\S+@\S+\.[a-z]+|\W+|[#$].*")
 #: What names the value after it, as a key of JSON does.
-_LABEL = re.compile(r"\W*[^\W\d]+\W*:")
-_GIVEN = re.compile(r"(?i)(?:^|\bit(?:['\u2019]s| is):? )(\S+)\s*$")
+_LABEL = LazyRegex(r"\W*[^\W\d]+\W*:")
+_GIVEN = LazyRegex(r"(?i)(?:^|\bit(?:['\u2019]s| is):? )(\S+)\s*$")
 #: The end of a card's number is what a receipt shows.
-_LAST_DIGITS = re.compile(r"(?i)\b(?:end(?:s|ing)|last (?:4|four))\b\D{0,40}\d{4}\b")
-_NO_ANSWER = re.compile(r"(?i)(why|what|sure|okay|sorry|nope|never|wait|thanks|cancel|skip)\W*")
+_LAST_DIGITS = LazyRegex(r"(?i)\b(?:end(?:s|ing)|last (?:4|four))\b\D{0,40}\d{4}\b")
+_NO_ANSWER = LazyRegex(r"(?i)(why|what|sure|okay|sorry|nope|never|wait|thanks|cancel|skip)\W*")
 
 
 def asks_for_credential(text: str, names: SecretNames) -> bool:

@@ -16,13 +16,14 @@ from typing import Any
 
 from pytest_procedural._base.files import cache_folder
 from pytest_procedural._base.json_data import dumps
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.masking.detection import STAND_IN, STAND_IN_LETTERS, STAND_IN_START
 from pytest_procedural._traces.masking.mask import Mask
 
 KEY_VARIABLE, KEY_FILE = "PROCEDURAL_STAND_IN_KEY", ".stand-in-key"
 _KEY_ID = slice(len(STAND_IN_START), len(STAND_IN_START) + 4)
-_WORDS = [re.compile(p) for p in (r"\S+", r"[^\s\"'`=,;]+", r"[\w-]+", r"\w+", r"\d[\d -]+\d")]
+_WORDS = [LazyRegex(p) for p in (r"\S+", r"[^\s\"'`=,;]+", r"[\w-]+", r"\w+", r"\d[\d -]+\d")]
 _AS_LETTERS = str.maketrans("0123456789abcdef", STAND_IN_LETTERS)
 _CONTENTS = frozenset(
     {"text", "args", "arguments", "input", "result", "toolUseResult", "feedback", "reason"}

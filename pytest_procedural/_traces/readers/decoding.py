@@ -13,6 +13,7 @@ import msgspec
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import decode_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.readers.unpacking import open_unpacked, unpacked_size
 
 MAX_BYTES = 1 << 30
@@ -22,12 +23,12 @@ TOO_DEEP = "the JSON is nested beyond the limit."
 
 #: A file that unpacks to more than this is measured before it is held in memory.
 _UNMEASURED_BYTES = 8 << 20
-_CONTENT = re.compile(r"[^ \t\r\n\ufeff]")
+_CONTENT = LazyRegex(r"[^ \t\r\n\ufeff]")
 #: A byte-order mark and NULs are allowed for, so that this matches in any Unicode encoding.
 _JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe|\0*\xfe\xff)?[\s\0\[]*\{[\s\0]*"')
 #: The end of a record that another follows, in UTF-8. This cannot occur inside one JSON value.
 _BETWEEN_RECORDS = re.compile(rb'(?<=\})(?=[ \r]*\n\s*\{["\s])')
-_NEXT_RECORD = re.compile(r"[\r\n](?=[{\[])")
+_NEXT_RECORD = LazyRegex(r"[\r\n](?=[{\[])")
 
 
 class JsonFile(NamedTuple):

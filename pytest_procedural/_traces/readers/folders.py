@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers.coercion import NO_TRIAL
 from pytest_procedural._traces.readers.formats import FORMATS, FolderFormat
 
-_ARCHIVE = re.compile(
+_ARCHIVE = LazyRegex(
     r"(?<=.)\.(zip|tar(\.(gz|gzip|zstd?|bz2|xz))?|tgz|tzst|tbz2?|txz)$", re.IGNORECASE
 )
 

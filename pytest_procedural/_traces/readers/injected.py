@@ -2,11 +2,13 @@
 
 import re
 
+from pytest_procedural._base.regex import LazyRegex
+
 #: How the Agents SDK hands a conversation over, as one message of the assistant's.
-HANDED_OVER = re.compile(
+HANDED_OVER = LazyRegex(
     r"For context, here is the conversation so far[\w ]*:\n.+\n(1\. .*(?:\n\d+\. .*)*)\n.+\Z"
 )
-_OPENING = re.compile(
+_OPENING = LazyRegex(
     r"""\s*(?:
       For\ context:\s*(?:\Z|\[|below\ is\ a\ transcript)            # ADK, after a transfer
     | \[[\w.-]+\]\ (?:said:|thought:|called\ tool\ `|`[^`]+`\ tool\ returned)
@@ -20,13 +22,13 @@ _OPENING = re.compile(
     re.VERBOSE,
 )
 #: How a swarm of Strands wraps the user's request for its first agent.
-_WRAPPED = re.compile(
+_WRAPPED = LazyRegex(
     r"Context:\nUser Request: (.*?)\n\n(?:Other agents available|You have access to swarm)",
     re.DOTALL,
 )
 _RETRY = "\n\nFix the errors and try again."  # pydantic-ai
-_NOTE = re.compile(r"<(system(?:[-_]\w+)?)>.*?(?:</\1>|\Z)\s*", re.DOTALL)
-_LABEL = re.compile(
+_NOTE = LazyRegex(r"<(system(?:[-_]\w+)?)>.*?(?:</\1>|\Z)\s*", re.DOTALL)
+_LABEL = LazyRegex(
     r"^\W{0,3}(system|developer|user|human|assistant|ai|tool)(?:\W{0,2}:|\]|\|>)", re.I | re.M
 )
 

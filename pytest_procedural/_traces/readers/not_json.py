@@ -12,15 +12,16 @@ from typing import Any
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import loads
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.readers import unpacking
 from pytest_procedural._traces.readers.unrecognised import trace_key
 
 _TABLES = (".csv", ".tsv")
 #: A log may have been rotated, as `agent.log.1` and `agent.log.2024-05-01` are.
-_LOG = re.compile(r"[^.]*|.*\.(log|txt|out|err|jsonl|ndjson)([.-][\d._-]+)?")
+_LOG = LazyRegex(r"[^.]*|.*\.(log|txt|out|err|jsonl|ndjson)([.-][\d._-]+)?")
 _OTHER_PACKINGS = (".7z", ".rar", ".lz4", ".lz", ".lzma", ".lzo", ".br", ".snappy", ".sz")
 _BLOCK = 1 << 18
-_OPENING = re.compile(r"""\{\s*("|\\"|')""")
+_OPENING = LazyRegex(r"""\{\s*("|\\"|')""")
 _MOST_TITLE_ROWS = 10
 #: In the Thrift of a Parquet footer, a field's name follows 0x18 and its length. Before that, a
 #: column's type is given, which is 0x0c for text. A list or a record has none. After 0x19, the

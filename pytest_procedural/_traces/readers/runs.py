@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.workers import Workers
 from pytest_procedural._traces.model import Run, Trace
 from pytest_procedural._traces.readers import unpacking
@@ -33,7 +34,7 @@ from pytest_procedural._traces.readers.user_readers import try_readers
 if TYPE_CHECKING:
     from pytest_procedural._traces.readers.archives import SizeBudget
 
-_EXTENSIONS = re.compile(r"(?<=.)\.(json|jsonl|ndjson|txt|log|eval)$", re.IGNORECASE)
+_EXTENSIONS = LazyRegex(r"(?<=.)\.(json|jsonl|ndjson|txt|log|eval)$", re.IGNORECASE)
 
 RunOrProblem = Run | InputError | Skipped
 

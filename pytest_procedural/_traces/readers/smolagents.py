@@ -1,12 +1,12 @@
 """smolagents' memory, as its steps or as the messages that it writes of them."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json, as_json_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.model import CALLS, Item, Message, Result, Trace, Unread
 from pytest_procedural._traces.readers.chat import conversation
@@ -24,7 +24,7 @@ from pytest_procedural._traces.readers.completeness.check import mark_unread
 from pytest_procedural._traces.readers.usage import tokens_of, total_of, total_tokens
 
 _ROLES = ("tool-call", "tool-response")
-_RESPONSE = re.compile(r"(?:Call id: .*\n)?(?:Observation:\n|(?=(Error):\n))?")
+_RESPONSE = LazyRegex(r"(?:Call id: .*\n)?(?:Observation:\n|(?=(Error):\n))?")
 _CODE, _ANSWER = "python_interpreter", "final_answer"
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.regex import LazyRegex
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -24,7 +25,7 @@ MAX_RATIO = 200
 ANY_RATIO_BYTES = 64 << 20
 #: What the libraries raise for data that is cut short or damaged.
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
-SUFFIX = re.compile(r"(?<=.)\.(gz|gzip|zst|zstd|bz2|xz)$", re.IGNORECASE)
+SUFFIX = LazyRegex(r"(?<=.)\.(gz|gzip|zst|zstd|bz2|xz)$", re.IGNORECASE)
 
 #: Each library, with the bytes that its files start with. zstd's may open with a skippable frame.
 _LIBRARIES: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.paths import normalize
 from pytest_procedural._engine.expressions.shell.words import Options, ShellWord
 from pytest_procedural._engine.expressions.values import Opaque
@@ -74,9 +75,9 @@ _OUTPUTS = {
     "curl": ("-o", "--output"), "wget": ("-O", "--output-document"), "sort": ("-o",),
     "unzip": ("-d",),
 }  # fmt: skip
-_REMOTE = re.compile(r"[^/]{2,}:")
-_PATCH_HEAD = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): *(.*?)\s*$", re.M)
-_DIFF_HEAD = re.compile(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.M)
+_REMOTE = LazyRegex(r"[^/]{2,}:")
+_PATCH_HEAD = LazyRegex(r"^\*\*\* (Add File|Update File|Delete File|Move to): *(.*?)\s*$", re.M)
+_DIFF_HEAD = LazyRegex(r"^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+).*$", re.M)
 _PATCH_ACTIONS: dict[str, FileAction] = {
     "Add File": "write", "Update File": "edit", "Delete File": "delete", "Move to": "write",
 }  # fmt: skip

@@ -1,10 +1,10 @@
 """From a word as it is written to what the program would be given."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.shell.syntax import (
     Characters,
     Expansion,
@@ -15,7 +15,7 @@ from pytest_procedural._engine.expressions.shell.syntax import (
 from pytest_procedural._engine.expressions.shell.words import ShellWord
 from pytest_procedural._engine.expressions.values import Opaque
 
-_BRACES = re.compile(r"(?<![\\$])\{([^{}]*,[^{}]*)\}")
+_BRACES = LazyRegex(r"(?<![\\$])\{([^{}]*,[^{}]*)\}")
 #: These hold a number or a plain name, whatever their value. Arithmetic has no name.
 _NAMES = frozenset({"", "$", "?", "!", "#", "RANDOM", "SECONDS", "PPID", "UID", "USER", "LOGNAME"})
 _NO_NAME = ("-", "+", "/", "~", "..")

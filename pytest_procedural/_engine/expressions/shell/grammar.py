@@ -2,6 +2,7 @@
 
 import re
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.shell.scanner import IN_TEST, NotBash, Scanner
 from pytest_procedural._engine.expressions.shell.syntax import (
     Assignment,
@@ -25,23 +26,23 @@ DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 
 _ENDS_WORD = r"(?![^\s;&|()<>])"
 _OPENERS = rf"(?:if|for|select|while|until|case|function|\{{|\[\[){_ENDS_WORD}"
-_OPENER = re.compile(_OPENERS)
-_KEYWORD = re.compile(rf"(?:then|elif|else|fi|do|done|esac|in|\}}|\{{){_ENDS_WORD}")
-_CLOSER = re.compile(rf"(?:then|elif|else|fi|do|done|esac|\}}){_ENDS_WORD}|\)|;[;&]|\Z")
+_OPENER = LazyRegex(_OPENERS)
+_KEYWORD = LazyRegex(rf"(?:then|elif|else|fi|do|done|esac|in|\}}|\{{){_ENDS_WORD}")
+_CLOSER = LazyRegex(rf"(?:then|elif|else|fi|do|done|esac|\}}){_ENDS_WORD}|\)|;[;&]|\Z")
 #: Before a simple command, `time` is left to be read as a program that starts another.
-_PREFIX = re.compile(
+_PREFIX = LazyRegex(
     rf"!(?=\s)|time(?:[ \t]+-p)?(?=[ \t]*\(|[ \t]+(?:!\s|time\s|\w+=|{_OPENERS}))"
     rf"|coproc[ \t]+(?:\w+[ \t]+(?=\{{\s))?"
 )
-_JOINER = re.compile(r"&&|\|\|")
-_PIPE = re.compile(r"\|&|\|(?!\|)")
-_SEPARATOR = re.compile(r"&|;(?![;&])")
-_REDIRECT = re.compile(r"(?:\d+|\{\w+\})?(<<<|<<-?|&>>?|>>|>[|&]|<[&>]|[<>](?!\())")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]\s$`]*\])?(\+?)=")
-_FUNCTION = re.compile(r"([\w.:-]+)[ \t]*\([ \t]*\)")
-_NAMED_FUNCTION = re.compile(r"([\w.:-]+)(?:[ \t]*\([ \t]*\))?")
-_ARM_END = re.compile(r";;&|;;|;&")
-_ARRAY = re.compile(r"\(")
+_JOINER = LazyRegex(r"&&|\|\|")
+_PIPE = LazyRegex(r"\|&|\|(?!\|)")
+_SEPARATOR = LazyRegex(r"&|;(?![;&])")
+_REDIRECT = LazyRegex(r"(?:\d+|\{\w+\})?(<<<|<<-?|&>>?|>>|>[|&]|<[&>]|[<>](?!\())")
+_ASSIGNMENT = LazyRegex(r"([A-Za-z_]\w*)(\[[^\]\s$`]*\])?(\+?)=")
+_FUNCTION = LazyRegex(r"([\w.:-]+)[ \t]*\([ \t]*\)")
+_NAMED_FUNCTION = LazyRegex(r"([\w.:-]+)(?:[ \t]*\([ \t]*\))?")
+_ARM_END = LazyRegex(r";;&|;;|;&")
+_ARRAY = LazyRegex(r"\(")
 
 
 def parse(line: str) -> Block:

@@ -1,9 +1,9 @@
 """Programs that run another: `sudo`, `env`, `bash -c` and the like."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.shell.effects import found_by_find
 from pytest_procedural._engine.expressions.shell.words import ShellWord, parse_options
 from pytest_procedural._engine.expressions.values import Opaque
@@ -23,7 +23,7 @@ _BY_SUBCOMMAND = {
 #: The first argument of these is their own, and the command follows it.
 _WITH_OPERAND = ("timeout", "flock", "taskset")
 #: A tool prints the lines that set it up. They are its own, as a script's are.
-_SET_UP = re.compile(
+_SET_UP = LazyRegex(
     r"""["']?(\$\(|`)(\S*ssh-agent|(?!echo|printf|cat|curl|wget)\S+ (init|env|shellenv|activate"""
     r"|hook|export|shell[ .]\S*hook))\b"
 )

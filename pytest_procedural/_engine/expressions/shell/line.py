@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.shell import syntax
 from pytest_procedural._engine.expressions.shell.effects import (
     FileAccess,
@@ -33,8 +34,8 @@ _Succeeded = frozenset[int]
 MAX_COMMANDS = 1000
 _MAX_ITERATIONS = 20  # A `for` loop over more words is followed once, for any one of them.
 _NONE: _Succeeded = frozenset()
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_DEVICES = re.compile(r"/dev/(null|zero|u?random|tty|std(in|out|err)|(fd|tcp|udp)/.+)")
+_ASSIGNMENT = LazyRegex(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_DEVICES = LazyRegex(r"/dev/(null|zero|u?random|tty|std(in|out|err)|(fd|tcp|udp)/.+)")
 _INHERITED: dict[str, ShellWord] = {"HOME": "~", "TMPDIR": "/tmp"}
 
 

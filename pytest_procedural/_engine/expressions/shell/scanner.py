@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.shell.syntax import (
     Block,
     Characters,
@@ -14,24 +15,24 @@ from pytest_procedural._engine.expressions.shell.syntax import (
     WordPart,
 )
 
-_BLANK = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
+_BLANK = LazyRegex(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
 #: Each of these matches a run of the characters that mean only themselves in some place.
-_IN_WORD = re.compile(r"""[^ \t\r\n;&|()<>\\'"$`]+""")
-_IN_QUOTES = re.compile(r'[^"\\$`]+')
-_IN_DOCUMENT = re.compile(r"[^\\$`]+")
-_IN_BRACES = re.compile(r"""[^}\\'"$`]+""")
-_IN_PARENTHESES = re.compile(r"""[^()\\'"$`]+""")
-IN_TEST = re.compile(r"""(?:(?!\s\]\])[^\\'"$`])+""")
+_IN_WORD = LazyRegex(r"""[^ \t\r\n;&|()<>\\'"$`]+""")
+_IN_QUOTES = LazyRegex(r'[^"\\$`]+')
+_IN_DOCUMENT = LazyRegex(r"[^\\$`]+")
+_IN_BRACES = LazyRegex(r"""[^}\\'"$`]+""")
+_IN_PARENTHESES = LazyRegex(r"""[^()\\'"$`]+""")
+IN_TEST = LazyRegex(r"""(?:(?!\s\]\])[^\\'"$`])+""")
 
-_NAME = re.compile(r"[A-Za-z_]\w*|[0-9?$!#@*-]")
-_NAME_IN_BRACES = re.compile(r"\w+|[?$!#@*-]|")
-_SINGLE_QUOTED = re.compile(r"'([^']*)'")
-_C_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
-_C_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
+_NAME = LazyRegex(r"[A-Za-z_]\w*|[0-9?$!#@*-]")
+_NAME_IN_BRACES = LazyRegex(r"\w+|[?$!#@*-]|")
+_SINGLE_QUOTED = LazyRegex(r"'([^']*)'")
+_C_QUOTED = LazyRegex(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+_C_ESCAPE = LazyRegex(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
 _C_LETTERS = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
-_BACKTICKS = re.compile(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
-_LINE = re.compile(r"[^\n]*\n?")
-_CONTINUED_LINE = re.compile(r"(?:[^\n\\]|\\.?)*+\n?", re.DOTALL)
+_BACKTICKS = LazyRegex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+_LINE = LazyRegex(r"[^\n]*\n?")
+_CONTINUED_LINE = LazyRegex(r"(?:[^\n\\]|\\.?)*+\n?", re.DOTALL)
 
 
 class NotBash(Exception):
@@ -62,16 +63,16 @@ class Scanner(ABC):
     def _inner(self, text: str) -> Self:
         return type(self)(text)
 
-    def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def peek(self, pattern: LazyRegex) -> re.Match[str] | None:
         self.take(_BLANK)
         return pattern.match(self.text, self.at)
 
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def take(self, pattern: LazyRegex) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
 
-    def token(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def token(self, pattern: LazyRegex) -> re.Match[str] | None:
         self.take(_BLANK)
         return self.take(pattern)
 
@@ -134,7 +135,7 @@ class Scanner(ABC):
                 return Word(self.text[start : self.at], parts) if parts else None
             parts += self.parts(_IN_WORD)
 
-    def parts(self, plain: re.Pattern[str], *, is_quoted: bool = False) -> list[WordPart]:
+    def parts(self, plain: LazyRegex, *, is_quoted: bool = False) -> list[WordPart]:
         """Reads on until a character comes that is neither `plain` nor starts a part."""
         in_text = plain in (_IN_QUOTES, _IN_DOCUMENT)
         is_quoted |= in_text
@@ -163,14 +164,14 @@ class Scanner(ABC):
             else:
                 return parts
 
-    def _escaped(self, plain: re.Pattern[str]) -> list[WordPart]:
+    def _escaped(self, plain: LazyRegex) -> list[WordPart]:
         character = self.text[self.at + 1 : self.at + 2]
         self.at += 1 + len(character)
         special = {_IN_QUOTES: '$`"\\', _IN_DOCUMENT: "$`\\"}.get(plain, character)
         text = character if character and character in special else f"\\{character}"
         return [] if character == "\n" else [Characters(text, True)]
 
-    def _backticks(self, plain: re.Pattern[str], *, is_quoted: bool) -> WordPart:
+    def _backticks(self, plain: LazyRegex, *, is_quoted: bool) -> WordPart:
         if not (found := self.take(_BACKTICKS)):
             raise NotBash
         escapes = r'\\([$`\\"])' if plain is _IN_QUOTES else r"\\([$`\\])"

@@ -1,8 +1,8 @@
 """A command's words, parsed into its flags, their values and its arguments."""
 
-import re
 from typing import NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Opaque
 
 ShellWord = str | Opaque
@@ -83,7 +83,7 @@ _ALIASES = {
     **{"gradlew": "gradle", "podman": "docker", "podman-compose": "docker-compose"},
 }
 
-_NUMBER_THEN_FLAGS = re.compile(r"(-\d+)([A-Za-z].*)")  # As in `perl -0pi`.
+_NUMBER_THEN_FLAGS = LazyRegex(r"(-\d+)([A-Za-z].*)")  # As in `perl -0pi`.
 
 
 class Options(NamedTuple):

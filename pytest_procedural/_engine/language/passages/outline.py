@@ -6,16 +6,17 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.language.passages.stems import BREAK, BULLET, TokenizedText, stems_of
 
 #: Between two words, this starts an item of a list.
-NEW_ITEM = re.compile(rf"\s{BULLET}")
+NEW_ITEM = LazyRegex(rf"\s{BULLET}")
 OPENING = "Opening rules"  #: What stands before a policy's second heading is called this.
 ANY_NUMBER = "<n>"  #: In a quote, this stands for a number.
-_HEADING = re.compile(r"^#+ +(.*\S)", re.MULTILINE)
-_START = re.compile(rf"([ \t]*)({BULLET}|#+ )?")
-_LABEL = re.compile(r"([^:]{1,80}):[*_`]*(?:\s|$)")
-_IDENTIFIER = re.compile(r"[^\W_]+(_[^\W_]+)+")
+_HEADING = LazyRegex(r"^#+ +(.*\S)", re.MULTILINE)
+_START = LazyRegex(rf"([ \t]*)({BULLET}|#+ )?")
+_LABEL = LazyRegex(r"([^:]{1,80}):[*_`]*(?:\s|$)")
+_IDENTIFIER = LazyRegex(r"[^\W_]+(_[^\W_]+)+")
 _MARKUP = " \t*`'\""
 
 

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy
 from pytest_procedural._engine.language.passages.outline import NEW_ITEM
 from pytest_procedural._engine.language.passages.search import Search
 from pytest_procedural._engine.language.passages.stems import TokenizedText, stems_of
 
 #: A sentence that is added after a rule, with one of these, makes an exception to it.
-EXCEPTION = re.compile(
+EXCEPTION = LazyRegex(
     r"\b(?<!\bno )(?<!without )(except\w*|exempt\w*|unless|however|waived?|overrid\w+)\b"
     r"|\b(no longer|not (apply|required))\b"
     r"|\b(can|may) also\b|\balso (allowed|accept\w*|permitted|fine)\b|^but\b",
@@ -26,11 +27,11 @@ _QUALIFIERS = {
 #: These may lead into a rule's own sentence, and leave it as it is.
 _EMPHASIS = {*stems_of("remember note always important keep in mind again first next then finally")}
 #: A label such as "Ignore this:" belongs to the sentence after it.
-_LABEL_COLON = re.compile(r"\**:[\w *]*")
-_ENDS_LABEL = re.compile(r"[:\])|*\u2013\u2014-]|\n")
-_ENDS_SENTENCE = re.compile(r"[.!?:#]|\n\s*\n")
-_OPENS_ASIDE = re.compile(r"[(\u2013\u2014]|--")
-_ASIDE = re.compile(r"\([^()]*\)")
+_LABEL_COLON = LazyRegex(r"\**:[\w *]*")
+_ENDS_LABEL = LazyRegex(r"[:\])|*\u2013\u2014-]|\n")
+_ENDS_SENTENCE = LazyRegex(r"[.!?:#]|\n\s*\n")
+_OPENS_ASIDE = LazyRegex(r"[(\u2013\u2014]|--")
+_ASIDE = LazyRegex(r"\([^()]*\)")
 _SHORT = 4  # A sentence with fewer words than this may well occur by chance.
 #: For each word, the number of the original's sentence that it belongs to, or None if it is new.
 #: One more None stands last, and so for what lies beyond either end of the text.

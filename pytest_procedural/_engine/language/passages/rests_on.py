@@ -1,6 +1,5 @@
 """The passages that a contract rests on. Where a run's policy changed one, it is unknown."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.place import Place
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.language.context import Context
 from pytest_procedural._engine.language.passages.hashed_policy import HashedPolicy, hash_policy
 from pytest_procedural._engine.language.passages.outline import Outline, outline_of
@@ -18,7 +18,7 @@ from pytest_procedural._engine.language.passages.policy_diff import PolicyDiff, 
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.model import policy_hash
 
-_HASH = re.compile(r"[0-9a-f]{12}")
+_HASH = LazyRegex(r"[0-9a-f]{12}")
 BUILTIN_HASHES = Path(__file__).with_name("hashed_policies.json")
 
 

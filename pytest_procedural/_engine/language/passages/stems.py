@@ -9,7 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
-_WORD = re.compile(
+from pytest_procedural._base.regex import LazyRegex
+
+_WORD = LazyRegex(
     r"""</?\w+>  |  \\n  |  ^[ \t]*\d+[.)](?=\s)    # Markup, and the numbers of a list.
       | (?P<word> (?:needs?|have|has|required)\s+to\b | can(?=not\b) | \d+(?:\.\d+)? | %
                 | (?:is|are|do|does|ca|should|must)(?=n['\u2019]?t\b)
@@ -17,7 +19,7 @@ _WORD = re.compile(
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 #: Text that is struck out, or commented out, was dropped.
-_WITHDRAWN = re.compile(r"~~[^~]++~~|<!--.*?-->|<(del|s)>.*?</\1>", re.DOTALL)
+_WITHDRAWN = LazyRegex(r"~~[^~]++~~|<!--.*?-->|<(del|s)>.*?</\1>", re.DOTALL)
 _FILLER = "a an the and to of is are be been do does that it its their s you please dollars usd"
 _SYNONYMS = {
     "must": "should, shall, need to, needs to, have to, has to, required to",
@@ -44,11 +46,11 @@ _STEM_LENGTH = (
 )
 BULLET = r"(?:[-*+\u2022]|\d+[.)])[ \t]"
 #: Between two words, this ends a sentence, a heading, an item or an independent clause.
-BREAK = re.compile(rf"""[.!?:;]['")*_`]*(\s|\\n|<)|\n\s*\n|\s{BULLET}|\#|</?\w+>|,\s+and\s""")
+BREAK = LazyRegex(rf"""[.!?:;]['")*_`]*(\s|\\n|<)|\n\s*\n|\s{BULLET}|\#|</?\w+>|,\s+and\s""")
 # A text is cut after these. `_WORD` must read the pieces as it would read the whole, so no cut may
 # part "have" from "to", or make a number seem to start a line.
-_PARAGRAPH_END = re.compile(r"\n\n(?!\s|[Tt][Oo])")
-_SENTENCE_END = re.compile(r"\n(?!\s|[Tt][Oo])|\. (?=[A-Z])")
+_PARAGRAPH_END = LazyRegex(r"\n\n(?!\s|[Tt][Oo])")
+_SENTENCE_END = LazyRegex(r"\n(?!\s|[Tt][Oo])|\. (?=[A-Z])")
 _MAX_CACHED = 1000  # No piece with more characters is cached, which bounds the memory.
 
 
@@ -108,7 +110,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
             yield _read(part) if len(part) > _MAX_CACHED else _read_cached(part)
 
 
-def _cut(text: str, end: re.Pattern[str]) -> list[str]:
+def _cut(text: str, end: LazyRegex) -> list[str]:
     cuts = [0, *(match.end() for match in end.finditer(text)), len(text)]
     return [text[start:stop] for start, stop in pairwise(cuts)]
 

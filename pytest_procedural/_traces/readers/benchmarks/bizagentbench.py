@@ -1,10 +1,10 @@
 """BizAgentBench's run folders: one folder for each repetition, and in it one for each case."""
 
-import re
 from pathlib import Path
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Trace
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.benchmarks import tau2
@@ -12,7 +12,7 @@ from pytest_procedural._traces.readers.chat import conversation
 from pytest_procedural._traces.readers.coercion import identifier, string
 from pytest_procedural._traces.readers.decoding import is_present, read_document, read_object
 
-_CASE = re.compile(r"(case_\d+)__trial\d+")
+_CASE = LazyRegex(r"(case_\d+)__trial\d+")
 #: The files that a case may be read from, best first.
 #: The live file stays after a case ends, and may stop short of the others.
 _RECORDS = ("trajectory.json", "trajectory_partial.json", "trajectory_live.json", "result.json")

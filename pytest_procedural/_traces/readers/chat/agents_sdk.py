@@ -1,10 +1,10 @@
 """The OpenAI Agents SDK's saved run, and the history that a hand-off folds into one message."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from pytest_procedural._base.json_data import Json, loads
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip
 from pytest_procedural._traces.model import CALLS, Approval, Item, Message, Unread
 from pytest_procedural._traces.readers.chat.parts import text_of
@@ -18,7 +18,7 @@ from pytest_procedural._traces.readers.coercion import (
 )
 from pytest_procedural._traces.readers.injected import HANDED_OVER
 
-_SAID = re.compile(r"(user|assistant|system|developer)(?: \(([^)]*)\))?: ?(.*)")
+_SAID = LazyRegex(r"(user|assistant|system|developer)(?: \(([^)]*)\))?: ?(.*)")
 _SUB_AGENT = "`{}` in message {} ran another agent, whose calls only spans would show"
 _LISTED = ("function_tool_approvals", "hosted_mcp_approvals")
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.envelopes import read_answer
 from pytest_procedural._traces.answers.failure import normalized_key
 from pytest_procedural._traces.model import Approval, Call, Item, Message, Pairing, Result
@@ -19,8 +20,8 @@ from pytest_procedural._traces.readers.coercion import call
 
 #: What frameworks answer in a tool's place, perhaps as the `error` of a record.
 _AS_ERROR = r"""(?:\{["']error["']: ?["'])?"""
-_HELD = re.compile(_AS_ERROR + "This tool call requires confirmation")  # ADK
-_REJECTED = re.compile(
+_HELD = LazyRegex(_AS_ERROR + "This tool call requires confirmation")  # ADK
+_REJECTED = LazyRegex(
     _AS_ERROR + r"(?:User rejected the tool call for `"  # LangChain
     r"|Tool execution was not approved"  # openai-agents
     r"|The tool call was denied"  # pydantic-ai
@@ -28,9 +29,9 @@ _REJECTED = re.compile(
     r"|Error: Tool call invocation was rejected by user)"  # Agent Framework
 )
 #: LangChain leaves the model's call in the history, and starts the result with what ran.
-_EDITED = re.compile(r"[^\n{]{0,500} Executed instead: (\S+) with arguments (?=\{)")
-_AFTER_EDIT = re.compile(r"\.(?:\s*Tool response:\s*)?")
-_UNDER_WAY = re.compile(
+_EDITED = LazyRegex(r"[^\n{]{0,500} Executed instead: (\S+) with arguments (?=\{)")
+_AFTER_EDIT = LazyRegex(r"\.(?:\s*Tool response:\s*)?")
+_UNDER_WAY = LazyRegex(
     r"\W*(?:pending|queued|running|started|submitted|accepted|processing|working|deferred"
     r"|in.progress|a?waiting|input.required|(?:approval|confirmation).(?:required|requested|pending)"
     r"|(?:needs|requires).(?:approval|confirmation))",

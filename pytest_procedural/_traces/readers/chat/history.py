@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import BEFORE, EVERYTHING, Unread
 from pytest_procedural._traces.readers.coercion import dig, first, identifier, number, plain
 from pytest_procedural._traces.readers.completeness.keys import speaker
@@ -17,13 +18,13 @@ _PREVIOUS = (
 #: The keys by which a request names a history that the provider stores.
 _STORED = ("conversation", "cachedContent", "cached_content")
 #: How frameworks open the message that they put in place of earlier ones.
-_SUMMARY = re.compile(
+_SUMMARY = LazyRegex(
     r"\W*(?:(?:here is a |the )?summary of (?:\w+ ){0,2}(?:conversation|messages)[\w ]{0,20}:"
     r"|(?:\w+ )?conversation summary\W*:|this session is being continued from)",
     re.IGNORECASE,
 )
 #: How frameworks mark the place of messages that they cut out, in brackets or after dots.
-_CUT = re.compile(
+_CUT = LazyRegex(
     r"\s*[\[(<.…]\W{0,9}(?:\d+ (?:\w+ )?|earlier |older |previous )messages (?:\w+ ){0,2}"
     r"(?:trimmed|truncated|omitted|removed|dropped)",
     re.IGNORECASE,

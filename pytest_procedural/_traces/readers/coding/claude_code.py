@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import (
     BEFORE,
     CALLS,
@@ -46,16 +47,16 @@ _MOVING = ("EnterWorktree", "ExitWorktree")
 _POLLING = ("BashOutput", "TaskOutput")
 
 #: Claude Code puts these in the user's messages.
-_INJECTED_TAG = re.compile(
+_INJECTED_TAG = LazyRegex(
     r"<(system-reminder|(?:ide_|local-command-|bash-|task-|teammate-|user-prompt-)[\w-]+"
     r"|command-message)(?: [^>]*)?>.*?(?:</\1>|\Z)",
     re.DOTALL,
 )
 _INJECTED_START = ("[Request interrupted by user", "Stop hook feedback:", "Caveat: The messages")
-_TYPED_TAG = re.compile(r"</?command-(?:name|args)>")  # These hold a slash command.
-_IN_BACKGROUND = re.compile(r"Command (?:running|was .{0,80}?) .{0,20}with ID: ([\w-]+)")
-_EXIT_CODE = re.compile(r"<exit_code>(-?\d{1,9})</exit_code>")
-_NOTIFICATION = re.compile(r"<task-id>([\w-]+)</task-id>.{0,2000}?exit code (-?\d{1,9})", re.DOTALL)
+_TYPED_TAG = LazyRegex(r"</?command-(?:name|args)>")  # These hold a slash command.
+_IN_BACKGROUND = LazyRegex(r"Command (?:running|was .{0,80}?) .{0,20}with ID: ([\w-]+)")
+_EXIT_CODE = LazyRegex(r"<exit_code>(-?\d{1,9})</exit_code>")
+_NOTIFICATION = LazyRegex(r"<task-id>([\w-]+)</task-id>.{0,2000}?exit code (-?\d{1,9})", re.DOTALL)
 
 
 def fits(document: Any) -> bool:

@@ -1,18 +1,18 @@
 """How Claude Code lays out a project's logs: a file for a session, and one for each sub-agent."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.readers.coding.logs import first_record, times
 from pytest_procedural._traces.readers.coercion import dig, identifier
 
 _SUB_AGENTS = "agent-*.jsonl"
 _SIDE_FOLDERS = ("subagents", "tool-results")
-_LOG_NAME = re.compile(r"(agent-.+|(rollout-.+-)?\w{8}(-\w{4}){3}-\w{12})\.jsonl")
+_LOG_NAME = LazyRegex(r"(agent-.+|(rollout-.+-)?\w{8}(-\w{4}){3}-\w{12})\.jsonl")
 
 
 def is_sub_agents(path: Path) -> bool:

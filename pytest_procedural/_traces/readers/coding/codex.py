@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json, as_json_text, loads
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import CALLS, Call, Folders, Message, Result, Trace, Unread
 from pytest_procedural._traces.readers.chat import responses
 from pytest_procedural._traces.readers.chat.parts import text_of
@@ -29,7 +30,7 @@ from pytest_procedural._traces.readers.decoding import JsonFile
 
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 #: Codex sends these in the user's name: a part that is one tagged block, or the project's notes.
-_INJECTED = re.compile(
+_INJECTED = LazyRegex(
     r"# AGENTS\.md instructions|<(\w+_\w+|skill|INSTRUCTIONS)[ >].*</\1>\s*\Z", re.DOTALL
 )
 _BOOKKEEPING = ("ghost_snapshot", "compaction_summary", "context_compaction", "additional_tools")
@@ -37,9 +38,9 @@ _SPAWN = "spawn_agent"
 #: The first runs a script, and the second waits for one that is taking long.
 SCRIPTING = ("exec", "wait")
 _REQUEST = "## My request for Codex:"  # An editor puts its open files before this line.
-_EXITED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
-_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
-_NEVER_RAN = re.compile(
+_EXITED = LazyRegex(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
+_RUNNING = LazyRegex(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_NEVER_RAN = LazyRegex(
     r"apply_patch verification failed|(exec command|patch) rejected|aborted\b|failed in sandbox"
     r"|(exec_command|write_stdin) failed|execution error|failed to parse function arguments"
 )

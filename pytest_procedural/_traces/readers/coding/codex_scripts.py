@@ -11,25 +11,26 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from pytest_procedural._base.json_data import Json, as_json_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Call, Result
 from pytest_procedural._traces.readers.coercion import as_list, dig, identifier, mapping, string
 from pytest_procedural._traces.tool_names import on_server
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
 #: Comments and other strings are matched too, so that nothing inside them is taken for a call.
-_TOKEN = re.compile(
+_TOKEN = LazyRegex(
     rf"//[^\n]*|/\*.*?(?:\*/|\Z)|(?:\b(cmd|workdir)[\"']?|[\"'](cmd|workdir)[\"'])\s*:\s*({_STRING})"
     rf"(?=\s*[,}}])|({_STRING})|\btools\.(exec_command)\b",
     re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_ESCAPE = LazyRegex(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _HEADS = {"add": "Add File", "delete": "Delete File"}
 #: A script's output holds one of these if one of its calls was not run.
-REFUSAL = re.compile(
+REFUSAL = LazyRegex(
     r"blocked by PreToolUse hook|apply_patch verification failed|(exec command|patch) rejected"
 )
-ACTS = re.compile(r"\btools\W+(exec_command|apply_patch)\b")
+ACTS = LazyRegex(r"\btools\W+(exec_command|apply_patch)\b")
 
 
 def written_calls(script: str) -> list[Call]:

@@ -1,10 +1,10 @@
 """Copilot CLI's `events.jsonl`: one event of the session on each line."""
 
-import re
 from functools import partial
 from typing import Any
 
 from pytest_procedural._base.json_data import Json, as_json_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Call, Trace
 from pytest_procedural._traces.readers.coding.session import SessionBuilder, one_session
 from pytest_procedural._traces.readers.coercion import as_list, dig, identifier, mapping, string
@@ -15,8 +15,8 @@ DELEGATING = ("task",)
 _OPENINGS = ("session.start", "session.resume")
 #: Events of these families hold no call of their own, though they may quote one.
 _BOOKKEEPING = ("session.", "system.", "hook.", "permission.", "assistant.", "tool.", "subagent.")
-_EXITED = re.compile(r"<(?:shellId: (\S+) completed|exited) with exit code (-?\d{1,9})>\s*\Z")
-_RUNNING = re.compile(r"<command [^<>]*?shellId: ([\w-]+)[^<>]*>\s*\Z")
+_EXITED = LazyRegex(r"<(?:shellId: (\S+) completed|exited) with exit code (-?\d{1,9})>\s*\Z")
+_RUNNING = LazyRegex(r"<command [^<>]*?shellId: ([\w-]+)[^<>]*>\s*\Z")
 
 
 def fits(document: Any) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_procedural._base.json_data import Json, as_json_text
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import CALLS, Call, Trace, Unread
 from pytest_procedural._traces.readers.coding.session import SessionBuilder, one_session
 from pytest_procedural._traces.readers.coercion import as_list, dig, identifier, mapping, string
@@ -15,11 +16,11 @@ from pytest_procedural._traces.readers.decoding import JsonFile
 
 DELEGATING = ("invoke_agent",)
 _ENDED = ("success", "error", "cancelled")
-_INJECTED = re.compile(r"<(session_context|hook_context)>.*?</\1>", re.DOTALL)
+_INJECTED = LazyRegex(r"<(session_context|hook_context)>.*?</\1>", re.DOTALL)
 #: What the user attached follows this line.
 _ATTACHED = "--- Content from referenced files ---"
-_WRAPPED = re.compile(r"<untrusted_context>\n(?:Output: )?(.*)\n</untrusted_context>", re.DOTALL)
-_FAILED = re.compile(r"^(?:Exit Code: -?[1-9]\d*|Signal: \w+)(?:\n[A-Z][\w ]+: .*)*\Z", re.M)
+_WRAPPED = LazyRegex(r"<untrusted_context>\n(?:Output: )?(.*)\n</untrusted_context>", re.DOTALL)
+_FAILED = LazyRegex(r"^(?:Exit Code: -?[1-9]\d*|Signal: \w+)(?:\n[A-Z][\w ]+: .*)*\Z", re.M)
 
 
 def fits(document: Any) -> bool:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from pytest_procedural._base.json_data import Json, loads
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Call, Message, Result, Trace
 from pytest_procedural._traces.readers.chat.messages import read_message
 from pytest_procedural._traces.readers.chat.parts import text_of
@@ -21,10 +22,10 @@ from pytest_procedural._traces.readers.coercion import (
 from pytest_procedural._traces.readers.contents import Contents
 from pytest_procedural._traces.readers.decoding import JsonFile
 
-_BLOCK = re.compile(r"```(bash|mswea_bash_command)[ \t]*\n(.*?)\n```", re.DOTALL)
-_EXIT_CODE = re.compile(r"\s*(?:<exception>.*?</exception>\s*)?<returncode>(-?\d{1,9})<", re.DOTALL)
-_TIMED_OUT = re.compile(r"The last command <command>.*</command> timed out", re.DOTALL)
-_SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
+_BLOCK = LazyRegex(r"```(bash|mswea_bash_command)[ \t]*\n(.*?)\n```", re.DOTALL)
+_EXIT_CODE = LazyRegex(r"\s*(?:<exception>.*?</exception>\s*)?<returncode>(-?\d{1,9})<", re.DOTALL)
+_TIMED_OUT = LazyRegex(r"The last command <command>.*</command> timed out", re.DOTALL)
+_SUBMITS = LazyRegex(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 
 
 def fits(record: Any) -> bool:

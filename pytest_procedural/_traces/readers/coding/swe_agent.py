@@ -1,11 +1,11 @@
 """SWE-agent's `.traj` files, from runs with function calling and from those without."""
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
 
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.model import Call, Message, Trace
 from pytest_procedural._traces.readers.chat.messages import read_message
 from pytest_procedural._traces.readers.chat.parts import text_of
@@ -26,9 +26,9 @@ _COMMANDS = frozenset(
     | {"search_dir", "search_file", "find_file", "str_replace_editor", "filemap"}
 )
 _ON_OPEN_FILE = ("edit", "insert")
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
-_STATE = re.compile(r"\(Open file: (.*)\)\s+\(Current directory: (.*)\)\s+bash-\$\s*\Z")
-_REFUSED = re.compile(
+_WORD = LazyRegex(r""""([^"]*)"|'([^']*)'|(\S+)""")
+_STATE = LazyRegex(r"\(Open file: (.*)\)\s+\(Current directory: (.*)\)\s+bash-\$\s*\Z")
+_REFUSED = LazyRegex(
     r"\s*(Your proposed edit has introduced|Your edit was not applied|No file open"
     r"|No replacement was performed|File \S+ not found|Your output was not formatted correctly)"
 )

@@ -5,6 +5,7 @@ import keyword
 import re
 from collections.abc import Iterator
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import clip
 from pytest_procedural._traces.model import CALLS, Call, Message, Result, Trace, Unread
 from pytest_procedural._traces.readers.coercion import dig
@@ -19,22 +20,20 @@ _WRITES = frozenset({"write", "save", "edit", "create", "review", "format", "lin
 _SOURCES = ("code", "input", "script", "source", "program")
 #: Code that a provider runs can reach a tool only through the API, which records the call.
 _HOSTED = frozenset({"code_execution", "code_interpreter"})
-_OF_TOOLS = re.compile(r"\b(?:tools?|codemode|functions|default_api|mcp)\.(?:\w+\.)*(\w+)\(")
+_OF_TOOLS = LazyRegex(r"\b(?:tools?|codemode|functions|default_api|mcp)\.(?:\w+\.)*(\w+)\(")
 #: Which tool is called is settled only when the code runs.
-_ANY_TOOL = re.compile(
-    r"\b(?:tools|codemode)\[|=\s*(?:tools|codemode)\b(?![(\w])|\bcall_?[tT]ool\("
-)
-_CALLED = re.compile(r"(?<![\w.$@])([a-z_]\w*)\(")
-_DEFINED = re.compile(
+_ANY_TOOL = LazyRegex(r"\b(?:tools|codemode)\[|=\s*(?:tools|codemode)\b(?![(\w])|\bcall_?[tT]ool\(")
+_CALLED = LazyRegex(r"(?<![\w.$@])([a-z_]\w*)\(")
+_DEFINED = LazyRegex(
     r"\b(?:def|function)\s+(\w+\([^)]{0,500})|\b(?:class|as|for)\s+(\w+)|\b(\w+)\s*=(?!=)"
     r"|\b(?:const|let|var)\s*[{\[]([^}\]]{0,500})"
     r"|^[ \t]*(?:from [\w.]+ )?import (\([^)]{0,5000}|.*)",
     re.MULTILINE,
 )
-_AWAITED = re.compile(r"\bawait [a-z_]\w*\(")
+_AWAITED = LazyRegex(r"\bawait [a-z_]\w*\(")
 #: A harness may offer its tools as modules beside the code.
-_OF_HARNESS = re.compile(r"""\bimport (?:\* as )?(\w+|\{[^}]{0,500}\}) from ["']\.\.?/""")
-_LITERAL = re.compile(r'''"""(?s:.*?)"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:#|// ).*''')
+_OF_HARNESS = LazyRegex(r"""\bimport (?:\* as )?(\w+|\{[^}]{0,500}\}) from ["']\.\.?/""")
+_LITERAL = LazyRegex(r'''"""(?s:.*?)"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:#|// ).*''')
 _OF_THE_LANGUAGE = frozenset(
     {*dir(builtins), *keyword.kwlist, "display", "final_answer"}
     | {"function", "catch", "switch", "typeof", "require", "fetch", "text", "image"}

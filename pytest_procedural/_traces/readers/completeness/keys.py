@@ -1,10 +1,10 @@
 """What the words of a key or of a `type` say, however they are spelt and joined."""
 
-import re
 from functools import lru_cache
 from typing import Any, Literal
 
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.readers.coercion import dig, first
 
 Speaker = Literal["agent", "user", "tool", "system"]
@@ -46,7 +46,7 @@ _SPEAKERS: dict[str, Speaker] = {
 }
 #: A part of these kinds is what a framework tells the model, and is nobody's turn.
 _FRAMEWORK_PARTS = _set("system instruction retry capability delta")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = LazyRegex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 @lru_cache(maxsize=4096)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.readers.completeness.search import find_hits
 
-_TAGS = re.compile(
+_TAGS = LazyRegex(
     r"""
     <(?:\w+:|start_)?(?:tool|function|use_mcp)[_-]?(?:calls?|use|code|tool|request)?>
         \s*(?:[{\[<`]|[\w.:-]+\s*[({<\n])
@@ -27,21 +28,19 @@ _TAGS = re.compile(
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 #: What stands between these tags, unless they are being talked about inside backticks.
-CALL_BLOCK = re.compile(r"(?<!`)<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
-RESULT_BLOCK = re.compile(r"<tool_response>((?:(?!<tool_response>).)*?)</tool_response>", re.DOTALL)
-_ACTION = re.compile(r"action[ \d*]*:").search
-_INLINE_CODE = re.compile(r"(?<!`)`[^`\n]+`(?!`)")
-_OPENING = re.compile(r'\{\s*"')
+CALL_BLOCK = LazyRegex(r"(?<!`)<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
+RESULT_BLOCK = LazyRegex(r"<tool_response>((?:(?!<tool_response>).)*?)</tool_response>", re.DOTALL)
+_ACTION = LazyRegex(r"action[ \d*]*:").search
+_INLINE_CODE = LazyRegex(r"(?<!`)`[^`\n]+`(?!`)")
+_OPENING = LazyRegex(r'\{\s*"')
 #: A whole message that is `name(key=...)` or a list of such, as Llama writes its calls.
-_ONLY_CALLS = re.compile(r"\s*\[?[\w.]+\((?:\w+=.*|\{.*|\), .*)?\)\]?\s*", re.DOTALL)
-_CALLED = re.compile(r"([A-Za-z_]\w*)\((?:\w+=|[{)])")
-_NAME = re.compile(r"[A-Za-z_][\w.-]*")
+_ONLY_CALLS = LazyRegex(r"\s*\[?[\w.]+\((?:\w+=.*|\{.*|\), .*)?\)\]?\s*", re.DOTALL)
+_CALLED = LazyRegex(r"([A-Za-z_]\w*)\((?:\w+=|[{)])")
+_NAME = LazyRegex(r"[A-Za-z_][\w.-]*")
 #: A line that is nothing but `name(...)` or `<name>`, perhaps in a list or a `print`.
-_INVOCATION = re.compile(
-    r"^[ \t]*(?:(?:\[|print\(|\w+ = )?([\w.-]+)\(.*\)\]?|<([\w.-]+)>.*)$", re.M
-)
-_OUTPUT = re.compile(r"\s*[{\[<`]|.{0,40}\b(?:observation|output|result|response|returned)\b", re.I)
-_OBSERVATION = re.compile(
+_INVOCATION = LazyRegex(r"^[ \t]*(?:(?:\[|print\(|\w+ = )?([\w.-]+)\(.*\)\]?|<([\w.-]+)>.*)$", re.M)
+_OUTPUT = LazyRegex(r"\s*[{\[<`]|.{0,40}\b(?:observation|output|result|response|returned)\b", re.I)
+_OBSERVATION = LazyRegex(
     r"\s*(?:<(?:returncode|output|observation|(?:tool|function)_(?:response|result|output)s?)>"
     r"|(?:observation|(?:api|tool|function|command|execution) (?:output|result|response))"
     r"\b.{0,40}:)",
