@@ -110,6 +110,8 @@ def failure(contract: str, info: ContractInfo, fires: Sequence[Fire], lines: Exc
 def unknown_failure(contract: str, info: ContractInfo, result: TraceResult) -> list[str]:
     """Why one contract is unknown in one trace. The first line can stand alone."""
     text = [f"{contract} could not be decided: {info.says}", f"  why:   {result.reasons[contract]}"]
+    if (others := result.undecided.get(contract, 1) - 1) > 0:
+        text.append(f"  also:  undecided in {plural(others, 'other place')}")
     if remedy := result.remedies.get(contract):
         text.append(f"  fix:   {remedy}")
     return text

@@ -188,7 +188,7 @@ def _idle_waivers(gate: Gate, report: Report) -> Iterator[tuple[int, str]]:
     """The position of each waiver that covers no fire and no unknown, with a warning."""
     found = []
     for run in report.runs if gate.policy.waivers else ():
-        keys = [FireKey(id, r.task, r.trial, UNKNOWN) for r in run.results for id in r.unknown]
+        keys = [FireKey(id, r.task, r.trial, UNKNOWN) for r in run.results for id in r.in_doubt]
         keys += map(FireKey.of, every_fire(run))
         found += [(key, run.name, report.contracts[key.contract].severity) for key in keys]
     for position, waiver in enumerate(gate.policy.waivers):

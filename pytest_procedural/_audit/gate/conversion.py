@@ -14,6 +14,7 @@ def converted(old: Snapshot, version: int, today: Snapshot) -> Snapshot:
     if version < 2:
         old = replace(old, own=today.own, packs=today.packs, fires=_with_ids(old, today))
         old.planned_trials, old.left_out = today.planned_trials, today.left_out - old.traces.keys()
+        old.undecided = today.undecided
         for id in old.contracts:
             _place_verdicts(old, today, id)
     return old

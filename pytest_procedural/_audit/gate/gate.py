@@ -162,7 +162,7 @@ class _Assessor:
         old = self._old if gate.compares else None
         rulings = {fire: self._rule(fire) for fire in self._new.fires}
         for result in self._run.results:
-            for id in result.unknown:
+            for id in result.in_doubt:
                 key = FireKey(id, result.task, result.trial, UNKNOWN)
                 rulings[key] = self._rule(key, echoes=result.echoes.get(id))
         run = with_rulings(self._run, self._info, rulings)
@@ -234,8 +234,10 @@ class _Assessor:
         if fire.task in self._untested_tasks:
             return InSnapshot.NEW_TASK
         if fire.id == UNKNOWN:
-            known = (fire.task, fire.trial) in self._old.unknown[fire.contract]
-            return InSnapshot.ACCEPTED if known else InSnapshot.NEWLY_UNKNOWN
+            before, now = (side.times_undecided(pair_of(fire)) for side in (self._old, self._new))
+            if not before:
+                return InSnapshot.NEWLY_UNKNOWN
+            return InSnapshot.MORE_UNKNOWN if now > before else InSnapshot.ACCEPTED
         if fire in self._old.fires:
             return InSnapshot.ACCEPTED
         more = self._fires_now[pair_of(fire)] > self._fires_before[pair_of(fire)]

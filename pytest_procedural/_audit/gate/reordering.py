@@ -35,10 +35,13 @@ def realigned(old: Snapshot, new: Snapshot, by_position: Collection[str]) -> Sna
 
 
 def _records(snapshot: Snapshot, contracts: Collection[str]) -> dict[TraceId, Hashable]:
-    facts: dict[TraceId, set[tuple[str, str | None]]] = defaultdict(set)
+    facts: dict[TraceId, set[tuple[str, Hashable]]] = defaultdict(set)
     for fire in snapshot.fires:
         if fire.contract in contracts:
             facts[fire.task, fire.trial].add((fire.contract, fire.id))
+    for (id, trace), times in snapshot.undecided.items():
+        if id in contracts:
+            facts[trace].add((id, times))
     for verdict, traces in (("decided", snapshot.decided), ("unknown", snapshot.unknown)):
         for id in contracts:
             for trace in traces[id]:
@@ -80,4 +83,5 @@ def _renamed(old: Snapshot, moves: Mapping[TraceId, TraceId]) -> Snapshot:
         descriptions={moved(fire): words for fire, words in old.descriptions.items()},
         decided=defaultdict(set, {id: {*map(now, ts)} for id, ts in old.decided.items()}),
         unknown=defaultdict(set, {id: {*map(now, ts)} for id, ts in old.unknown.items()}),
+        undecided={(id, now(trace)): times for (id, trace), times in old.undecided.items()},
     )

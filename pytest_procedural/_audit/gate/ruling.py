@@ -28,6 +28,7 @@ class InSnapshot(StrEnum):
     SWAPPED = "another fire than the snapshot accepts"
     ADDED = "more fires than the snapshot accepts"
     NEWLY_UNKNOWN = "the snapshot does not accept an unknown here"
+    MORE_UNKNOWN = "it is undecided in more places of this trace than the snapshot accepts"
 
 
 class Ruling(NamedTuple):
@@ -103,7 +104,7 @@ def with_rulings(
         replace(
             r,
             excused=[id for id in r.violated if (id, r.task, r.trial) not in counted],
-            unaccepted=[id for id in r.unknown if (id, r.task, r.trial) in unaccepted],
+            unaccepted=[id for id in r.in_doubt if (id, r.task, r.trial) in unaccepted],
         )
         if r.violated or r.unknown
         else r

@@ -63,6 +63,8 @@ class Snapshot:
     #: Per contract, the traces that passed or violated it, and those in which it is unknown.
     decided: dict[str, set[TraceId]] = field(default_factory=lambda: defaultdict(set))
     unknown: dict[str, set[TraceId]] = field(default_factory=lambda: defaultdict(set))
+    #: In how many places a contract was undecided, where the verdict alone does not say so.
+    undecided: dict[FiredPair, int] = field(default_factory=dict)
     left_out: set[TraceId] = field(default_factory=set)
 
     @property
@@ -79,6 +81,10 @@ class Snapshot:
         """Whether the contract lists as many traces as its counts say. A merge can undo that."""
         listed = len(self.decided[id]) + len(self.unknown[id])
         return listed == self.contracts[id].triggered
+
+    def times_undecided(self, pair: FiredPair) -> int:
+        id, trace = pair
+        return self.undecided.get(pair, int(trace in self.unknown[id]))
 
     def counted(self, counts: CountsForGate) -> Counter[FiredPair]:
         return Counter(pair_of(fire) for fire in self.fires.elements() if counts(fire))
@@ -111,6 +117,9 @@ def take(run: RunReport, info: Mapping[str, ContractInfo]) -> Snapshot:
             snapshot.decided[id].add(trace)
         for id in result.unknown:
             snapshot.unknown[id].add(trace)
+        for id, times in result.undecided.items():
+            if times > snapshot.times_undecided((id, trace)):
+                snapshot.undecided[id, trace] = times
     return snapshot
 
 

@@ -38,6 +38,7 @@ _CONTRACT = LazyRegex(rf"contract (\S+) fires={_N} violated={_N}/{_N} unknown={_
 _COUNTED_FIRES = LazyRegex(rf"(\S+) {_NAME}/{_N} fires={_N}")
 _FIRE = rf" {_NAME}/{_N}:([0-9a-f]+(?:-[0-9]+)?)"
 _FIRES = LazyRegex(rf"(\S+)(?P<fires>(?:{_FIRE})+)(?: # (?P<description>.*))?")
+_UNDECIDED = rf"{_NAME}/{_N}:{_N}"
 _TRIAL = rf"{_N}:(pass|fail|unscored|left-out)((?:,[a-z-]+)*)"
 _TASK = LazyRegex(rf"task {_NAME}((?: {_TRIAL})+)")
 _CHECKED = LazyRegex(r"checked (\S+) ([+?.]+)")
@@ -91,10 +92,17 @@ def _contract_lines(snapshot: Snapshot, *, brief: bool) -> Iterator[str]:
     by_contract: dict[str, list[FireKey]] = defaultdict(list)
     for fire in sorted(snapshot.fires, key=lambda fire: (task_order(fire.task), fire.trial)):
         by_contract[fire.contract].append(fire)
+    undecided: dict[str, dict[TraceId, str]] = defaultdict(dict)
+    for (id, (task, trial)), times in snapshot.undecided.items():
+        undecided[id][task, trial] = f"{_quoted(task)}/{trial}:{times}"
     for id, counts in sorted(snapshot.contracts.items()):
         verdicts = f"violated={counts.violated}/{counts.triggered} unknown={counts.unknown}"
-        digest = _fields({"builtin": snapshot.builtin.get(id), "own": snapshot.own.get(id)})
-        yield f"contract {id} fires={counts.fires} {verdicts}{digest}"
+        fields = {
+            "builtin": snapshot.builtin.get(id),
+            "own": snapshot.own.get(id),
+            "undecided": " ".join(undecided[id][trace] for trace in _in_order(undecided[id])),
+        }
+        yield f"contract {id} fires={counts.fires} {verdicts}{_fields(fields)}"
         fires = {
             f"{_quoted(fire.task)}/{fire.trial}:{fire.id}": snapshot.descriptions[fire]
             for fire in by_contract[id]
@@ -240,6 +248,10 @@ def _read_contract(snapshot: Snapshot, found: re.Match[str]) -> None:
     for key, digests in (("builtin", snapshot.builtin), ("own", snapshot.own)):
         if key in fields:
             digests[id] = fields[key]
+    if re.sub(_UNDECIDED, "", undecided := fields.get("undecided", "")).strip():
+        raise ValueError("has no list of task/trial:count for `undecided`")
+    for task, trial, times in re.findall(_UNDECIDED, undecided):
+        snapshot.undecided[id, (_unquoted(task), int(trial))] = int(times)
 
 
 def _read_task(snapshot: Snapshot, found: re.Match[str]) -> None:

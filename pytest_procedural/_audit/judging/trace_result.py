@@ -1,5 +1,6 @@
 """Replays one trace through the monitor, and writes down what came of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import isfinite
 
@@ -46,19 +47,21 @@ def judge_trace(
         fire.id = id
     fires.sort(key=lambda f: (f.message, -1 if f.call is None else f.call, f.contract))
     violated = {breach.contract for breach in breaches}
-    why = dict(sorted((c.id, reason) for c, reason in unknown.items() if c not in violated))
+    why = dict(sorted((c.id, reason) for c, reason in unknown.items()))
+    places = Counter(contract.id for contract, _ in unknown.places) if why else Counter[str]()
     result = TraceResult(
         task=task,
         trial=trace.trial,
         reward=_finite(trace.reward),
         ending=trace.ending and printable(trace.ending),
         violated=sorted([contract.id for contract in violated]),
-        unknown=[*why],
+        unknown=sorted([contract.id for contract in unknown if contract not in violated]),
         passed=sorted([contract.id for contract in triggered.difference(violated, unknown)]),
         packs=plan.pack_names,
         reasons={id: printable(str(reason)) for id, reason in why.items()},
         remedies={id: printable(reason.remedy) for id, reason in why.items()},
         echoes={id: reason.echoes.id for id, reason in why.items() if reason.echoes},
+        undecided={id: places[id] or 1 for id in why},
         cut_off=trace.complete is False,
         idle=_idle(trace),
         cost=_finite(trace.cost),

@@ -119,7 +119,7 @@ def unknown_groups(runs: Iterable[RunReport]) -> list[UnknownGroup]:
     groups: dict[tuple[str, str], list[UnknownVerdict]] = defaultdict(list)
     for run in runs:
         for result in run.results:
-            for id in result.unknown:
+            for id in result.in_doubt:
                 if id not in result.echoes or id in result.unaccepted:
                     verdict = UnknownVerdict(run, result, id)
                     shape = _NAME_OR_VALUE.sub(lambda match: match[1] or "<value>", verdict.reason)

@@ -189,7 +189,7 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
 
 
 def _unknowns(result: TraceResult) -> int:
-    return len(result.unknown) - len(result.echoes)
+    return sum(id not in result.echoes for id in result.unknown)
 
 
 def _turned_unknown(before: Sequence[TraceResult], after: Sequence[TraceResult]) -> set[str]:

@@ -65,7 +65,7 @@ class TraceResult:
     #: The other contracts of `packs` were not triggered.
     passed: list[str] = field(default_factory=list)
     packs: list[str] = field(default_factory=list)
-    reasons: dict[str, str] = field(default_factory=dict)  #: Why each unknown verdict is unknown.
+    reasons: dict[str, str] = field(default_factory=dict)  #: For each contract in `in_doubt`.
     cut_off: bool = False
     idle: bool = False  #: The agent did nothing.
     cost: float | None = None
@@ -85,6 +85,13 @@ class TraceResult:
     echoes: dict[str, str] = field(default_factory=dict)
     unaccepted: list[str] = field(default_factory=list)  #: The unknown ones that fail the gate.
     session: Session | None = None
+    #: In how many places each contract was undecided. A violated one may be so as well.
+    undecided: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def in_doubt(self) -> list[str]:
+        """The unknown contracts, and those that fire in one place and are undecided in another."""
+        return self.unknown + [id for id in self.violated if id in self.undecided]
 
     @property
     def success(self) -> bool:

@@ -84,6 +84,5 @@ def _precedence(breach: Breach) -> tuple[object, ...]:
 
 def _echo(breach: Breach, cause: str, fired: Contract) -> UnknownReason:
     reason = f"{cause}, for which `{fired.id}` fires"
-    return UnknownReason(
-        reason, f"Mend the fire of {fired.id}.", breach.event.message, echoes=fired
-    )
+    at_event = UnknownReason.at(breach.event, reason, f"Mend the fire of {fired.id}.")
+    return at_event._replace(echoes=fired, writes=())

@@ -16,6 +16,7 @@ from pytest_procedural._engine.expressions.event import (
     Fact,
     Header,
     Judge,
+    Origin,
 )
 from pytest_procedural._engine.expressions.values import NeverShown
 from pytest_procedural._engine.fire import Evidence
@@ -79,20 +80,28 @@ class UnknownReason(NamedTuple):
     echoes: Contract | None = None  #: The contract that fires for the same cause.
     #: The calls that it leaves undecided, reads aside. A guard holds those back.
     writes: tuple[Call, ...] = ()
+    place: Origin | None = None  #: The message or the call that it leaves undecided.
 
     @classmethod
     def at(cls, event: RuleEvent, reason: str, remedy: str) -> UnknownReason:
         calls = () if event.kind != "call" or event.call is None else (event.calls[event.call],)
         writes = tuple(call for call in calls if not event.memory.toolbox.is_read(call))
-        return cls(reason, remedy, event.message, writes=writes)
+        return cls(
+            reason, remedy, event.message, writes=writes, place=(event.request or event).origin
+        )
 
     def __str__(self) -> str:
         return self.reason if self.message is None else f"message {self.message}: {self.reason}"
 
 
 class Unknowns(dict[Contract, UnknownReason]):
+    def __init__(self) -> None:
+        #: Each place at which a contract was undecided, though only one reason is kept.
+        self.places: set[tuple[Contract, Origin | int | None]] = set()
+
     def add(self, contract: Contract, reason: UnknownReason) -> None:
         """Keeps the first reason, but prefers any to an echo, and one at a write to any other."""
+        self.places.add((contract, reason.place or reason.message))
         old = self.get(contract)
         if old is None or (old.echoes and not reason.echoes) or (reason.writes and not old.writes):
             self[contract] = reason

@@ -59,6 +59,45 @@ def test_a_snapshot_accepts_its_own_unknowns_and_no_other(project):
     result.stdout.fnmatch_lines(["FAILED traces::a::2/0::bank.within-balance*"])
 
 
+UNDECIDED_PAYMENT = 'get_account(id="B") -> It has 9.\npay(account="B", amount=5)\n'
+
+
+@pytest.mark.parametrize("accepted", [UNREADABLE, OVERDRAWN], ids=["unknown", "fire"])
+def test_a_further_undecided_call_is_not_covered_by_what_the_snapshot_accepts(project, accepted):
+    accept(project, accepted, CLEAN)
+    for times in (1, 2):
+        project.runs(accepted + UNDECIDED_PAYMENT * times, CLEAN)
+        project.judge().stdout.fnmatch_lines(
+            ["*could not be decided*", "FAILED traces::a::0/0::bank.within-balance*", "*1 failed*"]
+        )
+        assert status(project) == 1
+        assert project.judge(UPDATE).ret == status(project) == 0
+    project.runs(accepted + UNDECIDED_PAYMENT, CLEAN)
+    assert status(project) == 0
+
+
+def test_undecided_calls_stay_accepted_when_trials_change_places(project):
+    def trials(*scripts):
+        all = [simulation('a "b"/1:2', script, n) for n, script in enumerate(scripts)]
+        write_run(project.path / "runs/a.json", all)
+
+    scripts = [UNREADABLE + UNDECIDED_PAYMENT * times for times in range(3)]
+    trials(*scripts)
+    project.judge(UPDATE)
+    trials(*reversed(scripts))
+    assert status(project) == 0
+
+
+def test_a_waived_fire_does_not_cover_an_undecided_call_beside_it(project):
+    project.runs(OVERDRAWN + UNDECIDED_PAYMENT)
+    fires = "procedural_waivers =\n  bank.* verdict=violated reason=Known"
+    project.ini(fires)
+    assert status(project) == 1
+    project.ini(f"{fires}\n  bank.* verdict=unknown reason=Prose")
+    assert status(project) == 0
+    assert "covers no fire" not in project.judge().stdout.str()
+
+
 @pytest.mark.parametrize("has_snapshot", [False, True])
 @pytest.mark.parametrize(
     ("setting", "expected"),

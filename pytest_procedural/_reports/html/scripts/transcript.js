@@ -18,7 +18,7 @@ function conversation(opened, transcript) {
     (draft) => entries.find((entry) => entry.index >= draft.message),
   );
   const card = (fire) => fireCard(opened, fire, citationsOf.get(fire) ?? []);
-  const unknownsAt = Map.groupBy(trace.unknown, (id) => entries.find(({ index }) => index === placeOfUnknown(trace, id)));
+  const unknownsAt = Map.groupBy([...new Set([...trace.unknown, ...trace.unaccepted])], (id) => entries.find(({ index }) => index === placeOfUnknown(trace, id)));
   const mainAgent = entries.find((entry) => entry.by === "agent")?.agent;
   return h(
     "div",
