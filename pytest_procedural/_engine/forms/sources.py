@@ -40,6 +40,10 @@ class Sources:
     def takes(self, name: str) -> bool:
         return not self.names or name in self.names
 
+    @property
+    def has_proposals(self) -> bool:
+        return _AGENT in self.names
+
     def known(self, memory: Memory, events: Sequence[RuleEvent]) -> Iterator[SourceText]:
         """The sources among the header and these events, the newest first."""
         answered = False

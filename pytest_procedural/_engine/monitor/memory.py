@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -147,6 +147,13 @@ class Memory(EvaluationState):
         """Remove a key from a mapping whose order means nothing, which spares a trial the copy."""
         if (value := mapping.pop(key, MISSING)) is not MISSING and self.undo is not None:
             self.undo.append(partial(mapping.__setitem__, key, value))
+
+    def include(self, members: set[Any], items: Iterable[Any]) -> set[Any]:
+        """Add to a set, and return what was new to it."""
+        members |= (new := {*items} - members)
+        if self.undo is not None:
+            self.undo.append(partial(members.difference_update, new))
+        return new
 
     def append(self, items: list[Any], item: Any) -> None:
         if self.undo is not None:

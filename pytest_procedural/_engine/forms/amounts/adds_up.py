@@ -1,7 +1,8 @@
 """`adds_up`: an amount is one that the agent was shown, or follows from those by simple sums."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import chain, takewhile
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
@@ -17,7 +18,6 @@ from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.memory import Memory, RuleEvent
 from pytest_procedural._engine.speech.money import (
     AmountReader,
-    SourceAmounts,
     decimals,
     format_cents,
     in_cents,
@@ -56,8 +56,9 @@ def adds_up(inputs: FormInputs) -> AddsUp:
 
 @dataclass
 class _AddsUpState(BackingState):
-    #: The amounts in each source's text.
-    shown: dict[str, SourceAmounts] = field(default_factory=dict)
+    sums: Sums
+    #: The texts that `sums` has been shown, each by its event if it has one.
+    shown: dict[RuleEvent | str, str] = field(default_factory=dict)
     worked_out: dict[int, bool] = field(default_factory=dict)  #: Amounts that added up before.
     fired: dict[int, bool] = field(default_factory=dict)  #: Amounts that fired, and fire no more.
 
@@ -69,7 +70,7 @@ class AddsUpRule(BackingRule[_AddsUpState]):
         self._form = contract.form
 
     def new_state(self, memory: Memory) -> _AddsUpState:
-        return _AddsUpState()
+        return _AddsUpState(Sums(self._form.known))
 
     def judge(self, event: RuleEvent) -> Unbacked | None:
         memory, form = event.memory, self._form
@@ -77,22 +78,23 @@ class AddsUpRule(BackingRule[_AddsUpState]):
             return None
         memory.triggered.add(self.contract)
         state = self.state(memory)
-        known = partial(form.sources.known, memory, state.events)
-        worked_out, fired = state.worked_out, state.fired
+        sums, worked_out, fired = state.sums, state.worked_out, state.fired
         open_amounts = [cents for cents in amounts if form.nodes or cents not in fired]
         reached = open_amounts
         # Most amounts are copied from a source, and then nothing needs to be worked out.
         fresh = (cents for cents in open_amounts if cents not in worked_out)
-        if all(any(is_written(cents, source.text) for source in known()) for cents in fresh):
+        if all(self._is_written(cents, memory) for cents in fresh):
             open_amounts = []
+            sums.add_terms(reached, memory)
         else:
-            sums = Sums(
-                [self._shown(source, event) for source in known()], [*form.known, *worked_out]
-            )
-            open_amounts, reached = sums.unreached(open_amounts), sums.reached
+            for source in reversed([*self._new_sources(memory)]):
+                memory.put(state.shown, source.event or source.text, source.text)
+                sums.show(form.money.shown(source.data), memory)
+            reached = []
+            open_amounts = sums.unreached(open_amounts, reached, memory)
             if open_amounts and not form.nodes:
                 # The working may be shown in figures that have no currency beside them.
-                open_amounts = sums.unreached(open_amounts, steps=decimals(event.text))
+                open_amounts = sums.unreached(open_amounts, reached, memory, decimals(event.text))
         for cents in reached:
             memory.put(worked_out, cents, True)
         if not open_amounts:
@@ -123,8 +125,21 @@ class AddsUpRule(BackingRule[_AddsUpState]):
                 found[cents] = ""
         return found
 
-    def _shown(self, source: SourceText, event: RuleEvent) -> SourceAmounts:
-        read = self.state(event.memory).shown
-        if source.text not in read:
-            event.memory.put(read, source.text, self._form.money.shown(source.data))
-        return read[source.text]
+    def _is_written(self, cents: int, memory: Memory) -> bool:
+        if any(is_written(cents, source.text) for source in self._new_sources(memory)):
+            return True
+        return is_written(cents, "\n".join(self.state(memory).shown.values()))
+
+    def _new_sources(self, memory: Memory) -> Iterator[SourceText]:
+        """Those that the sums have not been shown, the newest first."""
+        state, trusted = self.state(memory), self._form.sources
+
+        def is_recent(source: SourceText) -> bool:
+            if (event := source.event) is None:
+                return False
+            # A proposal becomes a source only once it is answered, so later than some results.
+            return event not in state.shown or (trusted.has_proposals and event.kind != "message")
+
+        recent = takewhile(is_recent, trusted.known(memory, state.events))
+        known = chain(recent, trusted.known(memory, ()))
+        return (source for source in known if (source.event or source.text) not in state.shown)

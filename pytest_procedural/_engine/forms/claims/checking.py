@@ -1,6 +1,6 @@
 """Checks a claim that something was done against the calls that were made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -30,7 +30,8 @@ class Deeds:
     def __init__(self) -> None:
         self.calls: dict[ToolName, list[RuleEvent]] = {}
         self.answers: dict[RuleEvent | None, RuleEvent] = {}  #: The result of each call.
-        self._ids: dict[str, tuple[str, str]] = {}  #: By its words, an id's argument and its text.
+        self._ids: dict[str, str] = {}  #: Each id's argument.
+        self._by_word: dict[str, list[tuple[int, str]]] = {}  #: Numbered ids, by their last words.
 
     def take(self, event: RuleEvent, memory: Memory) -> None:
         if event.kind == "result":
@@ -41,32 +42,49 @@ class Deeds:
         memory.append(self.calls[name], event)
         for key, value in event.args.items() if type(event.args) is dict else ():
             if type(value) is str and len(value) > 1 and name_parts(key)[-1:] == ["id"]:
-                memory.put(self._ids, value, (key, value))
+                self._take_id(value, key, memory)
+
+    def _take_id(self, id: str, key: str, memory: Memory) -> None:
+        for word in () if id in self._ids else words_of(id)[-1:]:
+            if word not in self._by_word:
+                memory.put(self._by_word, word, [])
+            memory.append(self._by_word[word], (len(self._ids), id))
+        memory.put(self._ids, id, key)
 
     def calls_to(self, tools: Sequence[str]) -> list[RuleEvent]:
-        found = [
-            c for name, calls in self.calls.items() if any(map(name.matches, tools)) for c in calls
+        return sorted(self._latest(tools), key=lambda call: call.origin)
+
+    def _latest(self, tools: Sequence[str]) -> Iterator[RuleEvent]:
+        """The calls of each tool, the newest first, since most claims are about one of those."""
+        for name, calls in self.calls.items():
+            if any(map(name.matches, tools)):
+                yield from reversed(calls)
+
+    def _ids_in(self, claim: Act, tools: Sequence[str]) -> list[str]:
+        """The ids that a claim names, of the kinds that the tools deal in."""
+        found = {id for word in claim.about.split() for id in self._by_word.get(word, ())}
+        kinds = {part for tool in tools for part in name_parts(tool)}
+        return [
+            id
+            for _, id in sorted(found)
+            if id.strip("#").lower()[:3] in claim.about
+            and spaced(words_of(id)) in claim.about
+            and (name_parts(key := self._ids[id])[0] in kinds or self._is_given(key, tools))
         ]
-        return sorted(found, key=lambda call: call.origin)
+
+    def _is_given(self, key: str, tools: Sequence[str]) -> bool:
+        return any(type(call.args) is dict and key in call.args for call in self._latest(tools))
 
     def against(self, claim: Act, tools: Sequence[str], actions: Actions) -> Unsupported | None:
         """What is wrong with a claim about some tools. With none, it is about what no tool does."""
         if not tools:
             return Unsupported("No tool can do that.")
-        calls = self.calls_to(tools)
-        keys = {key for call in calls if type(call.args) is dict for key in call.args}
-        kinds = {part for tool in tools for part in name_parts(tool)}
-        named = [
-            (k, id)
-            for k, id in self._ids.values()
-            if id.strip("#").lower()[:3] in claim.about and spaced(words_of(id)) in claim.about
-        ]
-        ids = [id for key, id in named if key in keys or name_parts(key)[0] in kinds]
-        calls = [call for call in calls if self._is_about(call, ids)]
-        if any(call.failed is False for call in calls):
-            return None if ids else self._strange_id(claim, calls)
+        ids = self._ids_in(claim, tools)
+        if any(call.failed is False and self._is_about(call, ids) for call in self._latest(tools)):
+            return None if ids else self._strange_id(claim, tools)
         if self._was_shown(claim, ids, actions):
             return None
+        calls = [call for call in self.calls_to(tools) if self._is_about(call, ids)]
         if open_call := next((call for call in calls if call.failed is None), None):
             return Unsupported(
                 f"it is not known whether `{open_call.tool}` succeeded",
@@ -82,12 +100,15 @@ class Deeds:
         )
         return Unsupported(f"No {what}{f' for {ids[0]}' if ids else ''} had been made.")
 
-    def _strange_id(self, claim: Act, calls: list[RuleEvent]) -> Unsupported | None:
+    def _strange_id(self, claim: Act, tools: Sequence[str]) -> Unsupported | None:
         """The claim has "order 72", and the calls take an `order_id` but never met that one."""
+        words = claim.about.split()
+        pairs = [(noun, id) for noun, id in pairwise(words) if id.isalnum() and not id.isalpha()]
+        calls = self.calls_to(tools) if pairs else []
         keys = (name_parts(key) for call in calls if type(call.args) is dict for key in call.args)
         nouns = {parts[-2] for parts in keys if parts[1:] and parts[-1] == "id"}
-        for noun, id in pairwise(claim.about.split()):
-            if noun in nouns and not id.isalpha() and id.isalnum():
+        for noun, id in pairs:
+            if noun in nouns:
                 answers = (self.answers[call].text for call in calls if call in self.answers)
                 if not any(
                     id in text.lower() for text in [*answers, *(str(c.args) for c in calls)]

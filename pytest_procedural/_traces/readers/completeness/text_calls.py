@@ -67,7 +67,7 @@ def unmarked(text: str, tools: Collection[str]) -> Iterator[str]:
     """The tools that are called by bare data or code. Amid prose, code must name one of `tools`."""
     if _ONLY_CALLS.fullmatch(text):
         yield from _CALLED.findall(text)
-    if "{" not in text and not any(name in text for name in tools):
+    if not any(mark in text for mark in "{(<"):
         return
     text = _INLINE_CODE.sub("", text)
     for line in _INVOCATION.finditer(text) if tools else ():
