@@ -14,7 +14,13 @@ from pytest_procedural._audit.gate.floors import unmet_floors
 from pytest_procedural._audit.gate.policy import UNKNOWN, FireKey, Policy, names_run
 from pytest_procedural._audit.gate.regression_gate import regression_findings
 from pytest_procedural._audit.gate.reordering import realigned
-from pytest_procedural._audit.gate.ruling import InSnapshot, Ruling, rule_on, with_rulings
+from pytest_procedural._audit.gate.ruling import (
+    InSnapshot,
+    Ruling,
+    rule_on,
+    rule_on_run,
+    with_rulings,
+)
 from pytest_procedural._audit.gate.snapshot import Snapshot, TraceId, pair_of, take
 from pytest_procedural._audit.gate.snapshot_gate import UPDATE, fires_gone, recorded_changes
 from pytest_procedural._audit.gate.snapshot_store import SnapshotStore, may_hold, stems_in
@@ -160,11 +166,7 @@ class _Assessor:
     def assess(self, *, divided: bool) -> tuple[RunReport, Assessment]:
         gate = self._gate
         old = self._old if gate.compares else None
-        rulings = {fire: self._rule(fire) for fire in self._new.fires}
-        for result in self._run.results:
-            for id in result.in_doubt:
-                key = FireKey(id, result.task, result.trial, UNKNOWN)
-                rulings[key] = self._rule(key, echoes=result.echoes.get(id))
+        rulings = rule_on_run(self._run, self._info, self._policy, self._rule)
         run = with_rulings(self._run, self._info, rulings)
         assessment = Assessment(
             rulings=rulings,
@@ -216,8 +218,7 @@ class _Assessor:
             policy=self._policy,
             gate=self._gate.kind,
             snapshot=self._in_snapshot(fire),
-            # A fire that can fail nothing does not stand in for what another contract needs.
-            echoes=None if echoes in self._never_failing else echoes,
+            echoes=echoes,
         )
         if ruling.fails and not ruling.override and self._changes:
             note = self._changes.note(fire.contract)

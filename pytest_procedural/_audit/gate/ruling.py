@@ -1,6 +1,6 @@
 """The ruling on a fire or an unknown. Figures, items, reports and exit status follow from it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from pytest_procedural._audit.results.report import (
     RunReport,
     every_fire,
 )
-from pytest_procedural._engine.fire import Fire, FireState, Severity
+from pytest_procedural._engine.fire import SEVERITIES, Fire, FireState, Severity
 
 
 class InSnapshot(StrEnum):
@@ -87,6 +87,30 @@ _NOT_COMPARED = (
     InSnapshot.NEW_CONTRACT,
     InSnapshot.NEW_TASK,
 )
+
+
+def rule_on_run(
+    run: RunReport,
+    info: Mapping[str, ContractInfo],
+    policy: Policy,
+    rule: Callable[[FireKey, str | None], Ruling],
+) -> dict[FireKey, Ruling]:
+    """The ruling on each fire and unknown. `rule` is also told whose fire an unknown echoes."""
+    rulings = {key: rule(key, None) for key in map(FireKey.of, every_fire(run))}
+    failing = {key[:3] for key, ruling in rulings.items() if ruling.fails}
+
+    def stands_in(fired: str, key: FireKey) -> bool:
+        """A fire that can fail nothing does not, and a milder one only while it fails."""
+        severity, own = info[fired].severity, info[key.contract].severity
+        if SEVERITIES.index(severity) < SEVERITIES.index(own):
+            return (fired, key.task, key.trial) in failing
+        return not policy.never_fails(fired, severity)
+
+    for result in run.results:
+        for id in result.in_doubt:
+            key, fired = FireKey(id, result.task, result.trial, UNKNOWN), result.echoes.get(id)
+            rulings[key] = rule(key, fired if fired and stands_in(fired, key) else None)
+    return rulings
 
 
 def with_rulings(

@@ -56,13 +56,18 @@ def _of_malformed_calls(
 def _of_skipped_lookups(
     breaches: Sequence[Breach], toolbox: Toolbox, stands_in: StandsIn
 ) -> Iterator[tuple[Breach, UnknownReason]]:
-    """A contract that demands the look-up itself goes first, and then the most severe."""
+    """A contract that demands the look-up itself goes first, and then the most severe.
+
+    A milder fire stands in for none, or an agent would score better for not looking.
+    """
     charged: dict[Event, list[Breach]] = defaultdict(list)
     for breach in sorted((b for b in breaches if b.lookups), key=_precedence):
         at_call, contract = charged[breach.event.request or breach.event], breach.contract
         if missing := breach.unchecked:
             (lookup,) = breach.lookups
             same = (b.contract for b in at_call if any(map(lookup.is_same_as, b.lookups)))
+            if contract.spec.if_unseen != "unknown":
+                same = (other for other in same if _severity(other) >= _severity(contract))
             what = f"the agent never looked up {missing.entry}"
             if first := next((other for other in same if stands_in(other, contract)), None):
                 yield breach, _echo(breach, what, first)
@@ -78,8 +83,11 @@ def _precedence(breach: Breach) -> tuple[object, ...]:
     """Among equals, the contract that reads fewest facts is most plainly about this look-up."""
     contract, unchecked = breach.contract, bool(breach.unchecked)
     optional = unchecked and contract.spec.if_unseen == "unknown"
-    severity = SEVERITIES.index(contract.spec.severity)
-    return unchecked, optional, -severity, len(contract.reads.facts), contract.id
+    return unchecked, optional, -_severity(contract), len(contract.reads.facts), contract.id
+
+
+def _severity(contract: Contract) -> int:
+    return SEVERITIES.index(contract.spec.severity)
 
 
 def _echo(breach: Breach, cause: str, fired: Contract) -> UnknownReason:

@@ -142,6 +142,16 @@ def test_an_echo_is_a_skip_unless_its_fire_can_fail_nothing(project):
     project.judge().assert_outcomes(passed=1, xfailed=1, failed=1)
 
 
+def test_a_waived_fire_does_not_stand_in_for_a_contract_that_the_team_rates_higher(project):
+    project.write("contracts/bank.yaml", PACK + TWIN)
+    project.runs(NOT_READ)
+    rated = "procedural_severities = bank.within-balance = critical"
+    project.ini(rated)
+    project.judge().assert_outcomes(passed=1, failed=1, skipped=1)
+    project.ini(f"{rated}\nprocedural_waivers = bank.read-first reason=Known")
+    project.judge().assert_outcomes(passed=1, xfailed=1, failed=1)
+
+
 def test_another_contracts_fire_is_no_excuse_for_one_that_may_never_fire(project):
     project.write("contracts/bank.yaml", PACK + TWIN)
     project.runs(NOT_READ)
