@@ -17,7 +17,11 @@ from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.lookups import absent_lookups
+from pytest_procedural._engine.monitor.lookups import (
+    absent_lookups,
+    as_known_at_call,
+    looked_up_late,
+)
 from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Rule
 from pytest_procedural._traces.model import Gap
@@ -53,6 +57,9 @@ class RequireRule(Rule):
         try:
             if not self._condition.run(event):
                 self._fire(event)
+            elif event.request and (late := looked_up_late(self.contract.reads.facts, event)):
+                with as_known_at_call(late, event):
+                    self._check(event)
         except Unknown as unknown:
             if not (isinstance(unknown, NeverListed) and self._fires_on_empty_lists(event)):
                 self.undecided(event, unknown)
@@ -84,8 +91,9 @@ class RequireRule(Rule):
             # If the condition holds, it does not matter whether the contract was triggered.
             cause = found.cause
             try:
-                if self._condition.run(event):
-                    return
+                with as_known_at_call(looked_up_late(self.contract.reads.facts, event), event):
+                    if self._condition.run(event):
+                        return
             except Unknown as unknown:
                 cause = weightier(cause, unknown) if isinstance(cause, Unknown) else cause
             except BadArgument:

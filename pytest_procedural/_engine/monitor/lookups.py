@@ -1,6 +1,7 @@
 """Tells a look-up that the agent skipped from a value that the log fails to show."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
@@ -63,6 +64,44 @@ def _answer_about(fact: Fact, key: list[Any], event: RuleEvent) -> Event | None:
 
 def _parts(key: list[Any]) -> set[str]:
     return {*map(str, key[0] if key and type(key[0]) is list else key)}
+
+
+def note_batch(fact: Fact, call: RuleEvent) -> None:
+    """Note how much a fact holds, before it learns from one of a message's several calls."""
+    memory = call.memory
+    is_noted = fact in memory.before_batch and memory.before_batch[fact][0] == call.message
+    if not is_noted and not (call.turn and call.turn.in_order):
+        if fact in memory.windows:
+            memory.windows[fact].move_to(call)
+        sizes = len(memory.entries[fact]), len(memory.answers[fact])
+        memory.put(memory.before_batch, fact, (call.message, *sizes))
+
+
+def looked_up_late(facts: Iterable[Fact], result: RuleEvent) -> list[Fact]:
+    """Those of the facts that were looked up in the message of the call that this answers."""
+    noted, call = result.memory.before_batch, result.request
+    if not noted or call is None or result.by != "agent":
+        return []
+    return [fact for fact in facts if fact in noted and noted[fact][0] == call.message]
+
+
+@contextmanager
+def as_known_at_call(late: Iterable[Fact], event: RuleEvent) -> Iterator[None]:
+    """Hides what those look-ups were the first to show, since the agent did not wait for them."""
+    memory, noted = event.memory, event.memory.before_batch
+    hidden: list[tuple[dict[Hashable, Any], list[tuple[Hashable, Any]]]] = []
+    for fact in late:
+        _, *sizes = noted[fact]
+        held = memory.current_entries(fact), memory.answers[fact]
+        for mapping, size in zip(held, sizes, strict=True):
+            hidden.append((mapping, [mapping.popitem() for _ in range(len(mapping) - size)]))
+    memory.before_batch = {}
+    try:
+        yield
+    finally:
+        memory.before_batch = noted
+        for mapping, items in hidden:
+            mapping.update(reversed(items))
 
 
 def absent_lookups(condition: Node, event: RuleEvent) -> list[Lookup]:

@@ -125,6 +125,9 @@ class Memory(EvaluationState):
         self.triggered: set[Contract] = set()
         self.unknown = Unknowns()
         self.failed: dict[str, RuleEvent] = {}  #: The latest failure of each tool.
+        #: By fact, the latest message that looked it up beside other calls, and the numbers of
+        #: entries and of answers that the fact had before. See `as_known_at_call`.
+        self.before_batch: dict[Fact, tuple[int, int, int]] = {}
         self.breaches: list[Breach] = []
         self.speech_reader: SpeechReader | None = None  #: The project's own, if it has one.
         self.explain = True  #: False where fires are only counted.

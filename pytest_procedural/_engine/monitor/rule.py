@@ -12,7 +12,13 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.lookups import any_of, what_was_skipped, who_is_at_fault
+from pytest_procedural._engine.monitor.lookups import (
+    any_of,
+    as_known_at_call,
+    looked_up_late,
+    what_was_skipped,
+    who_is_at_fault,
+)
 from pytest_procedural._engine.monitor.memory import (
     Breach,
     Handler,
@@ -95,6 +101,12 @@ class Rule(ABC):
             event.memory.triggered.add(self.contract)
         elif found.cause is not None:
             self.blame(event, found.cause)
+        elif event.request and (late := looked_up_late(self.contract.reads.facts, event)):
+            with as_known_at_call(late, event):
+                blind = match(patterns, event)
+            if isinstance(blind.cause, Unknown) and blind.cause.never_shown:
+                event.memory.triggered.add(self.contract)
+                return blind
         return found
 
     def blame(self, event: RuleEvent, bad: Exception) -> None:
@@ -111,7 +123,8 @@ class Rule(ABC):
         `causes.py` has the last word, since one skipped look-up may concern many contracts.
         """
         why = cause if isinstance(cause, Unknown) else Unknown(str(cause))
-        found = who_is_at_fault(why, event)
+        with as_known_at_call(looked_up_late(self.contract.reads.facts, event), event):
+            found = who_is_at_fault(why, event)
         if isinstance(found, Unknown):
             reason = UnknownReason.at(event, str(found), found.remedy)
             is_hopeless = isinstance(found, NotProvided)

@@ -1,7 +1,7 @@
 """Not looking is the agent's fault, and not showing is the log's."""
 
 import pytest
-from kit import load, one, outcome, script, verdict
+from kit import load, monitor, one, outcome, script, verdict
 from msgspec.structs import replace
 
 from pytest_procedural._engine.monitor.fires import to_fire
@@ -265,3 +265,49 @@ def test_only_a_declared_read_is_recommended_without_a_caution():
 def test_a_look_up_that_failed_is_not_said_never_to_have_been_made(id, words):
     (fire,) = outcome(pending(), script(f'get_order(id="{id}") -> Error: down', CANCEL)).breaches
     assert words in fire.detail
+
+
+AT_RESULT = {"result": "cancel"}
+SENT = {**AT_RESULT, "if": 'orders[args.id].status == "sent"'}
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(
+    ("keys", "unchecked"),
+    [
+        ({"when": AT_RESULT, "require": PENDING}, True),
+        ({"when": AT_RESULT, "require": "seen(orders[args.id])"}, False),
+        ({"when": AT_RESULT, "require": "args.id not in listed"}, True),
+        ({"when": SENT, "require": "false"}, True),
+        ({"when": SENT, "require": PENDING}, True),
+        ({"when": SENT, "at_most": 0}, True),
+        ({"when": SENT, "eventually": {"call": "mail"}}, True),
+    ],
+)
+def test_a_look_up_in_the_message_of_the_call_comes_too_late_for_its_result(keys, unchecked, live):
+    contracts = one(keys, facts=ORDERS | listed(key="h.id"))
+
+    def fired(*lines):
+        judge = monitor(contracts, trace := script(*lines), live=live)
+        judge.feed(trace.messages)
+        found = judge.finish(complete=True)
+        assert not found.unknown
+        return [(breach.event.message, bool(breach.unchecked)) for breach in found.breaches]
+
+    holds = "+ list_holds() -> []"
+    assert fired(READ, holds, f"+ {CANCEL}") == [(3, unchecked)]
+    assert fired(READ, holds, f"+ {CANCEL}", CANCEL) == [(3, unchecked)]
+    assert fired(READ, holds, CANCEL) == []
+    assert fired(READ, holds, READ, holds, f"+ {CANCEL}") == []
+
+
+def test_a_late_look_up_that_shows_a_breach_keeps_that_fire():
+    lines = READ.replace("pending", "sent"), f"+ {CANCEL}"
+    (fire,) = outcome(pending(when=AT_RESULT), script(*lines)).breaches
+    assert not fire.unchecked
+
+
+def test_calls_that_code_makes_in_order_know_each_others_results():
+    asked, *results = (trace := script(READ, f"+ {CANCEL}")).messages
+    in_order = replace(trace, messages=(replace(asked, in_order=True), *results))
+    assert verdict(pending(when=AT_RESULT), in_order) == "passed"
