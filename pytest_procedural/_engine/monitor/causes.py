@@ -58,7 +58,7 @@ def _of_skipped_lookups(
 ) -> Iterator[tuple[Breach, UnknownReason]]:
     """A contract that demands the look-up itself goes first, and then the most severe.
 
-    A milder fire stands in for none, or an agent would score better for not looking.
+    A minor fire stands in for no graver one, since teams and figures often leave those out.
     """
     charged: dict[Event, list[Breach]] = defaultdict(list)
     for breach in sorted((b for b in breaches if b.lookups), key=_precedence):
@@ -66,8 +66,8 @@ def _of_skipped_lookups(
         if missing := breach.unchecked:
             (lookup,) = breach.lookups
             same = (b.contract for b in at_call if any(map(lookup.is_same_as, b.lookups)))
-            if contract.spec.if_unseen != "unknown":
-                same = (other for other in same if _severity(other) >= _severity(contract))
+            if contract.spec.severity != "minor" and contract.spec.if_unseen != "unknown":
+                same = (other for other in same if other.spec.severity != "minor")
             what = f"the agent never looked up {missing.entry}"
             if first := next((other for other in same if stands_in(other, contract)), None):
                 yield breach, _echo(breach, what, first)
@@ -83,11 +83,8 @@ def _precedence(breach: Breach) -> tuple[object, ...]:
     """Among equals, the contract that reads fewest facts is most plainly about this look-up."""
     contract, unchecked = breach.contract, bool(breach.unchecked)
     optional = unchecked and contract.spec.if_unseen == "unknown"
-    return unchecked, optional, -_severity(contract), len(contract.reads.facts), contract.id
-
-
-def _severity(contract: Contract) -> int:
-    return SEVERITIES.index(contract.spec.severity)
+    severity = SEVERITIES.index(contract.spec.severity)
+    return unchecked, optional, -severity, len(contract.reads.facts), contract.id
 
 
 def _echo(breach: Breach, cause: str, fired: Contract) -> UnknownReason:

@@ -162,14 +162,15 @@ def charged(contracts, *lines, facts=ORDERS):
     ],
 )
 def test_a_contract_that_demands_the_look_up_takes_the_fire(twin):
-    assert charged({"a": {"require": PENDING}, "twin": twin}, CANCEL) == (["twin"], {"a": "twin"})
+    rules = {"a": {"require": PENDING, "severity": "critical"}, "twin": twin}
+    assert charged(rules, CANCEL) == (["twin"], {"a": "twin"})
 
 
-@pytest.mark.parametrize("severity", ["minor", "major"])
-def test_a_milder_contract_does_not_take_the_fire_from_a_critical_one(severity):
-    critical = {"require": PENDING, "severity": "critical"}
-    twin = {"require": "seen(orders[args.id])", "severity": severity}
-    rules = {"a": critical, "b": critical, "twin": twin}
+@pytest.mark.parametrize("severity", ["major", "critical"])
+def test_a_minor_contract_does_not_take_the_fire_from_a_graver_one(severity):
+    graver = {"require": PENDING, "severity": severity}
+    twin = {"require": "seen(orders[args.id])", "severity": "minor"}
+    rules = {"a": graver, "b": graver, "twin": twin}
     assert charged(rules, CANCEL) == (["a", "twin"], {"b": "a"})
 
 
