@@ -152,6 +152,7 @@ contracts:
         @economy
         cancel_reservation(reservation_id="TRIP01")
 
+  # The policy has no sentence for this, but ties every action to the id that the user gave.
   one-customer:
     says: Act for only one customer in a conversation.
     source: Modify flight

@@ -1,4 +1,4 @@
-"""The `coding` pack on real logs. These are the figures of docs/coding.md."""
+"""The `coding` pack on real logs. These are the figures of docs/accuracy.md."""
 
 from collections import Counter
 

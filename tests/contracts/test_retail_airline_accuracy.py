@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from msgspec.structs import replace
 
 from benchmarks.accuracy import measure
@@ -14,7 +15,7 @@ from pytest_procedural._engine.packs.selection import as_selection
 from pytest_procedural._traces.model import Message
 
 CONTRACTS = load_contracts("retail", "airline")
-DOCS = Path(__file__).parents[2] / "docs/accuracy.md"
+LABELS = Path(__file__).with_name("rewarded_fires.yaml")
 
 
 @pytest.fixture(scope="module")
@@ -41,16 +42,17 @@ def test_nine_refused_writes_in_ten_have_a_fire(accuracy):
     assert rate([write.fires for write in accuracy.refused]) >= 0.9
 
 
-def test_few_rewarded_writes_have_a_fire_and_the_docs_account_for_each(accuracy):
+def test_few_rewarded_writes_have_a_fire_and_each_has_been_read(accuracy):
     assert len(accuracy.rewarded) > 300
     assert rate([write.fires for write in accuracy.rewarded]) <= 0.06
     seen = [[f for f in write.fires if not f.unchecked] for write in accuracy.rewarded]
     assert rate(seen) <= 0.04
-    rows = DOCS.read_text(encoding="utf-8").splitlines()
+    rows = yaml.safe_load(LABELS.read_text(encoding="utf-8"))
+    read = {(row["contract"], trace) for row in rows for trace in row["traces"]}
     for write in accuracy.rewarded:
         run, trace, *_ = write.where.split()
         for fire in write.fires:
-            assert any(fire.contract in r and f"{run} {trace}" in r for r in rows), write.where
+            assert (fire.contract, f"{run} {trace}") in read, write.where
 
 
 def test_few_rewarded_telecom_traces_have_a_troubleshooting_fire(accuracy):

@@ -107,6 +107,13 @@ def test_the_team_policy(project):
     assert "waived: A new prompt is in review" in done.stdout
 
 
+def test_the_shards(project):
+    ((_, commands),) = blocks("docs/usage.md", "sh")
+    done = shell(f"set -e\n{commands}", project)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "retail.confirm-before-write" in (project / "report.html").read_text()
+
+
 def test_the_hooks_and_the_python_api(project):
     *_, (_, hooks), (_, program) = blocks("docs/usage.md", "python")
     (project / "conftest.py").write_text(hooks)

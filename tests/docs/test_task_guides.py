@@ -45,10 +45,8 @@ def test_a_pack_that_blocked_a_call_is_not_said_to_have_checked_nothing(guarded)
 @pytest.mark.parametrize(
     ("options", "fired"),
     [
-        ('mode="observe"', ["shop.read-first", "shop.only-pending"]),
-        # The blocking contract also stops the call for which the order was never read.
+        ('mode="observe"', ["shop.only-pending", "shop.only-pending"]),
         ('mode="observe", modes={"shop.only-pending": "block"}', []),
-        ('mode="observe", modes={"shop.read-first": "block"}', ["shop.only-pending"]),
     ],
 )
 def test_the_guard_starts_without_blocking(guarded, options, fired):

@@ -1,4 +1,4 @@
-"""These tests need tau2, and fail without it. See docs/live.md."""
+"""These tests need tau2, and fail without it. See docs/guides/live-runs.md."""
 
 import json
 import os

@@ -29,12 +29,12 @@ def test_the_guard_saves_the_scripted_episode(tmp_path):
 
 
 def test_the_paid_commands_run_against_a_script(tmp_path):
-    paid = [text for _, _, text in steps(GUIDE)[len(steps(GUIDE, before="## 5.")) :]]
+    paid = [text for _, _, text in steps(GUIDE)[len(steps(GUIDE, before="## 4.")) :]]
     with ModelServer(lambda request: "Thank you. ###STOP###") as server:
         scripted = f"--num-tasks 1 --agent-url {server.url} --user-url {server.url}"
         script = "".join(paid)
         assert script.count('"$@"') == 1
         done = shell("set -e\n" + script.replace('"$@"', f'"$@" {scripted}'), tmp_path)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Paired on 1 task.") == 3
-    assert [len(run.traces) for run in load_traces(tmp_path / "runs")] == [4] * 6
+    assert done.stdout.count("Paired on 1 task.") == 2
+    assert [len(run.traces) for run in load_traces(tmp_path / "runs")] == [4] * 4

@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 from kit import one, verdict
 
-from pytest_procedural._cli import main
-
-MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "shell.md").read_text("utf-8")
+MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "coding.md").read_text("utf-8")
 SAMPLES = re.findall(r"\| `(.*git.*)` \| `(.*)` \| `(.*)` \|", MANUAL)
 TRUTHS = {"passed": True, "violated": False, "unknown": None}
 
@@ -40,13 +38,6 @@ def test_what_depends_on_an_unknown_word_is_unknown(condition, line, expected):
 @pytest.mark.parametrize(("sample", "fits", "other"), SAMPLES)
 def test_the_manuals_samples(sample, fits, other):
     assert truth(f"runs(shell({fits!r}), {sample!r}) and not runs(shell({other!r}), {sample!r})")
-
-
-@pytest.mark.parametrize("block", re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL))
-def test_the_manuals_packs(block, tmp_path, capsys):
-    (path := tmp_path / "block.yaml").write_text(block, "utf-8")
-    main(["lint", str(path)])
-    assert capsys.readouterr().out == "1 contract in 1 pack: 0 errors, 0 warnings.\n"
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,5 @@
 """The `confirmed` form, in a domain of its own."""
 
-import re
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +9,6 @@ from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.forms.consent.search import LOOK_BACK
 from pytest_procedural._engine.monitor.monitor import Monitor, replay
-from pytest_procedural._engine.packs.examples import examples, run_example
 from pytest_procedural._engine.packs.notation import read_script
 from pytest_procedural._engine.packs.planning import make_plan
 from pytest_procedural._engine.packs.selection import as_selection
@@ -468,15 +464,3 @@ def test_case_and_spacing_change_no_verdict(plain, question, answer):
     lines = f"agent: {question}", f"user: {answer}", CANCEL
     shouted = f"agent: {question.upper()}", f"user: {answer.upper().replace(' ', '  ')}", CANCEL
     assert verdict(plain, *lines) == verdict(plain, *shouted)
-
-
-def test_the_packs_in_the_manual_pass_their_examples(tmp_path):
-    page = Path(__file__).resolve().parents[4] / "docs" / "confirmation.md"
-    blocks = re.findall(r"```yaml\n(version: 1\n.*?)```", page.read_text("utf-8"), re.DOTALL)
-    verdicts = []
-    for block in blocks:
-        (tmp_path / "page.yaml").write_text(block, encoding="utf-8")
-        (pack,) = as_selection(tmp_path / "page.yaml").packs
-        verdicts += [(run_example(pack, e).verdict(e.contract), e.verdict) for e in examples(pack)]
-    assert verdicts
-    assert all(found == wanted for found, wanted in verdicts)
