@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from math import comb, fsum
+from math import fsum
 from typing import Any
 
 from pytest_procedural._audit.results.ranking import rank
@@ -137,14 +137,24 @@ def good_trials(tasks: Tasks, figure: str, fired: FiredTest) -> GoodTrials:
 
 def all_of_k(tasks: Iterable[tuple[int, int]], k: int) -> Fraction | None:
     """The chance that k trials of a task are all good, from each task's good and all trials."""
+    return _up_to_k(tasks, k)[k]
+
+
+def _up_to_k(tasks: Iterable[tuple[int, int]], largest: int) -> dict[int, Fraction | None]:
+    """`all_of_k` for each k. Each chance comes from the last, since binomials grow huge."""
     tally = Counter(tasks)
-    total = sum(Fraction(times * comb(c, k), comb(n, k)) for (c, n), times in tally.items())
-    return Fraction(total, tally.total()) if tally else None
+    count = tally.total()
+    shares = {pair: Fraction(times, count) for pair, times in tally.items()}
+    chances: dict[int, Fraction | None] = {}
+    for drawn in range(largest):
+        shares = {(c, n): p * Fraction(c - drawn, n - drawn) for (c, n), p in shares.items()}
+        chances[drawn + 1] = sum(shares.values(), Fraction()) if tally else None
+    return chances
 
 
 def _headline(tasks: Tasks, ks: range, fired: FiredTest) -> Headline:
     good = [good_trials(tasks, figure, fired) for figure in FIGURES]
-    passes, clean, joint = ({k: all_of_k(trials.values(), k) for k in ks} for trials in good)
+    passes, clean, joint = (_up_to_k(trials.values(), ks[-1]) for trials in good)
     successes = [fired(r) for trials in tasks.values() for r in trials if r.success]
     return Headline(
         pass_k=_floats(passes),
