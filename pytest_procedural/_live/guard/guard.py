@@ -21,7 +21,7 @@ from pytest_procedural._engine.fire import Fire, Mode
 from pytest_procedural._engine.monitor.fires import to_fire
 from pytest_procedural._engine.packs.selection import Contracts, Packs
 from pytest_procedural._live.guard.decision import Decision
-from pytest_procedural._live.guard.following import follow
+from pytest_procedural._live.guard.following import Follower
 from pytest_procedural._live.guard.journal import GuardJournal, logger
 from pytest_procedural._live.guard.ledger import WriteState
 from pytest_procedural._live.guard.log import History, LoadedHistory, as_messages, open_history
@@ -119,6 +119,7 @@ class Guard:
             "clock": clock,
         }
         self._tracker = CallTracker(self._state)
+        self._follower = Follower(self._state, self._tracker)
         replay = partial(replay_entry, self._state, self._tracker)
         if _journal:
             first_line = {"task_id": _journal.conversation, **self._state.header()}
@@ -219,7 +220,7 @@ class Guard:
         if isinstance(history, str | Mapping) or not isinstance(history, Iterable):
             raise InputError("follow", "give a list of messages.")
         with self._state.lock:
-            follow([*history], self._state, self._tracker)
+            self._follower.follow([*history])
 
     def propose(
         self, message: Any, *, agent: str | None = None, held: Collection[str] = ()

@@ -1,3 +1,6 @@
+import copy
+import random
+
 import pytest
 from guard_samples import OPENING, bank, calls, pay, result, says, together, user
 
@@ -54,6 +57,26 @@ def test_a_rewound_history_does_not_answer_a_later_question():
     for _ in range(2):
         guard.follow([*OPENING, says("Sure?"), user("No.")])
     assert talk(guard)[-2:] == ["And all the rest?", "No."]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_messages_that_came_before_count_as_copies_of_them_would(seed):
+    draw, history = random.Random(seed), []
+    same, copied = Guard(bank()), Guard(bank())
+    for number in range(25):
+        id = draw.choice(["", f"p{number}"])
+        history += draw.choice([YES, YES[:1], [user("No.")], [pay(5, id), result("Paid.", id)]])
+        history = draw.choice([history[2:], history[:-2], *[history] * 8])
+        same.follow(history)
+        copied.follow(copy.deepcopy(history))
+        assert talk(same) == talk(copied)
+
+
+def test_a_known_message_that_was_rewritten_in_place_is_new():
+    guard = live(history := [*OPENING, says("Hello."), user("Hi."), *copy.deepcopy(YES)])
+    history[-2]["content"] = "Really?"
+    guard.follow(history)
+    assert talk(guard)[-6:] == ["Hello.", "Hi.", "Sure?", "Yes.", "Really?", "Yes."]
 
 
 def test_only_the_new_messages_may_be_given():

@@ -105,16 +105,17 @@ def is_message(value: Any) -> bool:
 
 
 def read_messages(
-    messages: Iterable[Any], *, keep_ids: bool = False
+    messages: Iterable[Any], *, keep_ids: bool = False, start: int = 0
 ) -> tuple[tuple[Item, ...], str | None]:
     """A conversation's items, and its first system prompt.
 
-    With `keep_ids`, a result keeps an id that no earlier call has, as a fragment needs.
+    With `keep_ids`, a result keeps an id that no earlier call has, as a fragment needs. `start`
+    is the index of the first message.
     """
     items: list[Item] = []
     prompt = None
     in_response = False  # Whether the latest item came from an entry of the Responses API.
-    for index, entry in enumerate(messages):
+    for index, entry in enumerate(messages, start):
         try:
             message = _with_role(entry)
             found = _items(message, index)

@@ -55,6 +55,12 @@ def test_a_wrong_amount_fires_once_and_supports_no_other():
     assert [message for message, _ in fires(STATED, CART, *lines)] == [2, 4]
 
 
+def test_a_proposal_is_a_source_once_answered_though_later_results_were_sources_first():
+    pack = one({"when": {"call": "pay"}, "adds_up": {"amount": "args.sum", "by": ["agent", "*"]}})
+    lines = ["agent: It is $26.24.", CART, "pay(sum=26.24) -> ok", "user: Fine.", "pay(sum=52.48)"]
+    assert len(fires(pack, *lines)) == 1
+
+
 def test_a_message_without_amounts_does_not_trigger_it():
     assert verdict(STATED, CART, "agent: Order 2624 has 4 items.") == "not_triggered"
 
