@@ -128,7 +128,7 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         """What to go on with: a response, or the request for another draft."""
         draft = next(message for message in response.result if isinstance(message, AIMessage))
         guard = self._guards.open(_conversation(request.state))
-        decision = guard.propose(draft)
+        decision = guard.propose(draft, agent=_agent_name())
         if decision.allowed:
             return response
         refusals = [_refusal(c, decision) for c in (*draft.tool_calls, *draft.invalid_tool_calls)]
@@ -145,9 +145,8 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
 
     def _admit(self, request: ToolCallRequest) -> Permit | ToolMessage:
         call, guard = request.tool_call, self._follow(request.state)
-        agent = get_config().get("metadata", {}).get("lc_agent_name")
         try:
-            return guard.admit(call["name"], call["args"], id=call["id"] or "", agent=agent)
+            return guard.admit(call["name"], call["args"], id=call["id"] or "", agent=_agent_name())
         except Blocked as blocked:
             return _refusal(call, blocked.decision)
 
@@ -183,6 +182,11 @@ def _thread() -> str | None:
 def _conversation(state: Any) -> str:
     """A thread that was interrupted before the middleware was added has no id in its state."""
     return state.get("procedural_conversation") or _thread() or ""
+
+
+def _agent_name() -> str | None:
+    name: str | None = get_config().get("metadata", {}).get("lc_agent_name")
+    return name
 
 
 def _refusal(call: Any, decision: Decision) -> ToolMessage:

@@ -324,3 +324,20 @@ def test_the_words_beside_a_blocked_call_reach_no_stream():
     agent = create_agent(model, [Desk().get_order], middleware=[GuardMiddleware(Guards(PACK))])
     shown = shown_by_stream(agent)
     assert ("I promise." in shown, shown[-1]) == (False, "Sorry.")
+
+
+@pytest.mark.parametrize(("name", "cancelled"), [("billing", ["P1"]), ("sales", []), (None, [])])
+def test_a_rule_on_agents_goes_by_the_agents_name(name, cancelled, tmp_path):
+    rule = "{says: Billing., when: {call: cancel_order}, require: agent == 'billing'}"
+    (pack := tmp_path / "p.yaml").write_text(f"version: 1\npack: p\ncontracts:\n  who: {rule}\n")
+    ran = []
+
+    def cancel_order(order_id: str) -> str:
+        """Cancel an order."""
+        ran.append(order_id)
+        return "ok"
+
+    middleware = [GuardMiddleware(Guards(pack))]
+    model = Scripted(desk=Desk(lambda _: (reply for reply in ([cancel("P1")], "Done."))))
+    create_agent(model, [cancel_order], middleware=middleware, name=name).invoke(says("Ada"))
+    assert ran == cancelled

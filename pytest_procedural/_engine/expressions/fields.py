@@ -17,6 +17,7 @@ from pytest_procedural._engine.expressions.values import (
     BadArgument,
     NotProvided,
     Unknown,
+    Unnamed,
     preview,
 )
 from pytest_procedural._traces.answers.envelopes import read_answer
@@ -60,9 +61,7 @@ def _agent(event: Event) -> str | None:
     if event.by == "user":
         return None
     if not (event.turn and event.turn.agent):
-        raise NotProvided.because(
-            "the log does not name the agent that acted", "Give each of its messages an `agent`."
-        )
+        raise Unnamed("the log does not name the agent that acted")
     return event.turn.agent
 
 

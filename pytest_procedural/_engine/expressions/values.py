@@ -41,6 +41,12 @@ class NotProvided(Unknown):
     """The set-up lacks something, such as a judge, so no step of the agent's could decide it."""
 
 
+class Unnamed(Unknown):
+    """Nothing says which agent acted. A guard holds back even a read, or nobody would notice."""
+
+    remedy = "Give each of its messages an `agent`."
+
+
 class BadArgument(Exception):
     """The agent's call lacks an argument that is needed, or has one of the wrong type."""
 

@@ -80,6 +80,7 @@ class UnknownReason(NamedTuple):
     echoes: Contract | None = None  #: The contract that fires for the same cause.
     #: The calls that it leaves undecided, reads aside. A guard holds those back.
     writes: tuple[Call, ...] = ()
+    unnamed: bool = False  #: It is for want of the agent's name.
     place: Origin | None = None  #: The message or the call that it leaves undecided.
 
     @classmethod

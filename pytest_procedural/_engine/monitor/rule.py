@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from pytest_procedural._engine.expressions.values import BadArgument, NotProvided, Unknown
+from pytest_procedural._engine.expressions.values import BadArgument, NotProvided, Unknown, Unnamed
 from pytest_procedural._engine.fire import Evidence
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
@@ -127,10 +127,11 @@ class Rule(ABC):
             found = who_is_at_fault(why, event)
         if isinstance(found, Unknown):
             reason = UnknownReason.at(event, str(found), found.remedy)
-            is_hopeless = isinstance(found, NotProvided)
-            event.memory.unknown.add(
-                self.contract, reason._replace(writes=()) if is_hopeless else reason
-            )
+            if isinstance(found, NotProvided):
+                reason = reason._replace(writes=())
+            elif isinstance(found, Unnamed) and event.kind in ("message", "call"):
+                reason = reason._replace(unnamed=True)
+            event.memory.unknown.add(self.contract, reason)
             return
         assert why.never_shown
         entry, tools = why.never_shown.entry, any_of(found.tools)

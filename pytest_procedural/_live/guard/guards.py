@@ -43,7 +43,8 @@ class Guards:
         self._contracts, self._options, self._keep = Contracts(load(packs)), options, keep
         self._guards: OrderedDict[str, tuple[Guard, GuardJournal]] = OrderedDict()
         self._lock = threading.Lock()
-        self._new()  # Bad options are refused now, and not in the first conversation.
+        # Bad options are refused now. Each conversation may yet bring `metadata` of its own.
+        self._new(metadata=options.get("metadata") or {})
         self._store = open_store(logs)
         self._folder = None if logs is None or is_redis_url(logs) else Path(logs).absolute()
 

@@ -40,6 +40,10 @@ _NOT_LIVE = UnknownReason(
 )
 _NO_TICKET = UnknownReason("the guard was given no `ticket`", "Pass `ticket=`.")
 _NO_METADATA = UnknownReason("the guard was given no `metadata`", "Pass `metadata=`.")
+_GIVE_METADATA = (
+    "reads `metadata`, and the guard was given no `metadata`. Pass `metadata=`, or set the "
+    "contract's mode to `observe` to check it on the log alone."
+)
 
 
 class Modes:
@@ -70,7 +74,7 @@ class Modes:
 
         one_of("mode", mode, _STRICTEST_FIRST)
         self._modes: dict[str, Mode] = {SCHEMA: mode, LEDGER: mode}
-        for contract in in_force:
+        for contract in (*in_force, *described):
             own = contract.spec.mode
             self._modes[contract.id] = max(mode, own, key=_STRICTEST_FIRST.index) if own else mode
         if not isinstance(modes, Mapping):
@@ -79,6 +83,9 @@ class Modes:
             one_of(f"modes[{pattern!r}]", chosen, _STRICTEST_FIRST)
             named = matching([str(pattern)], [*selection.ids, SCHEMA, LEDGER], "modes")
             self._modes.update(dict.fromkeys(named & self._modes.keys(), chosen))
+        for contract in described:
+            if plan.suspended.get(contract) is _NO_METADATA and self[contract.id] != "observe":
+                raise InputError("Guard", f"`{contract.id}` {_GIVE_METADATA}")
         # An error may hide a fire of any contract, so it is taken as the strictest would be.
         self._modes[ERROR] = min(self._modes.values(), key=_STRICTEST_FIRST.index)
         self._modes[TOKEN] = "block"

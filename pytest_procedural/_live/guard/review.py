@@ -143,7 +143,7 @@ class Review:
                 at for at, call in enumerate(self.draft.calls) if any(call is w for w in why.writes)
             ]
             found += [Veto(contract.id, call) for call in calls]
-            if self.modes.unknown == "block" and not calls and not why.echoes:
+            if (self.modes.unknown == "block" or why.unnamed) and not calls and not why.echoes:
                 found.append(Veto(contract.id, call=None))
         return found
 

@@ -6,7 +6,7 @@ import pytest
 from guard_samples import calls, result, says, together
 from kit import load
 
-from pytest_procedural import Blocked, Guard, check, load_traces
+from pytest_procedural import Blocked, Guard, Guards, InputError, check, load_traces
 from pytest_procedural._live.guard.log import as_messages
 from pytest_procedural._traces.model import Message
 
@@ -84,6 +84,41 @@ def test_what_the_guard_can_never_decide_blocks_nothing(condition):
     decision = guard.review(CANCEL)
     assert decision.allowed
     assert "p.other" in {*guard.offline_only, *decision.unknown}
+
+
+CLERKS = "  role: {says: Clerks only., when: {call: cancel}, require: metadata.role == 'clerk'}"
+KNOWN = [UNREADABLE[0], result('{"id": "A", "status": "pending"}')]
+
+
+def test_a_guard_that_lacks_the_metadata_which_a_contract_reads_is_refused():
+    packs = load(PACK + CLERKS)
+    with pytest.raises(InputError, match=r"`p\.role` reads `metadata`.*Pass `metadata=`"):
+        Guard(packs)
+    assert not Guard(packs, metadata={"role": "guest"}, history=KNOWN).review(CANCEL)
+    guard = Guard(packs, modes={"p.role": "observe"}, history=KNOWN)
+    assert (guard.review(CANCEL).allowed, [*guard.offline_only]) == (True, ["p.role"])
+
+
+def test_each_conversation_may_bring_its_own_metadata():
+    guards = Guards(load(f"contracts:\n{CLERKS}"), keep=1)
+    assert guards.open("ada", metadata={"role": "clerk"}).propose(says("Hello."))
+    assert not guards.open("eve", metadata={"role": "guest"}).review(CANCEL)
+    assert guards.open("ada").review(CANCEL)
+    with pytest.raises(InputError, match="given no `metadata`"):
+        guards.open("bob")
+
+
+@pytest.mark.parametrize(
+    ("when", "draft"),
+    [("call: cancel", CANCEL), ("call: get_invoice", INVOICE), ("message: agent", says("Hi."))],
+)
+def test_what_a_rule_on_agents_covers_is_held_until_the_agent_is_named(when, draft):
+    packs = load(PACK + f"  who: {{says: Billing., when: {{{when}}}, require: agent == 'billing'}}")
+    decision = Guard(packs, history=KNOWN).propose(draft)
+    assert not decision.allowed
+    assert decision.feedback.endswith("Give each of its messages an `agent`.")
+    assert Guard(packs, history=KNOWN).propose(draft, agent="billing")
+    assert Guard(packs, history=KNOWN, unknown="allow").propose(draft)
 
 
 def test_a_default_guard_stops_few_calls_of_successful_traces_that_break_no_rule(shared):
