@@ -1,7 +1,7 @@
 """Descriptions of events: which kind, whose, of which tools, on what condition, under what key."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Event, Kind
@@ -16,6 +16,10 @@ DECLARED_GROUPS = {"writes": "write", "reads": "read", "idempotent": "idempotent
 
 def _is_among(tool: ToolName, names: tuple[str, ...], groups: Collection[str]) -> bool:
     return any(name in groups if name in DECLARED_GROUPS else tool.matches(name) for name in names)
+
+
+def reads_answer(node: Node | None) -> bool:
+    return node is not None and not node.reads.fields.isdisjoint(("result", "text", "looks_failed"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,13 @@ class Pattern:
         if self.key.from_args and value == "":
             raise BadArgument(f"`{self.key.source}` is empty")
         return freeze(value)
+
+    def whatever_the_answer(self, kind: Kind) -> "Pattern":
+        """A pattern for the calls whose results could match this one."""
+        condition, key = (
+            None if self.loop or reads_answer(node) else node for node in (self.condition, self.key)
+        )
+        return replace(self, kind=kind, condition=condition, key=key, loop=None)
 
     @property
     def names(self) -> list[str]:

@@ -1,7 +1,9 @@
 """Keeps facts up to date."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,7 +25,7 @@ from pytest_procedural._engine.expressions.values import (
     type_of,
 )
 from pytest_procedural._engine.language.facts import DeclaredFact, Feed
-from pytest_procedural._engine.language.patterns import Pattern
+from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
 from pytest_procedural._engine.monitor.lookups import note_batch
@@ -195,6 +197,40 @@ class FactUpdater:
                 if memory.undo is None and (self._live or len(kept.texts) > _MOST_UNINDEXED):
                     kept.index()
         memory.put(memory.origins, (fact, key), event.origin)
+
+
+class FactDoubter(FactUpdater):
+    """Makes unknown what a call would have changed, where its answer was lost."""
+
+    def __init__(
+        self, fact: DeclaredFact, feed: Feed, patterns: list[Pattern], *, live: bool
+    ) -> None:
+        shown = feed.loop, feed.key, feed.value
+        self._may_look_up = feed in fact.showing_feeds and any(map(reads_answer, shown))
+        if reads_answer(feed.condition):
+            feed = replace(feed, condition=None)
+        super().__init__(fact, feed, [p.whatever_the_answer(p.kind) for p in patterns], live=live)
+        self._shows = False
+
+    def _update(self, event: RuleEvent) -> None:
+        memory, fact, feed = event.memory, self._fact, self._feed
+        if self._may_look_up and memory.toolbox.effect(event) != "write":
+            return  # A look-up that failed has changed nothing, and shown nothing.
+        if not fact.keyed or not (reads_answer(feed.key) or reads_answer(feed.loop)):
+            super()._update(event)
+            return
+        with suppress(Unknown, BadArgument):
+            if self._condition is not None and not self._condition.run(event):
+                return
+        # Only the answer would have given the key. It is taken to be one that the call names.
+        assert event.lost
+        failure = FailedUpdate(event, event.lost)
+        memory.append(memory.keyless_events[fact], failure)
+        named = [key for key in field_values(event.args) if key in memory.entries[fact]]
+        for key in named:
+            self._invalidate(key, event, event.lost)
+        if not named:
+            memory.put(memory.unknown_keys[fact], _SOME_KEY, failure)
 
 
 def _has_variable(node: Node) -> bool:

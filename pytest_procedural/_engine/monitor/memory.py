@@ -131,6 +131,7 @@ class Memory(EvaluationState):
         self.before_batch: dict[Fact, tuple[int, int, int]] = {}
         self.breaches: list[Breach] = []
         self.speech_reader: SpeechReader | None = None  #: The project's own, if it has one.
+        self.is_guarded = False  #: The calls that it is fed may still be running.
         self.explain = True  #: False where fires are only counted.
 
     def put(self, mapping: dict[Any, Any], key: Hashable, value: Any) -> None:

@@ -11,7 +11,7 @@ from pytest_procedural._engine.language.pack import Pack, secret_names
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._engine.language.toolbox import Spellings, Toolbox
 from pytest_procedural._engine.language.tools import most_specific
-from pytest_procedural._engine.monitor.facts import FactUpdater
+from pytest_procedural._engine.monitor.facts import FactDoubter, FactUpdater
 from pytest_procedural._engine.monitor.lapses import FactLapse
 from pytest_procedural._engine.monitor.memory import Handler, UnknownReason
 from pytest_procedural._engine.monitor.rule import Rule
@@ -107,9 +107,8 @@ class Router:
         self, kind: str, by: str, tool: ToolName | None = None, *, lost: bool = False
     ) -> Handlers:
         groups, rules, facts = self.groups(tool), [*self.rules.values()], self._facts
-        if lost:  # A call that may have run permits nothing, and is owed nothing.
+        if lost:  # A call that may have run permits nothing and is owed nothing, but facts doubt.
             rules = [rule for rule in rules if rule.contract.key in ("never_after", "at_most")]
-            facts = []
 
         def covering(patterns: Sequence[Pattern]) -> list[Pattern]:
             return [
@@ -129,7 +128,7 @@ class Router:
             if (patterns := covering(fact.lapses))
         ]
         handlers += [
-            FactUpdater(fact, feed, patterns, live=self._live).handler
+            (FactDoubter if lost else FactUpdater)(fact, feed, patterns, live=self._live).handler
             for fact in facts
             for feed in fact.feeds
             if (patterns := covering(feed.patterns))

@@ -79,7 +79,9 @@ class ConversationState:
 
     def _new_monitor(self, unread: Sequence[Unread]) -> Monitor:
         modes, header = self.modes, self.modes.header
-        return Monitor(modes.plan, header.ticket, self._judge, unread, header, modes.as_strict)
+        monitor = Monitor(modes.plan, header.ticket, self._judge, unread, header, modes.as_strict)
+        monitor.memory.is_guarded = True
+        return monitor
 
     def note(self, **entry: Any) -> Json:
         """Add an entry to the journal, if there is one."""

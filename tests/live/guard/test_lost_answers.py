@@ -1,7 +1,7 @@
 """A write whose answer was lost, under contracts alone: live, after a restart and in the logs."""
 
 import pytest
-from guard_samples import calls, result, user
+from guard_samples import calls, result, together, user
 
 from pytest_procedural import Blocked, Guard, Guards, check
 
@@ -80,3 +80,57 @@ def test_a_lost_answer_permits_nothing(tmp_path):
     guard = Guard(pack(tmp_path, "", "preceded_by: {result: verify}"))
     guard.admit("verify", {}).finish(TimeoutError())
     assert [fire.contract for fire in guard.review(calls("refund", "1")).fires] == ["till.once"]
+
+
+@pytest.mark.parametrize("condition", ["", ", if: result.ok", ", if: '\"ok\" in text'"])
+@pytest.mark.parametrize(("answer", "then"), [('{"ok": true}', False), ("Error: declined", True)])
+def test_a_repeat_waits_for_the_call_that_is_still_running(condition, answer, then, tmp_path):
+    rule = f"per: args.order, never_after: {{result: refund{condition}}}"
+    guard = Guard(pack(tmp_path, "", rule))
+    running = guard.admit("refund", ORDER)
+    with pytest.raises(Blocked, match="`refund` in message 0 has no answer yet"):
+        guard.admit("refund", ORDER)
+    assert guard.review(calls("refund", "2", order="B"))
+    running.finish(answer)
+    assert guard.review(calls("refund", "2", **ORDER)).allowed == then
+
+
+@pytest.mark.parametrize(("declarations", "allowed"), [("", False), (WRITE, False), (READ, True)])
+def test_a_repeat_in_the_same_message_is_held_too(declarations, allowed, tmp_path):
+    guard = Guard(pack(tmp_path, declarations, NEVER_AFTER))
+    first = calls("refund", "1", **ORDER)
+    assert guard.review(together(first, calls("refund", "2", **ORDER))).allowed == allowed
+    assert guard.review(first)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("declarations", ["", WRITE])
+@pytest.mark.parametrize(
+    ("fact", "condition"),
+    [
+        ("from: refund, keep: count", "done == 0"),
+        ("from: refund, key: args.order, value: 'true'", "args.order not in done"),
+        ("from: refund, if: '\"ok\" in text', keep: count", "done == 0"),
+        ("from: refund, key: result.order, keep: count", "args.order not in done"),
+    ],
+)
+def test_a_fact_does_not_take_a_lost_answer_for_a_failure(
+    fact, condition, declarations, ending, tmp_path
+):
+    path = pack(tmp_path, f"{declarations}\nfacts: {{done: {{{fact}}}}}", f"require: {condition}")
+    guard = Guards(path, logs=tmp_path / "logs").open("ada")
+    ENDINGS[ending](guard.admit("refund", ORDER))
+    assert may_retry(guard, path, tmp_path) == (ending in ("refused", "told"))
+
+
+def test_a_record_is_in_doubt_after_a_lost_write_until_it_is_read_again(tmp_path):
+    facts = "facts: {orders: {from: [get_order, refund], key: result.id, value: result}}"
+    tools = "tools: {refund: {effect: write}, get_order: {}}"
+    guard = Guard(pack(tmp_path, f"{tools}\n{facts}", "require: 'orders[args.order].paid'"))
+    retry, paid = calls("refund", "again", **ORDER), '{"id": "A", "paid": true}'
+    guard.admit("get_order", ORDER).finish(paid)
+    guard.admit("get_order", ORDER).finish(TimeoutError())
+    guard.admit("refund", ORDER).finish(TimeoutError())
+    assert "the answer of `refund` was lost" in guard.review(retry).feedback
+    guard.admit("get_order", ORDER).finish(paid)
+    assert guard.review(retry)

@@ -27,7 +27,14 @@ from pytest_procedural._engine.forms.temporal.states import (
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.elapsed import is_within, time_between
-from pytest_procedural._engine.monitor.memory import Breach, Handler, Lookup, Memory, RuleEvent
+from pytest_procedural._engine.monitor.memory import (
+    MISSING,
+    Breach,
+    Handler,
+    Lookup,
+    Memory,
+    RuleEvent,
+)
 from pytest_procedural._engine.monitor.rule import (
     MAYBE,
     NO,
@@ -58,6 +65,13 @@ class TemporalRule(StatefulRule[KeyStates]):
         self._forbidden = _FORBIDDEN[form.key]
         self._awaits_end = form.key == "formula" and any(p.kind == "end" for p in form.patterns)
         self._future_only = not self._automaton.has_past
+        #: The calls whose results `never_after` names, and whatever answers them.
+        self._stages = [
+            pattern.whatever_the_answer(kind)
+            for pattern in (form.events[0] if form.key == "never_after" else ())
+            for kind in ("call", "result", "error")
+            if pattern.kind == "result"
+        ]
 
     def new_state(self, memory: Memory) -> KeyStates:
         return KeyStates(memory)
@@ -65,9 +79,30 @@ class TemporalRule(StatefulRule[KeyStates]):
     def handler(self, covering: PatternFilter) -> Handler | None:
         when = covering(self.contract.when)
         named = [covering(event) for event in self._form.events]
-        if not when and not any(named):
-            return None
-        return partial(self._handle, when, named)
+        handle = partial(self._handle, when, named) if when or any(named) else None
+        if stages := covering(self._stages):
+            return partial(self._track_running, stages, handle)
+        return handle
+
+    def _track_running(self, stages: list[Pattern], then: Handler | None, event: RuleEvent) -> None:
+        memory = event.memory
+        if memory.is_guarded and event.request:
+            memory.put(self.state(memory).running, event.request, MISSING)
+        if then:
+            then(event)
+        if not memory.is_guarded or event.request or event.approval == "rejected":
+            return
+        keys = [found.key for stage in stages if (found := match([stage], event)).truth]
+        if keys and memory.toolbox.effect(event) != "read":
+            memory.put(self.state(memory).running, event, keys)
+
+    def _still_running(self, key: Hashable, event: RuleEvent) -> Unknown | None:
+        """Why a call that `never_after` does not forbid yet may be forbidden when it runs."""
+        for call, keys in self.state(event.memory).running.items() if event.kind == "call" else ():
+            if call is not event and (key is None or key in keys or None in keys):
+                reason = f"`{call.tool}` in message {call.message} has no answer yet, and may work"
+                return Unknown.because(reason, "Wait for its answer.")
+        return None
 
     def could_overturn(self, *, fired: bool, from_before: bool) -> list[Pattern]:
         form = self._form
@@ -196,6 +231,12 @@ class TemporalRule(StatefulRule[KeyStates]):
             residue = self._automaton.advance(self._automaton.opening, now)
             if self._form.window is not None and self._automaton.has_past:
                 residue, why_unknown = self._in_window(residue, state, event)
+            if (
+                residue == MET
+                and self._stages
+                and (wait := self._still_running(trigger.key, event))
+            ):
+                residue, why_unknown = UNDECIDED, wait
             sure = trigger.truth == YES
             why_unknown = why_unknown if sure else trigger.cause
             if residue == BROKEN and sure:

@@ -48,6 +48,8 @@ class KeyStates:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self.by_key: States = {}  #: A key in a group keeps the state with which it joined.
+        #: In a guard, the unanswered calls whose results `never_after` names, each with its key.
+        self.running: dict[RuleEvent, list[Hashable]] = {}
         self._first_seen: dict[Hashable, int] = {}  #: When each key came, which orders the fires.
         self._detached: dict[Hashable, None] = {}
         self._group_of: dict[Hashable, _Group] = {}
