@@ -14,7 +14,7 @@ from first_snapshots import first_snapshot
 from projects import REGRESSION, UPDATE
 
 import pytest_procedural
-from pytest_procedural import Guard, Guards, InputError, check, load_contracts
+from pytest_procedural import Guard, Guards, InputError, check, load_contracts, load_traces
 from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.gate.snapshot import Snapshot
 from pytest_procedural._audit.results.merging import merge
@@ -136,6 +136,19 @@ def test_a_folder_of_guards_logs_opens_and_resumes(logs, tmp_path, monkeypatch):
         )
     [journal] = folder.glob("ada-*")
     assert '"4821"' not in journal.read_text()
+
+
+def test_a_journal_with_a_persons_decisions_opens_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROCEDURAL_STAND_IN_KEY", "stored")
+    folder, pack = shutil.copytree(THIRD / "decided", tmp_path / "logs"), THIRD / "guard.yaml"
+    [trace] = load_traces(folder)[0].traces
+    calls = [call for item in trace.messages for call in getattr(item, "calls", ())]
+    guard = Guards(pack, logs=folder).open("ada")
+    logged = [call for item in guard.log()["messages"] for call in item.get("tool_calls", ())]
+    assert [call.approval for call in calls] == ["approved", "rejected"]
+    assert [call["approval"] for call in logged] == ["approved", "rejected"]
+    assert guard.review(pays(5)).repeats == {0: "Paid."}
+    assert guard.review(pays(6)).allowed
 
 
 def test_the_first_releases_log_resumes_as_a_journal(tmp_path):
