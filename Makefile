@@ -46,9 +46,10 @@ lint: .venv/ready
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
 
+# `MEASURES=--targets` gives only the first table.
 bench: .venv-bench/ready
 	.venv-bench/bin/pip install --quiet --force-reinstall --no-deps .
-	.venv-bench/bin/python -m benchmarks.speed $(TRACES)
+	.venv-bench/bin/python -m benchmarks.speed $(TRACES) $(MEASURES)
 
 .venv-demo/ready: PACKAGES = -e .
 .venv/ready: PACKAGES = -e '.[test,lint]'

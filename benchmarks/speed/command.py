@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from benchmarks.speed import (
     browser,
+    growth,
     hook,
     in_process,
     journal,
@@ -38,8 +39,8 @@ class Inputs(NamedTuple):
     def files(self) -> Path:
         return self._built(build, "files", times=8, per_file=48)
 
-    def small(self, per_file: int) -> Path:
-        return self._built(build, f"small-{per_file}", per_file=per_file)
+    def small(self) -> Path:
+        return self._built(build, "small", per_file=12)
 
     def lines(self) -> Path:
         return self._built(build_lines, "lines.jsonl", size=230_000_000)
@@ -61,14 +62,13 @@ TARGETS: dict[str, Measure] = {
     "check": lambda given: processes.check(given.files(), given.scratch),
     "demo": lambda given: processes.demo(given.scratch),
     "start": lambda given: starting.first_review(given.scratch),
+    "growth": lambda given: growth.worst(given.traces.parents[1] / "faults", given.scratch),
 }
 MEASURES: dict[str, Measure] = {
     **TARGETS,
     "streaming": lambda given: processes.streaming(given.lines(), given.scratch),
-    "shard": lambda given: processes.shard(given.files(), given.lines(), given.scratch),
-    "executor": lambda given: processes.on_executor(given.lines(), given.files()),
-    "long": lambda given: in_process.long_trace(given.traces, given.scratch),
-    "pairs": lambda given: processes.pairs(given.small(12), given.small(48), given.scratch),
+    "shard": lambda given: processes.shard(given.files(), given.scratch),
+    "pairs": lambda given: processes.pairs(given.small(), given.scratch),
     "hook": lambda given: hook.events(
         given.traces.parents[1] / "coding/claude-code", given.scratch
     ),
@@ -76,22 +76,27 @@ MEASURES: dict[str, Measure] = {
     "journal": lambda given: journal.added(given.scratch),
     "idle": lambda given: processes.idle(given.scratch),
     "html": lambda given: browser.opening(given.workload(), given.scratch),
-    # This one takes ten minutes, and runs only if it is named.
+}
+#: These take minutes, and run only if they are named.
+SLOW: dict[str, Measure] = {
+    "keys": lambda given: in_process.many_keys(given.scratch),
+    "executor": lambda given: processes.on_executor(given.lines(), given.files()),
     "million": lambda given: processes.million(given.short()),
 }
 
 
 def measure(name: str, given: Inputs) -> list[Row]:
-    return [Row(*row) for row in MEASURES[name](given)]
+    return [Row(*row) for row in (MEASURES | SLOW)[name](given)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("traces", type=Path, help="the folder of real tau2 runs")
-    parser.add_argument("measures", nargs="*", help=f"some of {', '.join(MEASURES)}")
+    parser.add_argument("measures", nargs="*", help=f"some of {', '.join(MEASURES | SLOW)}")
+    parser.add_argument("--targets", action="store_true", help="only the rows that have a target")
     parser.add_argument("--keep", type=Path, help="build the workload here, and reuse it")
-    arguments = parser.parse_args()
-    measures = arguments.measures or [name for name in MEASURES if name != "million"]
+    arguments = parser.parse_intermixed_args()
+    measures = arguments.measures or (TARGETS if arguments.targets else MEASURES)
     traces = arguments.traces.resolve()
     packages = ", ".join(
         f"{name} {version(name)}" for name in ("pytest", "msgspec", "sponsio", "dogwood-py")

@@ -14,7 +14,7 @@ from benchmarks.speed.row import Row
 from pytest_procedural._traces.readers.coding.claude_code import read_session
 from pytest_procedural._traces.readers.decoding import read_document
 
-MESSAGES, ROUNDS = 1000, 21
+MESSAGES, ROUNDS = 1000, 7
 EVENTS = {
     "a read, allowed": {"tool_name": "Read", "tool_input": {"file_path": "a.py"}},
     "a shell line, allowed": {"tool_name": "Bash", "tool_input": {"command": "ls | head"}},

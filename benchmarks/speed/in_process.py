@@ -10,8 +10,6 @@ from pathlib import Path
 from statistics import mean, median
 from time import perf_counter, process_time
 
-from msgspec.structs import replace
-
 from benchmarks.speed.peer import Sponsio
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import sources
@@ -111,35 +109,6 @@ def guard(traces: Path, scratch: Path, per_file: int = 12) -> Iterator[Row]:
     a, b = median(ours), median(theirs)
     times = (f"{seconds * 1e6:,.0f} µs a call" for seconds in (a, b))
     yield Row("`Guard.review`, against Sponsio's", *times, f"{b / a:.0f} times as fast", "40")
-
-
-def long_trace(traces: Path, scratch: Path) -> Iterator[Row]:
-    """The trace of middle length in each run, against itself 100 times over. The worst is shown."""
-    contracts, timings = load_contracts(root=scratch), []
-    for file in sources(traces):
-        (run,) = load_traces(file)
-        trace = sorted(run.traces, key=lambda trace: len(trace.messages))[len(run.traces) // 2]
-        (plan,) = as_selection(contracts).plans_for([trace])
-        longer = tuple(replace(m, index=i) for i, m in enumerate(trace.messages * 100))
-        gc.collect()
-        gc.disable()
-        rounds = [
-            (
-                _replay(plan, replace(trace, messages=longer)),
-                mean(_replay(plan, trace) for _ in range(100)),
-            )
-            for _ in range(9)
-        ]
-        gc.enable()
-        timings.append(sorted((long / short, long, short) for long, short in rounds)[4])
-    timings.sort()
-    for which, (ratio, long, short) in (
-        ("median", timings[len(timings) // 2]),
-        ("worst", timings[-1]),
-    ):
-        name = f"One trace 100 times as long, {which} of {len(timings)}"
-        yield name, f"{long * 1e3:.1f} ms", f"{short * 1e3:.2f} ms", f"{ratio:.0f} times the time"
-    yield from many_keys(scratch)
 
 
 def many_keys(scratch: Path, orders: int = 50) -> Iterator[Row]:

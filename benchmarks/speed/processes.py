@@ -78,7 +78,7 @@ def _row(name: str, ours: Cost, other: Cost, target: str = "") -> Row:
 def check(files: Path, scratch: Path) -> Iterator[Row]:
     paths = sorted(files.iterdir())
     commands = [*_CHECK, files], ["-c", _JSON_LOAD, *paths]
-    ours, theirs = _medians([[_python(c, scratch) for c in commands] for _ in range(5)])
+    ours, theirs = _medians([[_python(c, scratch) for c in commands] for _ in range(3)])
     yield _row(f"`procedural check` on {len(paths)} files, against `json.load`", ours, theirs, "4")
 
 
@@ -97,13 +97,11 @@ def demo(scratch: Path) -> Iterator[Row]:
     yield _row(name, ours, empty, "2")
 
 
-def shard(files: Path, lines: Path, scratch: Path) -> Iterator[Row]:
-    names = "Processor time of `--shard=1/4`, against the whole", "... on the JSON Lines file"
-    for name, traces in zip(names, (files, lines), strict=True):
-        whole = [*_CHECK, traces, "--json=report.json"]
-        rounds = [[_python(c, scratch) for c in ([*whole, "--shard=1/4"], whole)] for _ in range(3)]
-        a, b = (median(c.processor_seconds for c in costs) for costs in zip(*rounds, strict=True))
-        yield name, f"{a:.1f} s", f"{b:.1f} s", f"{a / b:.2f} times the time"
+def shard(files: Path, scratch: Path) -> Iterator[Row]:
+    whole = [*_CHECK, files, "--json=report.json"]
+    a, b = (_python(c, scratch).processor_seconds for c in ([*whole, "--shard=1/4"], whole))
+    name = "Processor time of `--shard=1/4`, against the whole"
+    yield name, f"{a:.1f} s", f"{b:.1f} s", f"{a / b:.2f} times the time"
 
 
 def streaming(lines: Path, scratch: Path) -> Iterator[Row]:
@@ -115,10 +113,6 @@ def streaming(lines: Path, scratch: Path) -> Iterator[Row]:
     name = "Peak memory on a JSON Lines file, against its size"
     for label, peak in ((name, running.result().megabytes), ("... of all processes", together)):
         yield label, f"{peak:,.0f} MB", f"{size:,.0f} MB", f"{peak / size:.2f} times the size"
-    alone = _python([*_CHECK, lines, "--workers=1"], scratch)
-    yield _row(
-        "The time for that file, against one process", _python([*_CHECK, lines], scratch), alone
-    )
 
 
 def million(short: Path) -> Iterator[Row]:
@@ -148,10 +142,10 @@ def _medians(rounds: list[list[Cost]]) -> list[Cost]:
     return [sorted(costs)[len(costs) // 2] for costs in zip(*rounds, strict=True)]
 
 
-def pairs(small: Path, large: Path, scratch: Path) -> Iterator[Row]:
-    """One file of the small folder, all of it, and all of the large one."""
+def pairs(small: Path, scratch: Path) -> Iterator[Row]:
+    """One file of the folder, and all of it."""
     junit = [*_PYTEST, "--junitxml=junit.xml"]
-    for traces, rounds in ((min(small.iterdir()), 7), (small, 3), (large, 1)):
+    for traces, rounds in ((min(small.iterdir()), 5), (small, 1)):
         _python([*_CHECK, traces, "--json=report.json"], scratch)
         runs = json.loads((scratch / "report.json").read_bytes())["runs"]
         count = sum(run["traces"] * len(run["contracts"]) for run in runs)
@@ -178,7 +172,7 @@ def idle(scratch: Path) -> Iterator[Row]:
             if wanted and not (view / entry.name).exists():
                 (view / entry.name).symlink_to(entry)
     rounds = []
-    for number in range(201):
+    for number in range(41):
         order = views if number % 2 else views[::-1]
         took = {v: _python(["-S", *_PYTEST], project, PYTHONPATH=str(v)).seconds for v in order}
         rounds.append([took[view] * 1e3 for view in views])
