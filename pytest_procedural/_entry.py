@@ -85,9 +85,12 @@ def pytest_configure(config: pytest.Config) -> None:
 
         start_recording(config)
     if config.option.traces or config.getini("traces"):
-        from pytest_procedural._plugin.session import TracesPlugin
+        from pytest_procedural._base.collector import without_collector
 
-        config.pluginmanager.register(TracesPlugin(config), "procedural-traces")
+        with without_collector():
+            from pytest_procedural._plugin.session import TracesPlugin
+
+            config.pluginmanager.register(TracesPlugin(config), "procedural-traces")
         return
     reports = ("procedural_json", "procedural_markdown", "procedural_html", "procedural_gate")
     if any(map(config.getoption, reports)) or any(a.startswith("traces::") for a in config.args):

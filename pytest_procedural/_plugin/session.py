@@ -12,6 +12,7 @@ import pytest
 
 from pytest_procedural._audit.pipeline import GatedReport, judge_and_gate
 from pytest_procedural._audit.results.sharding import owned_runs
+from pytest_procedural._base.collector import without_collector
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.text import first_few, for_log, plural
@@ -53,6 +54,7 @@ class TracesPlugin:
         if self._only_traces:
             config.add_cleanup(gc.unfreeze)  # The process may go on, and run pytest again.
             atexit.register(gc.freeze)
+        self._spare_the_collector()
 
     def _spare_the_collector(self) -> None:
         """Verdicts, items and reports live to the end, so a search of them for cycles is wasted.
@@ -66,8 +68,9 @@ class TracesPlugin:
     def pytest_sessionstart(self) -> None:
         if self._worker is not None:
             self._found = pickle.loads(self._worker["procedural"])
+            self._spare_the_collector()
         else:
-            with usage_errors():
+            with usage_errors(), without_collector():
                 # A bad value must stop the run here.
                 _ = self._settings.per_trace, self._settings.report_paths
                 # A run's name may hold `::` too, so it may end at any of them.
@@ -76,7 +79,7 @@ class TracesPlugin:
                 self._found = judge_and_gate(
                     self._settings, self._settings.traces, only=named_runs or None, excerpts=True
                 )
-        self._spare_the_collector()
+                self._spare_the_collector()
         self._junit = JUnit.of(self._config)
         self._config.addinivalue_line("markers", "procedural: an item made from traces")
         in_use = {info.category for info in self._found.report.contracts.values()}

@@ -5,7 +5,6 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain
@@ -21,6 +20,7 @@ from pytest_procedural._audit.results.grouping import group_fields, group_name, 
 from pytest_procedural._audit.results.report import Report, RunReport
 from pytest_procedural._audit.results.sharding import ShardAssignment
 from pytest_procedural._audit.results.warnings import coverage_warnings
+from pytest_procedural._base.collector import without_collector
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import printable
 from pytest_procedural._base.workers import Job, Workers, workers_for
@@ -89,7 +89,7 @@ def audit(
     if workers is None or (config.runs_users_code and not workers.are_users):
         workers = Workers()
     auditor = _Auditor(config, group_by, assignment)
-    with _without_collector():
+    with without_collector():  # It would walk each decoded file often, and find nothing.
         for judged in workers.map(auditor.jobs(read)):
             auditor.take(judged)
             gc.collect(0)
@@ -193,15 +193,3 @@ class _Auditor:
             report.runs.append(run)
         report.errors, report.skipped = sorted(map(str, errors)), sorted(self._skipped)
         return Audit(report, errors, dict(sources), self._excerpts)
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """Pauses the cycle collector, which would walk each decoded file often and find nothing."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
