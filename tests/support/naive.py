@@ -222,6 +222,17 @@ def _short_form(contract, steps, i, key, ending):
         forgiven = failed if contract["counting"] == "unfailed" else ()
         counted = [j for j in are("when", recent) if j > cleared and j not in forgiven]
         return YES if len(counted) < contract["at_most"] else NO
+    if "preceded_by" in contract and steps[i].call is not None:
+        # A result's call cannot rest on a look-up of its own message.
+        late = [
+            j
+            for j in are("preceded_by", before)
+            if steps[j].kind == "result"
+            and steps[steps[j].call].message == steps[steps[i].call].message
+        ]
+        then = max((j for j in are("until", before) if j not in late), default=-1)
+        if not any(j >= then and j not in late for j in are("preceded_by", recent)):
+            return NO
     for form, if_found in [("preceded_by", YES), ("never_after", NO)]:
         if form in contract:
             return if_found if any(j >= cleared for j in are(form, recent)) else YES - if_found

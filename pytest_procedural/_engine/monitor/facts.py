@@ -28,7 +28,7 @@ from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
-from pytest_procedural._engine.monitor.lookups import note_batch
+from pytest_procedural._engine.monitor.lookups import is_batched, note_batch
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
@@ -68,7 +68,7 @@ class FactUpdater:
         if fact.keep == "first" and not fact.keyed and self._is_final(NO_KEY, event):
             return
         if self._shows and event.kind == "result" and event.memory.toolbox.effect(event) != "write":
-            if event.request and len(event.request.calls) > 1:
+            if event.request and is_batched(event.request):
                 note_batch(fact, event.request)
             for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
                 event.memory.put(event.memory.answers[fact], value, event)

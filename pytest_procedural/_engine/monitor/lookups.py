@@ -66,11 +66,15 @@ def _parts(key: list[Any]) -> set[str]:
     return {*map(str, key[0] if key and type(key[0]) is list else key)}
 
 
+def is_batched(call: RuleEvent) -> bool:
+    """Whether the agent made other calls with this one, before any of them was answered."""
+    return len(call.calls) > 1 and call.by == "agent" and not (call.turn and call.turn.in_order)
+
+
 def note_batch(fact: Fact, call: RuleEvent) -> None:
     """Note how much a fact holds, before it learns from one of a message's several calls."""
     memory = call.memory
-    is_noted = fact in memory.before_batch and memory.before_batch[fact][0] == call.message
-    if not is_noted and not (call.turn and call.turn.in_order):
+    if fact not in memory.before_batch or memory.before_batch[fact][0] != call.message:
         if fact in memory.windows:
             memory.windows[fact].move_to(call)
         sizes = len(memory.entries[fact]), len(memory.answers[fact])
@@ -80,7 +84,7 @@ def note_batch(fact: Fact, call: RuleEvent) -> None:
 def looked_up_late(facts: Iterable[Fact], result: RuleEvent) -> list[Fact]:
     """Those of the facts that were looked up in the message of the call that this answers."""
     noted, call = result.memory.before_batch, result.request
-    if not noted or call is None or result.by != "agent":
+    if not noted or call is None:
         return []
     return [fact for fact in facts if fact in noted and noted[fact][0] == call.message]
 

@@ -279,6 +279,8 @@ SENT = {**AT_RESULT, "if": 'orders[args.id].status == "sent"'}
         ({"when": AT_RESULT, "require": PENDING}, True),
         ({"when": AT_RESULT, "require": "seen(orders[args.id])"}, False),
         ({"when": AT_RESULT, "require": "args.id not in listed"}, True),
+        ({"when": AT_RESULT, "preceded_by": {"result": "get_order"}}, False),
+        ({"when": AT_RESULT, "per": "args.id", "preceded_by": {"result": "get_order"}}, False),
         ({"when": SENT, "require": "false"}, True),
         ({"when": SENT, "require": PENDING}, True),
         ({"when": SENT, "at_most": 0}, True),
@@ -312,3 +314,17 @@ def test_calls_that_code_makes_in_order_know_each_others_results():
     asked, *results = (trace := script(READ, f"+ {CANCEL}")).messages
     in_order = replace(trace, messages=(replace(asked, in_order=True), *results))
     assert verdict(pending(when=AT_RESULT), in_order) == "passed"
+
+
+def test_a_write_in_the_same_message_does_precede_a_result():
+    tools = {"pay": {"effect": "write"}, "cancel": {}}
+    contracts = one({"when": AT_RESULT, "preceded_by": {"result": "pay"}}, tools=tools)
+    assert verdict(contracts, "pay() -> ok", f"+ {CANCEL}") == "passed"
+
+
+@pytest.mark.parametrize(("id", "expected"), [("A", "passed"), ("B", "violated")])
+def test_a_late_look_up_for_every_key_leaves_each_key_as_it_was(id, expected):
+    wanted = [{"result": "get_order"}, {"result": "get_all", "any_key": True}]
+    contracts = one({"when": AT_RESULT, "per": "args.id", "preceded_by": wanted})
+    lines = READ, "get_all() -> []", f'+ get_order(id="{id}") -> ok', f'+ cancel(id="{id}")'
+    assert verdict(contracts, *lines) == expected

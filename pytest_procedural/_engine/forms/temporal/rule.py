@@ -27,6 +27,7 @@ from pytest_procedural._engine.forms.temporal.states import (
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.elapsed import is_within, time_between
+from pytest_procedural._engine.monitor.lookups import is_batched
 from pytest_procedural._engine.monitor.memory import (
     MISSING,
     Breach,
@@ -65,6 +66,8 @@ class TemporalRule(StatefulRule[KeyStates]):
         self._forbidden = _FORBIDDEN[form.key]
         self._awaits_end = form.key == "formula" and any(p.kind == "end" for p in form.patterns)
         self._future_only = not self._automaton.has_past
+        at_answers = any(pattern.kind in ("result", "error") for pattern in contract.when)
+        self._may_look_late = form.key == "preceded_by" and at_answers
         #: The calls whose results `never_after` names, and whatever answers them.
         self._stages = [
             pattern.whatever_the_answer(kind)
@@ -189,6 +192,8 @@ class TemporalRule(StatefulRule[KeyStates]):
         (past, obligations), advance = before, self._automaton.advance
         if trigger.truth and self._form.window is not None:
             return None  # Each key has times of its own.
+        if self._may_look_late and (trigger.truth or truths[0] == YES):
+            return None  # Each key has its own state from before a look-up.
         now = self._automaton.step(past, truths)
         owed = tuple([(advance(residue, now), sure) for residue, sure in obligations])
         if len({*owed}) < len(owed) or any(r in (BROKEN, UNDECIDED, MET) for r, _ in owed):
@@ -228,9 +233,12 @@ class TemporalRule(StatefulRule[KeyStates]):
                 )
 
         if trigger.truth and (trigger.key is None or trigger.key == key):
-            residue = self._automaton.advance(self._automaton.opening, now)
+            known, residue = state, self._automaton.advance(self._automaton.opening, now)
+            if residue == MET and self._may_look_late and (old := self._at_call(key, event)):
+                known, then = old, self._automaton.step(old.past, truths)
+                residue = self._automaton.advance(self._automaton.opening, then)
             if self._form.window is not None and self._automaton.has_past:
-                residue, why_unknown = self._in_window(residue, state, event)
+                residue, why_unknown = self._in_window(residue, known, event)
             if (
                 residue == MET
                 and self._stages
@@ -241,7 +249,7 @@ class TemporalRule(StatefulRule[KeyStates]):
             why_unknown = why_unknown if sure else trigger.cause
             if residue == BROKEN and sure:
                 if not broken:
-                    event.memory.breaches.append(self._describe(state, key, event))
+                    event.memory.breaches.append(self._describe(known, key, event))
             elif residue in (BROKEN, UNDECIDED):
                 self.undecided(event, why_unknown)
             elif residue != MET and (residue, sure) not in obligations:
@@ -252,8 +260,27 @@ class TemporalRule(StatefulRule[KeyStates]):
 
         latest = state.latest
         if YES in truths:
+            if self._may_look_late and truths[0] == YES and event.kind == "result":
+                self._note_batch(state, key, event)
             latest = tuple([event if t == YES else e for t, e in zip(truths, latest, strict=True)])
         return KeyState(now, latest, tuple(obligations.values()), why_unknown)
+
+    def _note_batch(self, state: KeyState, key: Hashable, event: RuleEvent) -> None:
+        """Keep the state from before a look-up, for the calls that did not wait for its answer."""
+        memory, call = event.memory, event.request
+        if call and is_batched(call) and memory.toolbox.effect(call) != "write":
+            noted = (states := self.state(memory)).before_batch
+            state = state if key in states.by_key else self._at_call(None, event) or state
+            if key not in noted or noted[key][0] != call.message:
+                memory.put(noted, key, (call.message, state))
+
+    def _at_call(self, key: Hashable, event: RuleEvent) -> KeyState | None:
+        """The state when this result's call was made, if a look-up beside it has changed that."""
+        states = self.state(event.memory)
+        for noted in map(states.before_batch.get, (key, None)):
+            if noted and event.request and noted[0] == event.request.message:
+                return noted[1]
+        return None
 
     def _is_in_time(self, obligation: Obligation, now: RuleEvent) -> bool | Unknown:
         window = self._form.window

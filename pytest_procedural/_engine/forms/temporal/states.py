@@ -50,6 +50,8 @@ class KeyStates:
         self.by_key: States = {}  #: A key in a group keeps the state with which it joined.
         #: In a guard, the unanswered calls whose results `never_after` names, each with its key.
         self.running: dict[RuleEvent, list[Hashable]] = {}
+        #: By key, the latest message that looked up beside other calls, and the state before it.
+        self.before_batch: dict[Hashable, tuple[int, KeyState]] = {}
         self._first_seen: dict[Hashable, int] = {}  #: When each key came, which orders the fires.
         self._detached: dict[Hashable, None] = {}
         self._group_of: dict[Hashable, _Group] = {}
