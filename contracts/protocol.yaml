@@ -31,7 +31,8 @@ facts:
   written_records: {from: writes, for: id in ids(args), key: id}
 
   # A word from the user or a successful write may change a tool's answer, so failures count afresh.
-  changes: {from: [user_speaks, writes], keep: count}
+  # A failed write does not count, even if its answer was lost.
+  changes: {from: [user_speaks, writes, {error: writes, if: "false"}], keep: count}
   failures: {from: {error: "*"}, key: [tool, changes], value: args, keep: all}
 
 let:

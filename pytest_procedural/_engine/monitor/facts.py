@@ -206,7 +206,7 @@ class FactDoubter(FactUpdater):
         self, fact: DeclaredFact, feed: Feed, patterns: list[Pattern], *, live: bool
     ) -> None:
         shown = feed.loop, feed.key, feed.value
-        self._may_look_up = feed in fact.showing_feeds and any(map(reads_answer, shown))
+        self._only_shows = feed in fact.showing_feeds and any(map(reads_answer, shown))
         if reads_answer(feed.condition):
             feed = replace(feed, condition=None)
         super().__init__(fact, feed, [p.whatever_the_answer(p.kind) for p in patterns], live=live)
@@ -214,8 +214,9 @@ class FactDoubter(FactUpdater):
 
     def _update(self, event: RuleEvent) -> None:
         memory, fact, feed = event.memory, self._fact, self._feed
-        if self._may_look_up and memory.toolbox.effect(event) != "write":
-            return  # A look-up that failed has changed nothing, and shown nothing.
+        # A lost answer has shown nothing. Only a write may outdate what earlier ones showed.
+        if self._only_shows and (fact.keep == "first" or memory.toolbox.effect(event) != "write"):
+            return
         if not fact.keyed or not (reads_answer(feed.key) or reads_answer(feed.loop)):
             super()._update(event)
             return
@@ -229,7 +230,8 @@ class FactDoubter(FactUpdater):
         named = [key for key in field_values(event.args) if key in memory.entries[fact]]
         for key in named:
             self._invalidate(key, event, event.lost)
-        if not named:
+        # A fact that look-ups feed holds only the records that were seen, and so lacks none.
+        if not named and not any(fact.tools_that_show(event)):
             memory.put(memory.unknown_keys[fact], _SOME_KEY, failure)
 
 

@@ -110,7 +110,7 @@ class Router:
         if lost:  # A call that may have run permits nothing and is owed nothing, but facts doubt.
             rules = [rule for rule in rules if rule.contract.key in ("never_after", "at_most")]
 
-        def covering(patterns: Sequence[Pattern]) -> list[Pattern]:
+        def covering(patterns: Sequence[Pattern], kind: str = kind) -> list[Pattern]:
             return [
                 p
                 for p in patterns
@@ -118,6 +118,10 @@ class Router:
                 and p.covers(by, tool, groups)
                 and self._limits.get(p, p).covers(by, tool, groups)
             ]
+
+        if lost:
+            # No words were heard, and a fact that lists the tool's errors says what those mean.
+            facts = [f for f in facts if f.keep != "words" and not covering(f.patterns, "error")]
 
         # Contracts come first: a fact holds what was known before the event.
         handlers = [each for rule in rules for each in handlers_by_item(rule, covering)]

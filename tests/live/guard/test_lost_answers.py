@@ -134,3 +134,22 @@ def test_a_record_is_in_doubt_after_a_lost_write_until_it_is_read_again(tmp_path
     assert "the answer of `refund` was lost" in guard.review(retry).feedback
     guard.admit("get_order", ORDER).finish(paid)
     assert guard.review(retry)
+
+
+@pytest.mark.parametrize(
+    ("fact", "condition"),
+    [
+        ("from: [get_order, refund], value: text, keep: words", '"paid" in seen_so_far'),
+        ("from: [get_order, refund], key: result.id", "len(seen_so_far) == 1"),
+        ("from: [refund, {error: refund, if: 'false'}], keep: count", "seen_so_far == 0"),
+        ("from: refund, value: result.id, keep: first", "not seen(seen_so_far)"),
+    ],
+    ids=["words", "the records that were seen", "errors of its own", "the first that was shown"],
+)
+def test_what_a_lost_answer_leaves_as_it_was(fact, condition, tmp_path):
+    tools = "tools: {refund: {effect: write}, get_order: {}}"
+    facts = f"facts: {{seen_so_far: {{{fact}}}}}"
+    guard = Guard(pack(tmp_path, f"{tools}\n{facts}", f"require: '{condition}'"))
+    guard.admit("get_order", ORDER).finish('{"id": "A", "paid": true}')
+    guard.admit("refund", {"order": "B"}).finish(TimeoutError())
+    assert guard.review(calls("refund", "again", **ORDER))
