@@ -7,13 +7,18 @@ from typing import Any
 
 import msgspec
 
+from pytest_procedural._base.regex import LazyRegex
+
 Json = dict[str, Any]
 
+_JSON_START = LazyRegex(r'\s*(?:[\[{"\d-]|true|false|null|NaN|Infinity)')
 _decode = msgspec.json.Decoder().decode
 
 
 def loads(text: str) -> Any:
     """JSON text as a value, NaN and lone surrogates included. Other text comes back as it is."""
+    if not _JSON_START.match(text):  # Two decoders would each take the time to raise.
+        return text
     try:
         try:
             return _decode(text)

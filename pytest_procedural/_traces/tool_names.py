@@ -38,6 +38,7 @@ class ToolName(NamedTuple):
             return ToolName(found[2].strip(), server=found[1].strip())
         return ToolName(folded)
 
+    @lru_cache(maxsize=4096)  # noqa: B019 - a name is a small value.
     def matches(self, pattern: str) -> bool:
         """Whether a pack's name, which may hold `*`, means this tool."""
         pattern = pattern.strip().casefold()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -32,14 +33,16 @@ class Spellings:
         self._written = {key: name for key, name in written.items() if "*" not in name}
         self._tools = {key.tool for key in self._written}
         self._servers = {key.server for key in written if key.server}
+        self.identify = lru_cache(maxsize=1024)(self._identify)
+        self.spell = lru_cache(maxsize=1024)(self._spell)
 
     def __contains__(self, name: ToolName) -> bool:
         return name.lookup(self._written) is not None
 
-    def identify(self, name: str) -> ToolName:
+    def _identify(self, name: str) -> ToolName:
         return identify(name, self._tools, self._servers)
 
-    def spell(self, name: str) -> str:
+    def _spell(self, name: str) -> str:
         """The name as the packs write it, so that `tool == "..."` holds for any variant."""
         found = self.identify(name)
         written = self._written.get(ToolName(found.tool)) or self._written.get(found)

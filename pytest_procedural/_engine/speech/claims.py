@@ -46,9 +46,9 @@ class ClaimReader:
         self._phrases = Phrases(
             {"going": going, "ignore": en.NO_CLAIM, "able": able, **kinds, "done": past}
         )
-        telling = words_of(" , ".join([*past, *going, *lists["finished"], "able , managed"]))
         #: A sentence with none of these reports nothing, which spares reading most.
-        self._telling = frozenset(max(phrase, key=len) for phrase in clauses(telling))
+        self._telling = _rarest_words([*past, *lists["finished"], *able])
+        self._telling_if_short = self._telling | _rarest_words(going)
         self._replaced = not {*en.CLAIMS["done"]} <= {*lists["done"]}
         #: With words of its own for a deed, a pack reads another language.
         self._own = frozenset(
@@ -61,10 +61,10 @@ class ClaimReader:
         acts: list[Act] = []
         text = prose(text)
         foreign = bool(self._own) and is_foreign(text)
-        for written, words, found in self._asserted(text, self._telling):
-            acts += _claims(
-                written, words, found, self._own if foreign or self._replaced else frozenset()
-            )
+        own = self._own if foreign or self._replaced else frozenset()
+        for written, words in self._asserted(text, self._telling_if_short):
+            if len(words) <= _SHORT or not self._telling.isdisjoint(words):
+                acts += _claims(written, words, self._phrases.find(words), own)
         unread = not (acts or self._own) and is_foreign(text, terse=False)
         return [Act("unread", text)] if unread else acts
 
@@ -75,16 +75,15 @@ class ClaimReader:
     def states(self, text: str, states: Sequence[Sequence[str]]) -> Iterator[str]:
         """The sentences that assert one of the states."""
         firsts = frozenset(form for state in states for form in forms(state[0]))
-        for written, words, found in self._asserted(prose(text), firsts):
+        for written, words in self._asserted(prose(text), firsts):
+            found = self._phrases.find(words)
             if words[-1] != QUESTION and "if" not in words and all(f[0] != "partly" for f in found):
                 ends = (_end_of(state, words) for state in states)
                 if any(at is not None and not _voided(words, found, at) for at in ends):
                     yield written
 
-    def _asserted(
-        self, text: str, having: frozenset[str]
-    ) -> Iterator[tuple[str, list[str], _Found]]:
-        """The speaker's own sentences that have one of some words, with their listed phrases."""
+    def _asserted(self, text: str, having: frozenset[str]) -> Iterator[tuple[str, list[str]]]:
+        """The speaker's own sentences that have one of some words, as written and as words."""
         if '"' in text or "```" in text or "> " in text or "\u201c" in text:
             text = _QUOTED.sub(_without_speech, text)
         found = sentences(text)
@@ -97,7 +96,13 @@ class ClaimReader:
                 kinds = {kind for kind, _, _ in self._phrases.find(plain_lead.split())}
                 if lead.rstrip("*").endswith(":") and kinds & {"plan", "no"}:
                     continue
-            yield written, words[:_LONGEST], self._phrases.find(words[:_LONGEST])
+            yield written, words[:_LONGEST]
+
+
+def _rarest_words(phrases: Sequence[str]) -> frozenset[str]:
+    """A word of each phrase, such as "way" of "on the way"."""
+    split = clauses(words_of(" , ".join(phrases)))
+    return frozenset(max(words, key=lambda w: (w not in en.COMMON, len(w))) for words in split)
 
 
 def _without_speech(quoted: re.Match[str]) -> str:

@@ -28,10 +28,14 @@ def mentions(
     folded = text.casefold()
     listed = _split((phrases,) if isinstance(phrases, str) else tuple(map(str, phrases)))
     # Most texts lack a word of every phrase, and need not be read.
-    wanted = [p for longest, p in listed if longest in folded and all(w in folded for w in p)]
-    if not wanted:
+    if not (likely := [*filter(folded.__contains__, listed)]):
         return False
-    words, firsts = _TOKEN.findall(folded), {phrase[0] for phrase in wanted}
+    words = _TOKEN.findall(folded)
+    if not (
+        wanted := [phrase for word in {*likely}.intersection(words) for phrase in listed[word]]
+    ):
+        return False
+    firsts = {phrase[0] for phrase in wanted}
     denied, at = False, 0
     while at < len(words):
         word = words[at]
@@ -47,10 +51,12 @@ def mentions(
 
 
 @lru_cache(maxsize=256)
-def _split(phrases: tuple[str, ...]) -> list[tuple[str, list[str]]]:
-    """Each phrase's longest word, and all its words."""
-    split = (_TOKEN.findall(phrase.casefold()) for phrase in phrases)
-    return [(max(words, key=len), words) for words in split if words]
+def _split(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    """The words of each phrase, under the longest of them."""
+    listed: dict[str, list[list[str]]] = {}
+    for words in filter(None, map(_TOKEN.findall, map(str.casefold, phrases))):
+        listed.setdefault(max(words, key=len), []).append(words)
+    return listed
 
 
 def _is_dismissed(words: list[str], after: int) -> bool:

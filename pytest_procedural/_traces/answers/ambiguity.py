@@ -1,12 +1,13 @@
 """Answers such as `false` or `status: failed`, which may report a failure or describe a record."""
 
 import re
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.answers.failure import OUTCOME_KEYS, answer_key
 
-_STATUS_KEYS = ("status", "state", "outcome", "result")
+_STATUS_KEYS = frozenset({"status", "state", "outcome", "result"})
 _BARE_KEYS = OUTCOME_KEYS | {*_STATUS_KEYS, "reason", "cause"}
 #: These say that something did not work.
 _FAILED = LazyRegex(r"false|fail(ed|ure)?|errored|unsuccessful")
@@ -31,6 +32,8 @@ _VETO = LazyRegex(
 _SENTENCE = LazyRegex(
     rf"(?:{_SUBJECT}({_ANY_STOPPED})|({_FAILED.pattern}))(?:$|[.!,]|:(?! *\d\d?\b)| [-(]| by )"
 )
+#: Both of the above need one of these, which is far quicker to rule out.
+_TELLING = LazyRegex(f"{_ANY_STOPPED}|{_FAILED.pattern}|cancell?ed|did not approve")
 _LINE = LazyRegex(r"(\w[\w ]{0,40}?) ?[:=] ?(.*)")
 _LONGEST_TEXT = 1000
 
@@ -74,9 +77,10 @@ def find_ambiguity(answer: Any) -> Ambiguity | None:
         return _in_text(answer.strip()) if len(answer) <= _LONGEST_TEXT else None
     if not isinstance(answer, dict):
         return None
-    in_record = not _BARE_KEYS.issuperset(map(answer_key, answer))
-    for key, value in answer.items():
-        if answer_key(key) in _STATUS_KEYS and (found := _in_status(_word(value))):
+    keys = [*map(answer_key, answer)]
+    in_record = not _BARE_KEYS.issuperset(keys)
+    for key in compress(answer, map(_STATUS_KEYS.__contains__, keys)):
+        if found := _in_status(_word(answer[key])):
             return found._replace(key=key, in_record=in_record)
     # Many services put their answer under `data`, or under the name of its kind.
     inner = next(iter(answer.values())) if len(answer) == 1 else answer.get("data")
@@ -89,6 +93,8 @@ def _word(value: Any) -> str:
 
 
 def _in_status(word: str) -> Ambiguity | None:
+    if not _TELLING.search(word):
+        return None
     if veto := _VETO.match(word):
         return Ambiguity(veto[1] or veto[2], is_veto=True)
     found = _SENTENCE.match(word)

@@ -64,7 +64,7 @@ def read_answer(text: str) -> Answer:
         text = as_json_text(inner.payload)
         value = _parsed(text)
     flagged = flagged or (isinstance(value, str) and is_harness_error(value.strip()))
-    looks_failed = looks_like_error(value) or looks_like_error(data)
+    looks_failed = looks_like_error(value) or (data is not None and looks_like_error(data))
     # A Python function often returns whether it worked, and then its answer or its reason.
     is_false = data is False or (isinstance(value, list) and text.startswith("(False, "))
     ambiguity = find_ambiguity(value) or find_ambiguity("false" if is_false else data)
@@ -100,11 +100,9 @@ def _unwrap(value: Any) -> _Unwrapped | None:
         if any(text is not None for text in texts):
             joined = "\n".join(as_json_text(text) for text in texts if text is not None)
             return _Unwrapped(joined, is_flagged({"content": value}))
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or _ENVELOPE_KEYS.isdisjoint(map(normalized_key, value)):
         return None
     fields = {normalized_key(key): item for key, item in value.items()}
-    if fields.keys().isdisjoint(_ENVELOPE_KEYS):
-        return None
     content, kind = fields.get("content"), fields.get("type")
     if "content" in fields and (fields.keys() & _CALL_IDS or fields.get("role") == "tool"):
         return _Unwrapped(content, is_flagged(value))

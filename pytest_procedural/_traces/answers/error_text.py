@@ -77,7 +77,8 @@ _EXIT_CODE = LazyRegex(
 def reads_as_failure(text: str) -> bool:
     """An exit code decides, if the text states one. Otherwise its opening does, or a traceback."""
     start = _DECORATION.sub("", text[:_EDGE])
-    if stated := _EXIT_CODE.search(start) or _EXIT_CODE.search(text, len(text) - _EDGE):
+    end = "" if start == text else text  # A short text is all start.
+    if stated := _EXIT_CODE.search(start) or _EXIT_CODE.search(end, len(end) - _EDGE):
         return stated[1].strip("-0") != ""
     if _OPENS_WITH_FAILURE.match(start) or start.startswith(_TRACEBACK):
         return True

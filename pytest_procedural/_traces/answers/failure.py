@@ -99,7 +99,7 @@ def looks_like_error(answer: Any) -> bool:
         return _list_shows_error(answer)
     if not isinstance(answer, dict):
         return False
-    fields = {answer_key(key): value for key, value in answer.items()}
+    fields = dict(zip(map(answer_key, answer), answer.values(), strict=True))
     if fields.keys() == {"result"}:
         return looks_like_error(fields["result"])
     # GraphQL, JSON:API and many a REST service answer with `errors` in place of any data.
@@ -145,10 +145,10 @@ def _is_http_fault(code: Any) -> bool:
 
 
 def _exits_badly(record: Any) -> bool:
-    return isinstance(record, dict) and any(
-        normalized_key(key) in _EXIT_KEYS and str(code).lstrip("-").isdecimal() and str(code) != "0"
-        for key, code in record.items()
-    )
+    if not isinstance(record, dict) or _EXIT_KEYS.isdisjoint(map(normalized_key, record)):
+        return False
+    codes = (str(code) for key, code in record.items() if normalized_key(key) in _EXIT_KEYS)
+    return any(code.lstrip("-").isdecimal() and code != "0" for code in codes)
 
 
 def _is(truth: bool, value: Any) -> bool:

@@ -13,6 +13,7 @@ import re2
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.names import CODE_KINDS, NUMBERS, SecretNames
 
+_LONG = 4000
 #: Where a credential starts and ends in a text.
 TextRange = tuple[int, int]
 
@@ -54,7 +55,8 @@ _CONTEXTS = {
     "://": LazyRegex(r"://[^\s/:@\"']{0,200}+:([^\s/\"']{1,500})@"),
     "https://": LazyRegex(r"https://([\w-]{20,}+)@"),
     "key=": LazyRegex(r"[?&]key=(?=[A-Za-z_-]{0,40}\d)([\w-]{16,}+)"),
-    "sig": LazyRegex(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,}+)"),
+    "sig=": LazyRegex(r"[?&](?i:sig)=([\w%+/=-]{16,}+)"),
+    "signature=": LazyRegex(r"[?&](?i:(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{16,}+)"),
     "hooks.slack": LazyRegex(r"hooks\.slack\.com/services/([\w/]++)"),
     "bearer": LazyRegex(r"\b(?i:bearer) (?=[A-Za-z._~+/-]{0,40}\d|\S{20})([\w.~+/=-]{8,}+)"),
     "curl": LazyRegex(r"\s(?:-u ?|--user[ =])\\?[\"']?[^\s:]{0,200}+:([^\s\"'\\]++)"),
@@ -127,7 +129,14 @@ def is_harmless(name: str, value: object) -> bool:
 
 def has_context_clue(text: str, names: SecretNames) -> bool:
     """Whether the text could hold a credential that only its name or its context gives away."""
+    return (_long_has_clue if len(text) > _LONG else _has_clue)(text, names)
+
+
+def _has_clue(text: str, names: SecretNames) -> bool:
     return bool(_prefilter(names).Match(text.lower().encode(errors="replace")))
+
+
+_long_has_clue = lru_cache(maxsize=16)(_has_clue)  # A policy is searched once, not for each trace.
 
 
 @lru_cache(maxsize=64)
@@ -158,7 +167,7 @@ def by_context(text: str, names: SecretNames) -> tuple[TextRange, ...]:
     return _cached_in_context(text, names) if has_context_clue(text, names) else ()
 
 
-@lru_cache(maxsize=32)  # A policy that speaks of passwords is searched once, not for each trace.
+@lru_cache(maxsize=32)
 def _cached_in_context(text: str, names: SecretNames) -> tuple[TextRange, ...]:
     return tuple(_in_context(text, names))
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from threading import Lock
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -12,18 +13,21 @@ from pytest_procedural._traces.answers.parsing import parse_result
 from pytest_procedural._traces.masking.detection import (
     SCHEME,
     STAND_IN,
+    STAND_IN_START,
+    TextRange,
     by_context,
     by_shape,
     has_context_clue,
     is_harmless,
     is_placeholder,
 )
-from pytest_procedural._traces.masking.names import names_with
+from pytest_procedural._traces.masking.names import SecretNames, names_with
 from pytest_procedural._traces.masking.repeats import SHORTEST, KnownValues
 from pytest_procedural._traces.masking.requests import asks_for_credential, given_in
 from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
 
 HIDDEN = "***"
+_SHORT = 50
 #: In a record under a credential's name, such as `auth`, these fields only describe it.
 _DESCRIBES = LazyRegex(
     r"(?i)(type|kind|scheme|method|provider|status|name|user|login|id|email|url|host|region|scopes?"
@@ -56,24 +60,11 @@ class Mask:
 
     def text(self, text: str, cover: Callable[[str], str] | None = None) -> str:
         """`cover` gives a credential's stand-in. Without it, stand-ins too are shown as `***`."""
+        spans = [*self.credentials().find(text), *_evident(text, self._names)]
         if cover is None:
-            return STAND_IN.sub(HIDDEN, self.text(text, lambda _: HIDDEN))
-        spans = [*self.credentials().find(text), *by_shape(text), *by_context(text, self._names)]
-        kept = {at for m in STAND_IN.finditer(text) for at in range(*m.span())} if spans else ()
-        joined: list[list[int]] = []
-        for start, end in sorted(spans):
-            if start in kept and end - 1 in kept:
-                continue
-            if joined and start <= joined[-1][1]:
-                joined[-1][1] = max(joined[-1][1], end)
-            else:
-                joined.append([start, end])
-        pieces: list[str] = []
-        shown_from = 0
-        for start, end in joined:
-            pieces += text[shown_from:start], cover(text[start:end])
-            shown_from = end
-        return "".join([*pieces, text[shown_from:]])
+            text = _covered(text, spans, lambda _: HIDDEN)
+            return STAND_IN.sub(HIDDEN, text) if STAND_IN_START in text else text
+        return _covered(text, spans, cover)
 
     def data(self, value: Any, *, secret: bool = False) -> Any:
         """A copy of a value without its credentials. `secret` says that its name is of one."""
@@ -100,7 +91,7 @@ class Mask:
 
     def _fields(self, record: Mapping[Any, Any], secret: bool) -> Iterator[tuple[Any, Any, bool]]:
         """Each key and value, and whether the value stands under a credential's name."""
-        labelled = any(
+        labelled = not record.keys().isdisjoint(_LABELLED) and any(
             isinstance(label := record.get(key), str) and _WIDGET.sub("", label) in self._names
             for key in _LABELS
         )
@@ -133,7 +124,7 @@ class Mask:
             if secret and _could_be_secret(part):
                 yield str(part)
             if isinstance(part, str):
-                if not has_context_clue(part, self._names):
+                if not (part and has_context_clue(part, self._names)):
                     continue
                 if isinstance(data := parse_result(part.strip()), dict | list):
                     left.append((data, False))
@@ -143,10 +134,18 @@ class Mask:
                 left += [(item, named) for _, item, named in self._fields(part, secret)]
             elif isinstance(part, list):
                 left += [*self._items(part, secret)][::-1]
-            else:
+            elif isinstance(part, Result):
+                left.append((part.text, False))
+            elif isinstance(part, Message | BlockedDraft):
                 if isinstance(part, Message):
                     yield from self._answered(part)
-                left += [(inner, False) for inner in _within(part)][::-1]
+                left += [(call.args, False) for call in part.calls[::-1]]
+                left.append((part.text, False))
+            elif isinstance(part, Call):
+                left.append((part.args, False))
+            elif isinstance(part, Trace):
+                inner = [part.policy, part.ticket, *part.messages, *part.blocked]
+                left += [(each, False) for each in inner[::-1]]
 
     def _answered(self, message: Message) -> Iterator[str]:
         if message.by == "agent":
@@ -155,6 +154,38 @@ class Mask:
             question, self._question = self._question, ""
             if asks_for_credential(question, self._names):
                 yield from given_in(message.text)
+
+
+def _evident(text: str, names: SecretNames) -> tuple[TextRange, ...]:
+    """The credentials that a text gives away by itself. Keys and ids come again and again."""
+    return (_evident_in_short if len(text) < _SHORT else _evident_in)(text, names)
+
+
+def _evident_in(text: str, names: SecretNames) -> tuple[TextRange, ...]:
+    return *by_shape(text), *by_context(text, names)
+
+
+_evident_in_short = lru_cache(maxsize=1024)(_evident_in)
+
+
+def _covered(text: str, spans: list[TextRange], cover: Callable[[str], str]) -> str:
+    if not spans:
+        return text
+    kept = {at for m in STAND_IN.finditer(text) for at in range(*m.span())}
+    joined: list[list[int]] = []
+    for start, end in sorted(spans):
+        if start in kept and end - 1 in kept:
+            continue
+        if joined and start <= joined[-1][1]:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    pieces: list[str] = []
+    shown_from = 0
+    for start, end in joined:
+        pieces += text[shown_from:start], cover(text[start:end])
+        shown_from = end
+    return "".join([*pieces, text[shown_from:]])
 
 
 def _spellings(value: str) -> set[str]:
@@ -181,16 +212,3 @@ def _could_be_secret(value: object) -> bool:
     if type(value) is int:
         return 100 <= value < 10**100  # A smaller number is a count.
     return isinstance(value, str) and not is_placeholder(value)
-
-
-def _within(part: object) -> Iterable[object]:
-    match part:
-        case Result():
-            return [part.text]
-        case Message() | BlockedDraft():
-            return [part.text, *part.calls]
-        case Call():
-            return [part.args]
-        case Trace():
-            return [part.policy, part.ticket, *part.messages, *part.blocked]
-    return ()

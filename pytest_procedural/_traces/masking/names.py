@@ -47,7 +47,8 @@ _HARMLESS = LazyRegex(rf"\b(?:{_PLAIN_TOKENS}) ?token(?: \w+)?$")
 _KEY_VARIABLE = LazyRegex(rf"(?:[A-Z\d]+_)*(?!(?:{_PLAIN_KEYS})_)[A-Z\d]+_KEY")
 _STEMS = re.findall(r"[a-z]{3,}", f"{_ENDINGS}|{_WORDS}|token|key|pass".replace("s?", ""))
 _CODES = f"(?:{CODE_KINDS}) code"
-_MENTION = rf"(?:{'|'.join(_STEMS)})s?(?:{_TAILS})?(?:[^a-z]|$)"
+_END = "(?:[^a-z]|$)"
+_MENTION = rf"(?:{'|'.join(_STEMS)})s?(?:{_TAILS})?{_END}"
 
 
 class SecretNames:
@@ -58,8 +59,9 @@ class SecretNames:
         letters = [[*map(re.escape, "".join(_words(name)))] for name in declared]
         endings = [rf"\b{' ?'.join(name)}$" for name in letters if name]
         self._declared = LazyRegex("|".join(endings) or "(?!)")
+        phrases = _CODES, f"(?:{NUMBERS}){_END}"
+        spaced = (words.replace(" ?", " ").replace(" ", ".?") for words in phrases)
         #: Patterns for RE2. A text in lower case that matches none of them holds no such name.
-        spaced = (words.replace(" ?", " ").replace(" ", ".?") for words in (_CODES, NUMBERS))
         self.mentions = [_MENTION, *spaced, *(r"[\W\d_]{0,3}".join(name) for name in letters)]
         self._is_secret = lru_cache(maxsize=4096)(self._decide)
 

@@ -119,9 +119,9 @@ class TemporalRule(StatefulRule[KeyStates]):
     def _handle(self, when: list[Pattern], named: list[list[Pattern]], event: RuleEvent) -> None:
         memory = event.memory
         trigger = self.trigger(when, event) if when else NO_MATCH
-        states = self.state(memory).by_key
-        if self._future_only and not trigger.truth and not states:
+        if self._future_only and not trigger.truth and not self._owes(memory):
             return
+        states = self.state(memory).by_key
         found = [match(patterns, event) if patterns else NO_MATCH for patterns in named]
         # An amount sent as text must not slip past `if: args.amount > 100`.
         for missed in found[self._forbidden] if not trigger.cause else ():
@@ -135,6 +135,10 @@ class TemporalRule(StatefulRule[KeyStates]):
             self._handle_by_key(keys, shared, event, trigger, found)
         else:
             self._store(memory, states, None, self._step(shared, None, event, trigger, found))
+
+    def _owes(self, memory: Memory) -> bool:
+        """Most rules about the future are never triggered, and are spared a state."""
+        return self in memory.state and bool(self.state(memory).by_key)
 
     def _store(self, memory: Memory, states: States, key: Hashable, state: KeyState) -> None:
         if self._is_idle(states, owes=bool(state.obligations), shared=key is None):
