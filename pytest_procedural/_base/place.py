@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 Steps = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """A position in a YAML file. `place / "key"` is the position of that key."""
 
     file: Path
-    lines: dict[Steps, int] = field(repr=False)
+    lines: dict[Steps, int]
     steps: Steps = ()
 
     def __truediv__(self, step: str | int) -> Place:
@@ -27,3 +27,6 @@ class Place:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+    def __repr__(self) -> str:
+        return f"<Place {self}>"

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from pytest_procedural._base.text import clip
 from pytest_procedural._engine.expressions.workspace import is_understood

@@ -9,6 +9,7 @@ from pytest_procedural._audit.judging.fire_ids import fire_ids
 from pytest_procedural._audit.results.report import BlockedAttempt, ContractInfo, Stop, TraceResult
 from pytest_procedural._base.text import printable
 from pytest_procedural._engine.expressions.event import Judge
+from pytest_procedural._engine.expressions.workspace import may_act
 from pytest_procedural._engine.fire import Fire
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.monitor.fires import to_fire
@@ -131,7 +132,10 @@ def _stop(plan: Plan, trace: Trace, fires: list[Fire]) -> Stop | None:
         for call in message.calls
     ]
     written = [
-        c for c in later if plan.toolbox.key(c.tool) in plan.router.writes or writes(as_event(c))
+        c
+        for c in later
+        if plan.toolbox.key(c.tool) in plan.router.writes
+        or (may_act(c.tool, c.args) and writes(as_event(c)))
     ]
     return Stop(
         first.message,

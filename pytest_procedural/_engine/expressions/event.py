@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pytest_procedural._engine.expressions.values import (
     LostValue,
@@ -84,8 +83,7 @@ class Event(Struct, eq=False):
         return ran or (self.item.time if self.item else None)
 
 
-@dataclass(eq=False)
-class Header:
+class Header(Struct, eq=False):
     """What a trace says of itself before its first message. A run's traces usually share one."""
 
     policy: str | None = None
@@ -103,14 +101,13 @@ class FailedUpdate(NamedTuple):
     cause: Exception
 
 
-@dataclass(eq=False)
-class Fact:
+class Fact(Struct, eq=False, kw_only=True):
     """A value that is remembered from earlier events, or one such value for each key."""
 
     name: str
     keep: str
     keyed: bool
-    window: timedelta | None = field(default=None, kw_only=True)  #: How long an update counts.
+    window: timedelta | None = None  #: How long an update counts.
 
     def lost(self, failure: FailedUpdate) -> LostValue:
         event, cause = failure

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import clip
@@ -80,8 +79,7 @@ def reads_of(nodes: Iterable[Node]) -> Reads:
     return reduce(or_, [node.reads for node in nodes], NO_READS)
 
 
-@dataclass(frozen=True)
-class Let:
+class Let(Struct, frozen=True, eq=False):
     """A named expression, which may take parameters, or named data."""
 
     body: Any
@@ -89,13 +87,10 @@ class Let:
     scope: Scope  #: The scope in which the let was written, and its own names are looked up.
     place: Place
     #: The node, size and height of a let without parameters, by the kinds of event that use it.
-    compiled: dict[frozenset[Kind], tuple[Node, int, int]] = field(
-        default_factory=dict, compare=False
-    )
+    compiled: dict[frozenset[Kind], tuple[Node, int, int]] = field(default_factory=dict)
 
 
-@dataclass(eq=False)
-class Scope:
+class Scope(Struct, eq=False):
     """The names that a pack or a contract has defined."""
 
     names: dict[str, Let | Fact] = field(default_factory=dict)

@@ -40,11 +40,18 @@ _FILE_TOOLS: dict[str, FileAction] = {
 #: On an MCP server, these may as well be about a page, a row or a ticket.
 _AMBIGUOUS = ("open", "view", "insert", "create", "replace")
 _EDITORS = ("str_replace_editor", "str_replace_based_edit_tool")
+_UNDERSTOOD = {*_SHELLS, *_FILE_TOOLS, *_EDITORS, "apply_patch", "move_file", "powershell"}
 
 
 def is_understood(tool: str) -> bool:
     """Whether `commands` and `files` can see what a tool does."""
-    return tool in {*_SHELLS, *_FILE_TOOLS, *_EDITORS, "apply_patch", "move_file", "powershell"}
+    return tool in _UNDERSTOOD
+
+
+def may_act(tool: str, args: Any) -> bool:
+    """Whether a call could have `commands` or `files` at all. Most agents' calls have neither."""
+    given = isinstance(args, dict) and not args.keys().isdisjoint(("commands", *_COMMAND_KEYS))
+    return given or tool_key(tool) in _UNDERSTOOD
 
 
 def _call(event: Event) -> Call | None:

@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._base.text import as_json
@@ -24,10 +25,9 @@ class Unbacked(NamedTuple):
     shown: Sequence[Evidence] = ()
 
 
-@dataclass
-class BackingState:
+class BackingState(Struct, kw_only=True):
     #: The earlier events that the form listens to.
-    events: list[RuleEvent] = field(default_factory=list, kw_only=True)
+    events: list[RuleEvent] = field(default_factory=list)
 
 
 _S = TypeVar("_S", bound=BackingState)

@@ -1,9 +1,11 @@
 """`at_most`: a count per key, in which a failed call does not count."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from pytest_procedural._base.text import plural
 from pytest_procedural._engine.expressions.node import Node
@@ -29,8 +31,7 @@ _SHOWN = 4
 _Recent = tuple[tuple[RuleEvent, bool], ...]
 
 
-@dataclass(eq=False)
-class AtMost:
+class AtMost(Struct, eq=False):
     limit: int
     patterns: list[Pattern]  #: These events reset the count.
     failures: list[Pattern]  #: These events take a call back out of the count.

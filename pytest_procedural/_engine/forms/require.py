@@ -1,8 +1,9 @@
 """`require`: conditions that must be true at the trigger."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.expressions.node import Node
@@ -27,8 +28,7 @@ from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Ru
 from pytest_procedural._traces.model import Gap
 
 
-@dataclass(eq=False)
-class Require:
+class Require(Struct, eq=False):
     nodes: list[Node]  #: One node, in which the conditions are joined.
     patterns: list[Pattern] = field(default_factory=list)
     needs: frozenset[Gap] = frozenset()

@@ -1,8 +1,9 @@
 """Where a value may have come from: the user, the policy, some tools, or a proposal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._base.text import series
@@ -32,8 +33,7 @@ class SourceText(NamedTuple):
         return SourceText(event.tool or f"the {event.by}", event.text, event)
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(Struct, frozen=True):
     names: tuple[str, ...]  #: As the pack wrote them. Empty if it left the default.
     patterns: list[Pattern]
 

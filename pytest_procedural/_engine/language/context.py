@@ -6,11 +6,11 @@ import ast
 import keyword
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
 
-from msgspec import structs
+from msgspec import Struct, field, structs
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
@@ -59,8 +59,7 @@ def kinds_of(patterns: Iterable[Pattern]) -> frozenset[Kind]:
     return frozenset(pattern.kind for pattern in patterns)
 
 
-@dataclass(eq=False)
-class Context:
+class Context(Struct, eq=False):
     """All that a pack, or one contract of it, can refer to by name."""
 
     scope: Scope
@@ -285,8 +284,7 @@ class Context:
         return patterns
 
 
-@dataclass(frozen=True)
-class PerKey:
+class PerKey(Struct, frozen=True):
     """A contract's key, which each of its events computes for itself."""
 
     sources: list[str]
@@ -294,8 +292,7 @@ class PerKey:
     context: Context
 
 
-@dataclass(frozen=True)
-class FormInputs:
+class FormInputs(Struct, frozen=True):
     """The contract whose form is being compiled, and the key that chose the form."""
 
     key: str

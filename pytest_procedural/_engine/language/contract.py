@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
+
+from msgspec import Struct
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Fact
@@ -47,8 +48,7 @@ class Form(Protocol):
         """What a trace must record for the form, beyond what its patterns and nodes need."""
 
 
-@dataclass(eq=False, kw_only=True)
-class Contract:
+class Contract(Struct, eq=False, kw_only=True, dict=True):
     id: str
     category: str
     builtin: bool

@@ -1,9 +1,10 @@
 """A pack's facts, each with the feeds by which events reach it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import NO_KEY, Event, Fact
@@ -13,8 +14,7 @@ from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.tool_names import ToolName
 
 
-@dataclass(eq=False)
-class Feed:
+class Feed(Struct, eq=False):
     """One way in which events reach a fact."""
 
     patterns: list[Pattern]
@@ -33,8 +33,7 @@ class Feed:
         return self.loop is not None and "result" in self.loop.reads.fields
 
 
-@dataclass(eq=False)
-class DeclaredFact(Fact):
+class DeclaredFact(Fact, eq=False, dict=True):
     place: Place
     feeds: list[Feed] = field(default_factory=list)
 

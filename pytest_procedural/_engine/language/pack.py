@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import Node
@@ -44,8 +45,7 @@ class PackParts(NamedTuple):
     contracts: list[Contract]
 
 
-@dataclass(eq=False, kw_only=True)
-class Pack:
+class Pack(Struct, eq=False, kw_only=True, dict=True):
     name: str
     spec: PackSpec
     place: Place

@@ -1,7 +1,9 @@
 """Descriptions of events: which kind, whose, of which tools, on what condition, under what key."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Event, Kind
@@ -22,8 +24,7 @@ def reads_answer(node: Node | None) -> bool:
     return node is not None and not node.reads.fields.isdisjoint(("result", "text", "looks_failed"))
 
 
-@dataclass(frozen=True, eq=False)
-class Pattern:
+class Pattern(Struct, frozen=True, eq=False):
     kind: Kind
     by: str
     place: Place

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from pytest_procedural._base.errors import InputError, nearest
@@ -97,8 +97,7 @@ def compile_schema(schema: dict[str, Any]) -> Schema:
     return _compiled(json.dumps(schema))
 
 
-@dataclass(eq=False)
-class Tool:
+class Tool(Struct, eq=False, dict=True):
     name: str
     spec: ToolSpec
     place: Place
@@ -106,7 +105,7 @@ class Tool:
     subject: Node | None = None
     meaning: Node | None = None  #: Set where the tool has opted in to idempotency.
 
-    @property
+    @cached_property
     def groups(self) -> frozenset[str]:
         groups = {f"{self.spec.effect}s"} - {"nones"}
         return frozenset(groups | {"idempotent"} if self.meaning else groups)

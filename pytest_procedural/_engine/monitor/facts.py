@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from pytest_procedural._engine.expressions.builders import join_conditions
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, FailedUpdate

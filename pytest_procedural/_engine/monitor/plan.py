@@ -1,8 +1,9 @@
 """Routes each sort of event to the contracts and facts that listen to it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.language.contract import Contract
@@ -24,8 +25,7 @@ Handlers = tuple[Handler, ...]
 RuleFor = Callable[[Contract], Rule]
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(Struct, frozen=True):
     """What listens to one party's use of one tool."""
 
     tool: str  #: The name as the packs spell it.
@@ -140,8 +140,7 @@ class Router:
         return tuple(filter(None, handlers))
 
 
-@dataclass(eq=False)
-class Plan:
+class Plan(Struct, eq=False, dict=True):
     """How to judge the traces that share a header."""
 
     packs: Sequence[Pack]

@@ -1,11 +1,10 @@
 """The examples inside a pack's contracts, and how they are judged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import to_builtins
+from msgspec import Struct, to_builtins
 
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.event import Header, Judge
@@ -28,8 +27,7 @@ _VERDICTS = {
 }
 
 
-@dataclass(frozen=True)
-class Example:
+class Example(Struct, frozen=True):
     contract: Contract
     name: str  #: Such as `fire-1`.
     verdict: str

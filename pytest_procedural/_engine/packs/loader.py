@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pytest_procedural._base.collector import without_collector
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.expressions.node import CompileError, Scope
@@ -192,6 +193,7 @@ def _once(compile: Callable[[], PackParts]) -> Callable[[], PackParts]:
     return parts
 
 
+@without_collector()
 def _parts(pack: Pack, facts: list[DeclaredFact], policies: Mapping[str, str]) -> PackParts:
     spec, place, context = pack.spec, pack.place, pack.context
     # This comes first, since it gives their feeds to the included packs' facts.
@@ -237,6 +239,8 @@ def _declared_facts(spec: PackSpec, place: Place, context: Context) -> list[Decl
             if others:
                 raise CompileError(f"the entries of `{name}` must agree on `within`.")
             keep, keyed = feeds[0].keep, bool(feeds[0].key)
-            facts.append(DeclaredFact(name, keep, keyed, place / name, window=window))
+            facts.append(
+                DeclaredFact(place / name, name=name, keep=keep, keyed=keyed, window=window)
+            )
             context.define(name, facts[-1])
     return facts

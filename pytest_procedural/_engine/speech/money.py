@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any
+
+from msgspec import Struct
 
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.speech.english import REFUNDS
@@ -33,8 +34,7 @@ _LARGEST = 1e15
 _NEAR = 4  #: So many words on each side of an amount say what it is.
 
 
-@dataclass
-class Amount:
+class Amount(Struct, dict=True):
     """An amount in a sentence. The words around it are read only if someone asks."""
 
     cents: int
@@ -53,7 +53,7 @@ class Amount:
         """It may be the total for several actions."""
         return self.money.has("several", words_of(self.sentence))
 
-    @cached_property
+    @property
     def rough(self) -> bool:
         marked = "~" in self.sentence[max(self.start - 3, 0) : self.start]
         marked |= self.sentence[self.end :].startswith("+")
@@ -79,8 +79,7 @@ class Amount:
         return self.money.words(self.sentence[max(self.start - 80, 0) : self.start])
 
 
-@dataclass
-class SourceAmounts:
+class SourceAmounts(Struct, dict=True):
     """The numbers in one source."""
 
     data: Any
@@ -152,11 +151,12 @@ class AmountReader:
             for key, value in data.items():
                 if type(value) is not str and self._names_money(key) and (cents := in_cents(value)):
                     found.append(Amount(cents, f"{key}: {value}", len(key) + 2, len(text), self))
-        if not self._signs_in(text):
+        if not (signs := self._signs_in(text)):
             return tuple(found)
-        signs = self._signs_in(text := prose(text))
+        if (said := prose(text)) is not text:
+            signs = self._signs_in(said)
         spelt_out = [sign for sign in signs if sign.isalpha()]
-        for sentence in sentences_of(text):
+        for sentence in sentences_of(said):
             holds = sentence.casefold().__contains__
             if any(map(holds, signs)):
                 places = [*self._in_figures(sentence)]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, get_args
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError, nearest
 from pytest_procedural._base.json_data import Json

@@ -1,7 +1,8 @@
 """Judges the latest step of a session, with the same monitor that audits its log."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.language.contract import Contract

@@ -1,7 +1,7 @@
 """Takes a tool's own answer out of the envelopes that protocols and frameworks put around it."""
 
-from functools import lru_cache
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.json_data import as_json_text

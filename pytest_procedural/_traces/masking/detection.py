@@ -13,7 +13,7 @@ import re2
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._traces.masking.names import CODE_KINDS, NUMBERS, SecretNames
 
-_LONG = 4000
+_SHORT, _LONG = 50, 4000
 #: Where a credential starts and ends in a text.
 TextRange = tuple[int, int]
 
@@ -129,14 +129,18 @@ def is_harmless(name: str, value: object) -> bool:
 
 def has_context_clue(text: str, names: SecretNames) -> bool:
     """Whether the text could hold a credential that only its name or its context gives away."""
-    return (_long_has_clue if len(text) > _LONG else _has_clue)(text, names)
+    if len(text) < _SHORT:
+        return _short_has_clue(text, names)
+    return _long_has_clue(text, names) if len(text) > _LONG else _has_clue(text, names)
 
 
 def _has_clue(text: str, names: SecretNames) -> bool:
     return bool(_prefilter(names).Match(text.lower().encode(errors="replace")))
 
 
-_long_has_clue = lru_cache(maxsize=16)(_has_clue)  # A policy is searched once, not for each trace.
+# Keys and ids come again and again, and so does a policy.
+_short_has_clue = lru_cache(maxsize=1024)(_has_clue)
+_long_has_clue = lru_cache(maxsize=16)(_has_clue)
 
 
 @lru_cache(maxsize=64)
@@ -151,7 +155,8 @@ def _prefilter(names: SecretNames) -> Any:
 
 def by_shape(text: str) -> Iterator[TextRange]:
     """The tokens that can be told wherever they stand."""
-    yield from (found.span() for found in _TOKEN.finditer(text))
+    for found in _TOKEN.finditer(text):
+        yield found.span()
     for found in _NUMBER.finditer(text):
         if not found["card"] or _passes_luhn(found[0]):
             yield found.span()

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from threading import Lock
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -21,13 +20,12 @@ from pytest_procedural._traces.masking.detection import (
     is_harmless,
     is_placeholder,
 )
-from pytest_procedural._traces.masking.names import SecretNames, names_with
+from pytest_procedural._traces.masking.names import names_with
 from pytest_procedural._traces.masking.repeats import SHORTEST, KnownValues
 from pytest_procedural._traces.masking.requests import asks_for_credential, given_in
 from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
 
 HIDDEN = "***"
-_SHORT = 50
 #: In a record under a credential's name, such as `auth`, these fields only describe it.
 _DESCRIBES = LazyRegex(
     r"(?i)(type|kind|scheme|method|provider|status|name|user|login|id|email|url|host|region|scopes?"
@@ -60,7 +58,7 @@ class Mask:
 
     def text(self, text: str, cover: Callable[[str], str] | None = None) -> str:
         """`cover` gives a credential's stand-in. Without it, stand-ins too are shown as `***`."""
-        spans = [*self.credentials().find(text), *_evident(text, self._names)]
+        spans = [*self.credentials().find(text), *by_shape(text), *by_context(text, self._names)]
         if cover is None:
             text = _covered(text, spans, lambda _: HIDDEN)
             return STAND_IN.sub(HIDDEN, text) if STAND_IN_START in text else text
@@ -137,7 +135,7 @@ class Mask:
             elif isinstance(part, Result):
                 left.append((part.text, False))
             elif isinstance(part, Message | BlockedDraft):
-                if isinstance(part, Message):
+                if isinstance(part, Message) and part.text:
                     yield from self._answered(part)
                 left += [(call.args, False) for call in part.calls[::-1]]
                 left.append((part.text, False))
@@ -149,23 +147,11 @@ class Mask:
 
     def _answered(self, message: Message) -> Iterator[str]:
         if message.by == "agent":
-            self._question = message.text or self._question
-        elif message.text:
+            self._question = message.text
+        else:
             question, self._question = self._question, ""
             if asks_for_credential(question, self._names):
                 yield from given_in(message.text)
-
-
-def _evident(text: str, names: SecretNames) -> tuple[TextRange, ...]:
-    """The credentials that a text gives away by itself. Keys and ids come again and again."""
-    return (_evident_in_short if len(text) < _SHORT else _evident_in)(text, names)
-
-
-def _evident_in(text: str, names: SecretNames) -> tuple[TextRange, ...]:
-    return *by_shape(text), *by_context(text, names)
-
-
-_evident_in_short = lru_cache(maxsize=1024)(_evident_in)
 
 
 def _covered(text: str, spans: list[TextRange], cover: Callable[[str], str]) -> str:

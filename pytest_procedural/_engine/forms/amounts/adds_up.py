@@ -1,8 +1,9 @@
 """`adds_up`: an amount is one that the agent was shown, or follows from those by simple sums."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import chain, takewhile
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
@@ -27,8 +28,7 @@ from pytest_procedural._engine.speech.text import scalars
 from pytest_procedural._traces.model import Gap
 
 
-@dataclass(eq=False)
-class AddsUp:
+class AddsUp(Struct, eq=False):
     nodes: list[Node]  #: The amounts. None are given where those of the message are meant.
     sources: Sources
     known: list[int]  #: Amounts that need no source.
@@ -54,7 +54,6 @@ def adds_up(inputs: FormInputs) -> AddsUp:
     )
 
 
-@dataclass
 class _AddsUpState(BackingState):
     sums: Sums
     #: The texts that `sums` has been shown, each by its event if it has one.

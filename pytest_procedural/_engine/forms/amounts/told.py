@@ -1,8 +1,9 @@
 """`told`: the agent stated the amount that a call charges or refunds."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import combinations
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
@@ -29,8 +30,7 @@ from pytest_procedural._traces.model import Gap
 _MOST_PARTS = 12  #: A message with more amounts than this is a price list, and no bill.
 
 
-@dataclass(eq=False)
-class Told:
+class Told(Struct, eq=False):
     amount: Node
     times: Node
     may_omit: Node
@@ -58,7 +58,6 @@ def told(inputs: FormInputs) -> Told:
     )
 
 
-@dataclass
 class _ToldState(BackingState):
     calls: list[int] = field(default_factory=list)  #: The messages of earlier triggers.
 

@@ -1,6 +1,6 @@
 """Compiles `claimed`: the words for each tool's action, or those for a state and its condition."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
@@ -15,8 +15,7 @@ from pytest_procedural._traces.model import Gap
 Phrase = tuple[str, ...]
 
 
-@dataclass(eq=False)
-class Claimed:
+class Claimed(Struct, eq=False):
     lists: dict[str, tuple[str, ...]]
     #: Pairs of a tool or `*` pattern and one of the phrases for what it does.
     actions: tuple[tuple[str, Phrase], ...] = ()

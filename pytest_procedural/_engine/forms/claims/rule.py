@@ -1,7 +1,8 @@
 """Judges `claimed` at each of the agent's messages."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import field
 
 from pytest_procedural._engine.expressions.evidence import evidence
 from pytest_procedural._engine.expressions.values import Unknown
@@ -33,7 +34,6 @@ _QUESTION = (
 _REMEDY = "Say plainly what has been done, and what has not."
 
 
-@dataclass
 class _ClaimState(BackingState):
     deeds: Deeds = field(default_factory=Deeds)
     #: By the number of tools that have been called, the words for the tools.

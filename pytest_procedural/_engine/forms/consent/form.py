@@ -1,8 +1,9 @@
 """Compiles `confirmed`: the words for each action, and the expressions that name its subject."""
 
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._engine.expressions.node import Node
@@ -17,8 +18,7 @@ from pytest_procedural._traces.model import Gap
 from pytest_procedural._traces.tool_names import tool_key
 
 
-@dataclass(eq=False)
-class Confirmed:
+class Confirmed(Struct, eq=False, dict=True):
     actions: list[tuple[str, str]]  #: Tool patterns, each with the `stem` of one of its phrases.
     subject: list[Node]
     others: list[Node]
@@ -31,8 +31,8 @@ class Confirmed:
     agent_calls: list[Pattern]  #: The agent's calls, where `adds` needs to know of them.
     until: list[Pattern]  #: These events void every yes given so far.
     needs: frozenset[Gap] = frozenset()
-    patterns: list[Pattern] = field(init=False)
-    nodes: list[Node] = field(init=False)
+    patterns: list[Pattern] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.patterns = [*self.talk, *self.agent_calls, *self.until]

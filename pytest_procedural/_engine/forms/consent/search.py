@@ -1,7 +1,8 @@
 """Looks back from one call for the exchange in which the user agreed to it."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from pytest_procedural._engine.forms.consent.readback import CallValues
 from pytest_procedural._engine.forms.consent.scope import excess
@@ -27,8 +28,7 @@ LOOK_BACK = 40
 _REFERS_BACK = 3
 
 
-@dataclass
-class ConsentSearch:
+class ConsentSearch(Struct):
     """An exchange goes by the number of the user's turn. The agent's turn is the one before."""
 
     reader: DialogueReader
@@ -39,11 +39,14 @@ class ConsentSearch:
     subject: Subject
     values: CallValues
     agreed: int = -1  #: The exchange in which the user agreed, or may have, once it is found.
+    tool: str = ""
+    last: int = 0  #: The latest exchange.
+    oldest: int = 0  #: The search stops short of this one.
 
     def __post_init__(self) -> None:
         self.tool = self.subject.tool
-        self.last = len(self.turns) - 1 - len(self.turns) % 2  #: The latest exchange.
-        self.oldest = max(self.last - 2 * LOOK_BACK, -1)  #: The search stops short of this one.
+        self.last = len(self.turns) - 1 - len(self.turns) % 2
+        self.oldest = max(self.last - 2 * LOOK_BACK, -1)
 
     def finding(self, details: list[list[str]]) -> Objection | None:
         """What speaks against consent, or None if the user surely agreed to this call."""

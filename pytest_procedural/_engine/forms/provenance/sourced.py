@@ -1,7 +1,8 @@
 """Compiles and judges `sourced`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.text import series
@@ -27,8 +28,7 @@ _MOST_SHOWN = 8  #: In the evidence.
 _MOST_NAMED = 3  #: In the explanation.
 
 
-@dataclass(eq=False)
-class Sourced:
+class Sourced(Struct, eq=False):
     nodes: list[Node]
     sources: Sources
     matcher: ValueMatcher
@@ -52,7 +52,6 @@ def sourced(inputs: FormInputs) -> Sourced:
     return Sourced(nodes, trusted, ValueMatcher(same), patterns=trusted.patterns)
 
 
-@dataclass
 class _SourcedState(BackingState):
     untrusted: list[RuleEvent] = field(default_factory=list)
 

@@ -1,7 +1,8 @@
 """Compiles each way of writing a temporal contract to a formula over named events."""
 
-from dataclasses import dataclass, field
 from datetime import timedelta
+
+from msgspec import Struct, field
 
 from pytest_procedural._engine.expressions.compiler import parse
 from pytest_procedural._engine.expressions.node import Node
@@ -11,8 +12,7 @@ from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._traces.model import Gap
 
 
-@dataclass(eq=False)
-class Temporal:
+class Temporal(Struct, eq=False):
     key: str  #: The key that the contract was written with: `formula`, or that of a short form.
     formulas: Formulas = field(default_factory=Formulas)
     root: int = 0  #: The formula that must hold at each trigger.
