@@ -5,8 +5,6 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pytest_procedural._base.collector import without_collector
-
 if TYPE_CHECKING:
     from pytest_procedural._audit.judging.runs import check
     from pytest_procedural._audit.results.report import Report
@@ -57,5 +55,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pytest_procedural._base.collector import without_collector
+
     with without_collector():
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -45,7 +45,7 @@ class FactUpdater:
     def __init__(
         self, fact: DeclaredFact, feed: Feed, patterns: list[Pattern], *, live: bool
     ) -> None:
-        self._fact, self._feed = fact, feed
+        self._fact, self._feed, self._live = fact, feed, live
         self._condition = _conditions(patterns)
         self._shows = feed in fact.showing_feeds
         self._reads_facts = bool(reads_of(fact.nodes).facts)
@@ -195,7 +195,7 @@ class FactUpdater:
             else:
                 memory.append(kept.texts, str(value).lower())
                 # A trial could not undo the indexing.
-                if memory.undo is None and len(kept.texts) > _MOST_UNINDEXED:
+                if memory.undo is None and (self._live or len(kept.texts) > _MOST_UNINDEXED):
                     kept.index()
         memory.put(memory.origins, (fact, key), event.origin)
 

@@ -1,7 +1,6 @@
 """Takes a tool's own answer out of the envelopes that protocols and frameworks put around it."""
 
 import re
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pytest_procedural._base.json_data import as_json_text
@@ -54,7 +53,6 @@ class _Unwrapped(NamedTuple):
     data: Any = None
 
 
-@lru_cache(maxsize=1)  # A guard asks for its ledger, and then for its contracts.
 def read_answer(text: str) -> Answer:
     flagged, data, value = False, None, _parsed(text)
     for _ in range(_MOST_ENVELOPES):
