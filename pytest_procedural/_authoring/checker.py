@@ -34,6 +34,8 @@ from pytest_procedural._engine.language.pack import Pack
 from pytest_procedural._engine.language.patterns import DECLARED_GROUPS, Pattern
 from pytest_procedural._traces.tool_names import tool_key, tool_pattern
 
+_OF_TOOL = ("tool", "args", "result")  #: The fields whose shapes differ by tool.
+
 
 def _frame(node: Node, variables: Variables | None = None, *, lenient: bool) -> Frame:
     return Frame(syntax(node).place, variables or {}, lenient)
@@ -158,6 +160,8 @@ class Checker:
                 if trigger or all(tool_key(name) in catalog.tools for name in pattern.tools):
                     self._key(pattern, inference, strict=trigger or len(inferences) == 1)
                 yield inference
+            if inference.fields_read.isdisjoint(_OF_TOOL):
+                break  # Every other tool would give the same.
 
     def _key(self, pattern: Pattern, inference: Inference, *, strict: bool) -> None:
         """Where an event covers several tools, those that lack the key merely never match."""

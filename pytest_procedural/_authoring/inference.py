@@ -11,6 +11,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pytest_procedural._authoring.diagnostics import Diagnostic, DiagnosticName, error
@@ -85,9 +86,12 @@ class Inference:
         self._fields = fields
         self._facts = facts
         self._results = results
+        self.fields_read: set[str] = set()
 
     def with_results(self, results: StepResults) -> Inference:
-        return Inference(self._fields, self._facts, results)
+        other = Inference(self._fields, self._facts, results)
+        other.fields_read = self.fields_read
+        return other
 
     def shape(self, node: Node, frame: Frame) -> Shape:
         found: Shape = getattr(self, f"_on_{node.operation}")(node, frame)
@@ -140,7 +144,7 @@ class Inference:
         return self._facts(node.operator)
 
     def _on_field(self, node: Node, frame: Frame) -> Shape:
-        name = node.operator
+        self.fields_read.add(name := node.operator)
         return _CALLS if node.of_calls else self._fields.get(name, of_type(FIELDS[name].type))
 
     def _on_look_up(self, node: Node, frame: Frame) -> Shape:
@@ -375,4 +379,9 @@ def _schema_values(keyword: str, variants: Iterable[Any]) -> list[Any] | None:
 
 def _unparsed(node: Node) -> str:
     """The node as the pack has it. Its `source` has each parameter and variable written out."""
-    return clip(ast.unparse(syntax(node).tree), 80)
+    return _as_written(syntax(node).tree)
+
+
+@lru_cache(maxsize=4096)
+def _as_written(tree: ast.AST) -> str:
+    return clip(ast.unparse(tree), 80)
