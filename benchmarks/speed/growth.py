@@ -35,10 +35,9 @@ def worst(faults: Path, scratch: Path) -> Iterator[Row]:
         found = [t for some in pool.map(partial(_scenario, faults, scratch), names) for t in some]
     found.append(_adapter(scratch))
     name, small, large = max(found, key=lambda times: times[2] / times[1])
-    measure = f"Each input at ten times the size: the worst of {len(found)}, `{name}`"
-    yield Row(
-        measure, f"{large:.2f} s", f"{small:.2f} s", f"{large / small:.1f} times the time", "12"
-    )
+    measure = "Each input of `../shared/faults/growth`, at ten times the size"
+    result = f"{large / small:.1f} times the time at worst (`{name}`)"
+    yield Row(measure, f"{large:.2f} s", f"{small:.2f} s", result, "12")
 
 
 def _scenario(faults: Path, scratch: Path, name: str) -> list[Times]:
