@@ -299,12 +299,12 @@ def _result_event(request: RuleEvent, route: Route, result: Result) -> RuleEvent
 
 def _why_lost(event: RuleEvent, failure: Result) -> Unknown | None:
     """Why a failure does not show that the call had no effect, if it does not."""
-    if event.approval == "rejected" or not is_lost_answer(event.text, failure.lost):
-        return None
-    if event.memory.toolbox.effect(event) == "read":
+    if event.approval == "rejected" or event.memory.toolbox.effect(event) == "read":
         return None
     # A shell that prints of a timeout has run, and answered.
     if not failure.lost and is_understood(tool_key(event.tool)):
+        return None
+    if not is_lost_answer(event.text, failure.lost):  # Last, since it reads the whole text.
         return None
     return Unknown.because(
         f"the answer of `{event.tool}` was lost in message {failure.index}, so the call may "

@@ -119,7 +119,8 @@ def get(attributes: Any, *paths: str) -> Any:
         value = attributes.get(path)
         dot = path.find(".")
         while value is None and dot > 0:
-            value = get(attributes.get(path[:dot]), path[dot + 1 :])
+            if (head := path[:dot]) in attributes:
+                value = get(attributes[head], path[dot + 1 :])
             dot = path.find(".", dot + 1)
         if value is not None:
             return value
