@@ -30,7 +30,7 @@ def wrong(what: str, expected: str, value: object) -> Malformed:
 
 def plain(value: Any) -> Any:
     """An SDK's object, or any mapping, as a dict. Anything else is left as it is."""
-    if isinstance(value, dict):
+    if value is None or isinstance(value, dict):
         return value
     if hasattr(value, "model_dump"):
         return value.model_dump()

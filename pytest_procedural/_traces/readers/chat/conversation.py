@@ -22,7 +22,13 @@ from pytest_procedural._traces.model import (
 from pytest_procedural._traces.readers import coercion
 from pytest_procedural._traces.readers.chat import adk, agents_sdk
 from pytest_procedural._traces.readers.chat.approvals import Approvals, unrecorded_edits
-from pytest_procedural._traces.readers.chat.exchange import REPLIES, REQUESTS, messages_of, reply_of
+from pytest_procedural._traces.readers.chat.exchange import (
+    REPLIES,
+    REQUESTS,
+    messages_of,
+    replies_in,
+    reply_of,
+)
 from pytest_procedural._traces.readers.chat.history import claimed_history, missing_history
 from pytest_procedural._traces.readers.chat.messages import is_message, read_messages
 from pytest_procedural._traces.readers.chat.parts import prompt_of
@@ -152,7 +158,7 @@ def _lost_calls(record: Json, items: Sequence[Item]) -> list[Unread]:
     """A reply that finished in order to call a tool, and holds no call."""
     requests = record.get("requests")
     last = requests[-1] if isinstance(requests, list) and requests else record
-    replies = [last, *(plain(joined(decoded(dig(last, key)))) for key in REPLIES)]
+    replies = [last, *(replies_in(last) if isinstance(last, dict) else ())]
     turns = [item for item in items if isinstance(item, Message) and item.by == "agent"]
     if not any(map(stopped_to_call, replies)) or (
         turns and turns[-1].calls and turns[-1] is items[-1]

@@ -88,8 +88,13 @@ def _messages_in(value: Any, *keys: str) -> list[Any] | None:
     return value if isinstance(value, list) and _are_messages(value) else None
 
 
+def replies_in(record: Json) -> list[Any]:
+    """Whatever stands under the keys that may hold a reply."""
+    return [plain(joined(decoded(record[key]))) for key in REPLIES if key in record]
+
+
 def reply_of(record: Json) -> list[Any] | None:
-    for reply in (*(plain(joined(decoded(record.get(key)))) for key in REPLIES), record):
+    for reply in (*replies_in(record), record):
         if reply is not record and is_message(reply):
             return [reply]
         if chosen := _first_choice(reply):
