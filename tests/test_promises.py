@@ -18,6 +18,7 @@ from pytest_procedural import Guard, Guards, InputError, check, load_contracts, 
 from pytest_procedural._audit.gate import snapshot_text
 from pytest_procedural._audit.gate.snapshot import Snapshot
 from pytest_procedural._audit.results.merging import merge
+from pytest_procedural._cli import main
 from pytest_procedural._engine.judge.cassettes import Cassettes
 from pytest_procedural._engine.judge.secrets import without_secrets
 from pytest_procedural._live.tau2.folder import open_run
@@ -98,6 +99,22 @@ def test_the_third_snapshot_format_accepts_its_run_and_is_what_is_written(projec
     assert written == without_words(THIRD / "snapshots/run.txt")
     run.write_text(run.read_text().replace('"amount": 20', '"amount": 99'))
     assert project.judge().ret == 1
+
+
+def test_a_snapshot_accepts_as_many_undecided_calls_as_it_recorded(project):
+    run = stored_project(project, THIRD / "undecided")
+    assert project.judge().ret == 0
+    trace = json.loads(run.read_text())
+    run.write_text(json.dumps(trace | {"messages": trace["messages"] + trace["messages"][:2]}))
+    assert project.judge().ret == 1
+
+
+def test_a_trend_keeps_its_fields(tmp_path, monkeypatch):
+    monkeypatch.chdir(FIRST.parent)
+    reports = "1/report.json", "2/shards-0.1/whole.json", "2/shards-0.2/whole.json"
+    assert main(["compare", *reports, "--no-settings", f"--json={tmp_path}/trend.json"]) == 0
+    stored, written = (json.loads((at / "trend.json").read_text()) for at in (THIRD, tmp_path))
+    assert within(stored, written)
 
 
 def test_a_cassette_still_answers_its_request():
