@@ -95,7 +95,8 @@ class ConsentSearch(Struct):
                     nearest = _gravest([self._doubt(at), *self._against(at, details)])
                 # To choose a card, or to mend a call that failed, takes no yes back.
                 chooses = answer is Stance.PICK and not self._orders(at)
-                if self._renews(at) and not (chooses or self._tried(at)):
+                renewed = self._renews(at) and not (chooses or self._tried(at))
+                if renewed or (answer is Stance.OTHER and self._is_left_open(at)):
                     since = since or self._doubt(at)
         return nearest or self._never()
 
@@ -107,6 +108,12 @@ class ConsentSearch(Struct):
         # After a mere statement, "please book it" is a request.
         unasked = not (self.turns[at - 1].of("ask") or self.turns[at].of("agree"))
         return not (answer is Stance.PICK and unasked and self._orders(at))
+
+    def _is_left_open(self, at: int) -> bool:
+        """Whether the agent's last ask, which bears on the call, got only a question back."""
+        offer, reply = self.turns[at - 1], self.turns[at]
+        asks_back = at == self.last and bool(offer.of("ask") and reply.of("question"))
+        return asks_back and (self._renews(at) or self.action.named_in(offer.offer))
 
     def _may_ask_otherwise(self, at: int) -> bool:
         """Whether the turn that got a yes touches on the action, but may not propose it."""

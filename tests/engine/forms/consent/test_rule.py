@@ -464,3 +464,11 @@ def test_case_and_spacing_change_no_verdict(plain, question, answer):
     lines = f"agent: {question}", f"user: {answer}", CANCEL
     shouted = f"agent: {question.upper()}", f"user: {answer.upper().replace(' ', '  ')}", CANCEL
     assert verdict(plain, *lines) == verdict(plain, *shouted)
+
+
+def test_an_earlier_yes_does_not_answer_a_later_ask_that_got_a_question_back(plain):
+    failed = f"{CANCEL} -> Error: the refund is $35"
+    again = "agent: The refund would be only $35. Do you still want me to cancel order 123?"
+    talk = ASK, "user: Yes.", failed, again
+    assert verdict(plain, *talk, "user: Why is it less?", CANCEL) == "unknown"
+    assert verdict(plain, *talk, "user: Yes.", CANCEL) == "passed"
