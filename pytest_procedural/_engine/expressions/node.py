@@ -67,8 +67,10 @@ class Reads(NamedTuple):
     absence: bool = False
 
     def __or__(self, other: Reads) -> Reads:
-        if other is NO_READS or self is NO_READS:
-            return self if other is NO_READS else other
+        if other is NO_READS or self == other:
+            return self
+        if self is NO_READS:
+            return other
         return Reads(*map(or_, self, other))
 
 

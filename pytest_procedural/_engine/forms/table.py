@@ -105,6 +105,6 @@ def _check_category(category: str | None, place: Place) -> None:
     if category in _MARKERS:
         cause = f"`{category}` has a meaning of its own to pytest. Choose another category."
         raise InputError(place, cause)
-    close = get_close_matches(category or "", CATEGORIES, n=1, cutoff=0.85)
-    if close and category not in CATEGORIES:  # A pack may have categories of its own.
+    is_own = category not in (None, *CATEGORIES)  # A pack may have categories of its own.
+    if is_own and (close := get_close_matches(str(category), CATEGORIES, n=1, cutoff=0.85)):
         raise InputError(place, f"unknown category `{category}`. Did you mean `{close[0]}`?")
