@@ -113,5 +113,5 @@ def summary(proofs: Sequence[Proof]) -> str:
     return (
         f"Shown to fire: {real + broken} of {plural(len(by), 'contract')}, "
         f"{real} in the traces as they are and {broken} in broken copies. "
-        "A fire for a skipped look-up is no proof."
+        "Fires for a skipped look-up are not counted, since they do not test the condition."
     )

@@ -64,6 +64,8 @@ def run(arguments: Namespace) -> int:
     print(for_log(*transcript(trace, fires, plan.packs, width, limit, result.overruled)))
     for id, reason in result.reasons.items():
         print(f"  ?? UNKNOWN {id}: {reason}")
+        if remedy := result.remedies.get(id):
+            print(f"  ??   fix: {remedy}")
     return int(fails)
 
 

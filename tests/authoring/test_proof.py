@@ -93,6 +93,7 @@ def test_a_skipped_look_up_does_not_vouch_for_a_condition_that_cannot_fail(lint)
     printed = lint(rule, GOOD, ['pay(id="a")'], facts=USERS)
     assert "warning never-fires: `p.c` fires in none of" in printed
     assert "It does fire without `get`" in printed
+    assert "Fires for a skipped look-up are not counted" in printed
     assert main(["lint", "p.yaml", "--traces=logs.jsonl", "--strict"]) == 1
 
 

@@ -107,7 +107,9 @@ def test_show_puts_fires_in_place(project, capsys):
         ]
     )
     assert main(["show", "runs", "2"]) == 1
-    assert "UNKNOWN bank.within-balance" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "UNKNOWN bank.within-balance" in printed
+    assert "??   fix: Have the fact read" in printed
     assert main(["show", "runs"]) == 2
     assert "3 traces match" in capsys.readouterr().err
 

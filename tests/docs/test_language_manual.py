@@ -13,7 +13,7 @@ from pytest_procedural._engine.language import spec
 from pytest_procedural._engine.speech.english import CLAIMS, CONSENT
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-PAGES = ("language.md", "saying.md", "coding.md")
+PAGES = ("language.md", "saying.md", "coding.md", "unknown.md")
 MANUAL = "".join((DOCS / page).read_text("utf-8") for page in PAGES)
 BLOCKS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 

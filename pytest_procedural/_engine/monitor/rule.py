@@ -138,7 +138,7 @@ class Rule(ABC):
         skipped = what_was_skipped(why.never_shown, event)
         # A tool that no pack declares may be a write, which no hint should send the agent to.
         are_reads = all(map(event.memory.toolbox.names_a_read, found.tools))
-        caution = "" if are_reads else " if that changes nothing"
+        caution = "" if are_reads else ", provided that it only reads"
         breach = Breach(
             self.contract,
             event,

@@ -255,8 +255,11 @@ def test_only_a_declared_read_is_recommended_without_a_caution():
     def hint(**pack):
         return outcome(pending(pack=pack), script(CANCEL)).breaches[0].hint
 
-    assert "if that changes nothing" in hint()
-    assert "changes nothing" not in hint(tools={"get_order": {"effect": "read"}, "cancel": {}})
+    assert (
+        hint() == "Call `get_order` first, provided that it only reads, and act on what it shows."
+    )
+    declared = hint(tools={"get_order": {"effect": "read"}, "cancel": {}})
+    assert declared == "Call `get_order` first, and act on what it shows."
 
 
 @pytest.mark.parametrize(
@@ -328,3 +331,12 @@ def test_a_late_look_up_for_every_key_leaves_each_key_as_it_was(id, expected):
     contracts = one({"when": AT_RESULT, "per": "args.id", "preceded_by": wanted})
     lines = READ, "get_all() -> []", f'+ get_order(id="{id}") -> ok', f'+ cancel(id="{id}")'
     assert verdict(contracts, *lines) == expected
+
+
+def test_the_remedy_for_a_missing_field_keeps_the_look_up_demanded():
+    bare = 'get_order(id="A") -> {"id": "A"}'
+    assert "use `seen` to demand the look-up" in reason(pending(), bare, CANCEL).remedy
+    optional = 'default(orders[args.id].status, "pending") == "pending"'
+    mended = pending(require=["seen(orders[args.id])", optional])
+    assert verdict(mended, script(bare, CANCEL)) == "passed"
+    assert verdict(mended, script(CANCEL)) == "violated"

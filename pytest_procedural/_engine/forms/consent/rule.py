@@ -35,7 +35,7 @@ _QUESTION = (
     "and had the user then agreed to it as described, with no change or condition?"
 )
 _REMEDY = (
-    "Describe this action with its values, and ask the user to reply with just "
+    "The agent has to describe this action with its values, and ask the user to reply with just "
     'the word "yes" or "no", untranslated.'
 )
 
