@@ -20,7 +20,7 @@ class Sums:
         self._wholes = {*self._terms}  #: The terms, and the totals of each column.
         #: The wholes as they were added, by the number of bits of the largest in each batch.
         self._by_size = {max(self._wholes).bit_length(): [{*self._wholes}]}
-        self._columns: list[list[int]] = []  #: The first few short ones.
+        self._columns: list[list[int]] = []  #: The short ones.
         self._numbers: set[int] = set()  #: Those of all sources but the `_unread`.
         self._unread: dict[int, SourceAmounts] = {}
 
@@ -29,7 +29,7 @@ class Sums:
         memory.put(self._unread, id(source), source)
         for column in reversed(source.columns):
             self._add_wholes(_totals(column), memory)
-            if len(self._columns) < _MOST_TERMS and len(column) <= 3 * _MOST_TERMS:
+            if len(column) <= 3 * _MOST_TERMS:
                 memory.append(self._columns, column)
 
     def add_terms(self, amounts: Iterable[int], memory: Memory) -> None:
@@ -94,7 +94,7 @@ class Sums:
 
     def _is_net(self, cents: int) -> bool:
         """Whether two rows of one list, exchanged for a price from each of two others, give it."""
-        for old, first, second in permutations(self._columns, 3):
+        for old, first, second in permutations(self._columns[-_MOST_TERMS:], 3):
             if len(old) <= _MOST_TERMS // 2:
                 new = {a + b for a in first for b in second}
                 if any(

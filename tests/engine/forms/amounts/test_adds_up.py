@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from kit import fires, monitor, one, outcome, script, told, tried_out, verdict
 
@@ -85,3 +87,13 @@ def test_a_draft_that_was_only_tried_leaves_nothing_behind():
     live = monitor(STATED, trace)
     for _ in range(2):
         assert told(tried_out(live, trace.messages)) == told(outcome(STATED, trace))
+
+
+def test_an_exchange_adds_up_however_many_lists_came_before_it():
+    def listed(*prices):
+        return "get() -> " + json.dumps([{"price": price} for price in prices])
+
+    earlier = [listed(90_000 + 1_000 * n) for n in range(12)]
+    lists = listed(10.01, 20.03, 33.07), listed(107.11, 150.19), listed(211.13, 290.23)
+    assert verdict(STATED, *earlier, *lists, "agent: You pay $367.30 more.") == "passed"
+    assert verdict(STATED, *earlier, *lists, "agent: You pay $367.31 more.") == "violated"
