@@ -49,6 +49,7 @@ class FactUpdater:
         self._condition = _conditions(patterns)
         self._shows = feed in fact.showing_feeds
         self._reads_facts = bool(reads_of(fact.nodes).facts)
+        self._optional_field = _optional_field(feed.value)
         self._is_one_list_for_a_key = (
             feed.lists_a_result
             and fact.keep not in ("latest", "first")
@@ -121,6 +122,8 @@ class FactUpdater:
             return
         if why_unknown is None:
             try:
+                if self._optional_field and _is_prose(event):
+                    self._optional_field.run(event)  # A record may lack it, but prose may hide it.
                 self._store(key, feed.value.run(event), event)
                 return
             except (Unknown, BadArgument) as cause:
@@ -234,6 +237,19 @@ class FactDoubter(FactUpdater):
         # A fact that look-ups feed holds only the records that were seen, and so lacks none.
         if not named and not any(fact.tools_that_show(event)):
             memory.put(memory.unknown_keys[fact], _SOME_KEY, failure)
+
+
+def _optional_field(value: Node) -> Node | None:
+    """The `result.name` of `default(result.name, fixed)`."""
+    if value.operation != "default" or reads_answer(value.operands[1]):
+        return None
+    field = value.operands[0]
+    is_of_result = field.record and field.record.role == "field" and field.record.source == "result"
+    return field if is_of_result else None
+
+
+def _is_prose(result: RuleEvent) -> bool:
+    return type(result.parsed) not in (dict, list) and len(result.text.split(maxsplit=1)) > 1
 
 
 def _has_variable(node: Node) -> bool:

@@ -228,3 +228,17 @@ def test_an_acknowledgement_leaves_what_was_known(answer, expected):
     contracts = one({"when": {"call": "act"}, "require": 'orders["A"] == "open"'}, facts=facts)
     lines = 'get() -> {"id": "A", "status": "open"}', f'get(id="A") -> {answer}', "act()"
     assert verdict(contracts, *lines) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "answer", "expected"),
+    [
+        ("default(result.recall, false)", '{"make": "Ford"}', "passed"),
+        ("default(result.recall, false)", "ok", "passed"),
+        ("default(result.recall, false)", "It has a recall.", "unknown"),
+        ('default(result.recall, "a recall" in text)', "It has a recall.", "violated"),
+    ],
+)
+def test_prose_is_not_a_record_that_lacks_an_optional_field(value, answer, expected):
+    pack = requiring("not fact", {"from": "get", "value": value})
+    assert verdict(pack, f"get() -> {answer}", "act()") == expected
