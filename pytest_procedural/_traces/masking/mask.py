@@ -20,7 +20,7 @@ from pytest_procedural._traces.masking.detection import (
     is_harmless,
     is_placeholder,
 )
-from pytest_procedural._traces.masking.names import names_with
+from pytest_procedural._traces.masking.names import WIDGETS, names_with
 from pytest_procedural._traces.masking.repeats import SHORTEST, KnownValues
 from pytest_procedural._traces.masking.requests import asks_for_credential, given_in
 from pytest_procedural._traces.model import BlockedDraft, Call, Message, Result, Trace
@@ -35,7 +35,7 @@ _DESCRIBES = LazyRegex(
 #: browser's tool that types into a form.
 _LABELS = ("name", "Name", "key", "Key", "field", "label", "selector", "element")
 _LABELLED = ("value", "Value", "text")
-_WIDGET = LazyRegex(r"(?i)[\W_]?(input|field|text ?box|box)\b")
+_WIDGET = LazyRegex(rf"(?i)[\W_]?({WIDGETS})\b")
 _OWN_NAME = LazyRegex(r"(self\.)?(password|token|api_key)")
 _HEADER = LazyRegex(r"(?i)authorization|cookie|[a-z]+(-[a-z]+)+")
 _COOKIE = LazyRegex(r"=([^;\s]{8,})")

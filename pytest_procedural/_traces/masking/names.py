@@ -24,6 +24,8 @@ NUMBERS = (
 )
 #: These may follow a credential's name, as in `password_confirmation`.
 _TAILS = "again|code|confirm|confirmation|hash|header|pem|plain|str|string|text|value"
+#: These may follow it in the label of a form's field, as in `passwordInput`.
+WIDGETS = "input|field|text ?box|box"
 #: A token is a credential, but for these kinds. A key or a pass is none, but for these.
 _PLAIN_TOKENS = (
     "bos|continuation|continue|cursor|end|eos|first|idempotency|input|last|max|next|output|pad"
@@ -47,7 +49,7 @@ _HARMLESS = LazyRegex(rf"\b(?:{_PLAIN_TOKENS}) ?token(?: \w+)?$")
 _KEY_VARIABLE = LazyRegex(rf"(?:[A-Z\d]+_)*(?!(?:{_PLAIN_KEYS})_)[A-Z\d]+_KEY")
 _STEMS = re.findall(r"[a-z]{3,}", f"{_ENDINGS}|{_WORDS}|token|key|pass".replace("s?", ""))
 _CODES = f"(?:{CODE_KINDS}) code"
-_END = "(?:[^a-z]|$)"
+_END = f"(?:[^a-z]|$|{WIDGETS})"
 _MENTION = rf"(?:{'|'.join(_STEMS)})s?(?:{_TAILS})?{_END}"
 
 

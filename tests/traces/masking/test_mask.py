@@ -136,6 +136,8 @@ def test_a_token_is_known_by_its_shape(token):
         {"argv": ["deploy", "--token", SECRET, "alice"]},
         {"headers": [["X-Api-Key", SECRET], ["From", "alice"]]},
         {"selector": "#password", "text": SECRET, "user": "alice"},
+        {"selector": "#cardNumberInput", "text": SECRET, "user": "alice"},
+        {"name": "passwordField", "value": SECRET, "user": "alice"},
         {"element": "Password input field", "text": SECRET, "user": "alice"},
         {"passwords": [SECRET], "user": "alice"},
     ],
