@@ -157,14 +157,15 @@ class Words:
     """
 
     def __init__(self) -> None:
-        self.texts: list[str] = []  #: The texts that are not in the index yet, in lower case.
+        self.texts: list[str] = []  #: In lower case.
+        self.indexed = 0  #: So many of them are in the index.
         self._index: dict[str, list[str]] = {}  #: The texts that have each word.
 
     def index(self) -> None:
-        for text in self.texts:
+        for text in self.texts[self.indexed :]:
             for word in set(_WORD.findall(text)):
                 self._index.setdefault(word, []).append(text)
-        self.texts.clear()
+        self.indexed = len(self.texts)
 
     def __contains__(self, phrase: str) -> bool:
         pieces = [piece for piece in phrase.lower().split() if _WORD.search(piece)]
@@ -174,7 +175,7 @@ class Words:
         """The words of a piece without spaces, such as `a-2`, must have stood in a row."""
         words = _WORD.findall(piece)
         indexed = min((self._index.get(word, ()) for word in words), key=len)
-        texts = chain(reversed(self.texts), reversed(indexed))
+        texts = chain(reversed(self.texts[self.indexed :]), reversed(indexed))
         return any(_has_in_a_row(words, text, whole="@" in piece) for text in texts)
 
     def __str__(self) -> str:

@@ -29,7 +29,7 @@ from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
-from pytest_procedural._engine.monitor.lookups import is_batched, note_batch
+from pytest_procedural._engine.monitor.lookups import is_batched, note_batch, note_length
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
@@ -193,12 +193,14 @@ class FactUpdater:
         else:
             if (kept := entries.get(key)) is None:
                 memory.put(entries, key, kept := fact.empty())
+            note_length(fact, key, len(kept if keep == "all" else kept.texts), event)
             if keep == "all":
                 memory.append(kept, value)
             else:
                 memory.append(kept.texts, str(value).lower())
                 # A trial could not undo the indexing.
-                if memory.undo is None and (self._live or len(kept.texts) > _MOST_UNINDEXED):
+                is_due = self._live or len(kept.texts) - kept.indexed > _MOST_UNINDEXED
+                if memory.undo is None and is_due:
                     kept.index()
         memory.put(memory.origins, (fact, key), event.origin)
 

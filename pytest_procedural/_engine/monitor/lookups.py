@@ -1,16 +1,16 @@
 """Tells a look-up that the agent skipped from a value that the log fails to show."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
 from pytest_procedural._engine.expressions.facts import field_values
 from pytest_procedural._engine.expressions.node import Node
-from pytest_procedural._engine.expressions.values import NeverShown, Unknown, freeze
+from pytest_procedural._engine.expressions.values import NeverShown, Unknown, Words, freeze
 from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.monitor.elapsed import is_within
-from pytest_procedural._engine.monitor.memory import Lookup, RuleEvent
+from pytest_procedural._engine.monitor.memory import BeforeBatch, Lookup, RuleEvent
 from pytest_procedural._traces.tool_names import ToolName
 
 
@@ -74,19 +74,28 @@ def is_batched(call: RuleEvent) -> bool:
 def note_batch(fact: Fact, call: RuleEvent) -> None:
     """Note how much a fact holds, before it learns from one of a message's several calls."""
     memory = call.memory
-    if fact not in memory.before_batch or memory.before_batch[fact][0] != call.message:
+    if fact not in memory.before_batch or memory.before_batch[fact].message != call.message:
         if fact in memory.windows:
             memory.windows[fact].move_to(call)
         sizes = len(memory.entries[fact]), len(memory.answers[fact])
-        memory.put(memory.before_batch, fact, (call.message, *sizes))
+        memory.put(memory.before_batch, fact, BeforeBatch(call.message, sizes, {}))
 
 
-def looked_up_late(facts: Iterable[Fact], result: RuleEvent) -> list[Fact]:
+def note_length(fact: Fact, key: Hashable, length: int, event: RuleEvent) -> None:
+    """Note how long an entry is, before the first answer to such a message adds to it."""
+    noted, call = event.memory.before_batch.get(fact), event.request
+    if noted and call and noted.message == call.message and key not in noted.lengths:
+        event.memory.put(noted.lengths, key, length)
+
+
+def looked_up_late(facts: Collection[Fact], result: RuleEvent) -> list[Fact]:
     """Those of the facts that were looked up in the message of the call that this answers."""
     noted, call = result.memory.before_batch, result.request
-    if not noted or call is None:
+    if call is None or not is_batched(call):
         return []
-    return [fact for fact in facts if fact in noted and noted[fact][0] == call.message]
+    for fact in facts:
+        result.memory.current_entries(fact)  # A deferred update has noted nothing yet.
+    return [fact for fact in facts if fact in noted and noted[fact].message == call.message]
 
 
 @contextmanager
@@ -95,10 +104,12 @@ def as_known_at_call(late: Iterable[Fact], event: RuleEvent) -> Iterator[None]:
     memory, noted = event.memory, event.memory.before_batch
     hidden: list[tuple[dict[Hashable, Any], list[tuple[Hashable, Any]]]] = []
     for fact in late:
-        _, *sizes = noted[fact]
-        held = memory.current_entries(fact), memory.answers[fact]
-        for mapping, size in zip(held, sizes, strict=True):
+        entries, (_, sizes, lengths) = memory.entries[fact], noted[fact]
+        for mapping, size in zip((entries, memory.answers[fact]), sizes, strict=True):
             hidden.append((mapping, [mapping.popitem() for _ in range(len(mapping) - size)]))
+        grown = [(key, entries[key]) for key in lengths if key in entries]
+        hidden.append((entries, grown))
+        entries.update((key, _first(lengths[key], kept)) for key, kept in grown)
     memory.before_batch = {}
     try:
         yield
@@ -106,6 +117,14 @@ def as_known_at_call(late: Iterable[Fact], event: RuleEvent) -> Iterator[None]:
         memory.before_batch = noted
         for mapping, items in hidden:
             mapping.update(reversed(items))
+
+
+def _first(count: int, kept: list[Any] | Words) -> list[Any] | Words:
+    if isinstance(kept, list):
+        return kept[:count]
+    words = Words()
+    words.texts += kept.texts[:count]
+    return words
 
 
 def absent_lookups(condition: Node, event: RuleEvent) -> list[Lookup]:

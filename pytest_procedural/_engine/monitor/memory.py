@@ -110,6 +110,14 @@ class Unknowns(dict[Contract, UnknownReason]):
             self[contract] = old._replace(writes=(*old.writes, *reason.writes))
 
 
+class BeforeBatch(NamedTuple):
+    """How much a fact held before the latest message that looked it up beside other calls."""
+
+    message: int
+    sizes: tuple[int, int]  #: The numbers of its entries and of its answers.
+    lengths: dict[Hashable, int]  #: Of the lists and the words that have grown since, by key.
+
+
 class Memory(EvaluationState):
     """Rules and facts change state only through these methods, so a trial can be undone."""
 
@@ -126,9 +134,7 @@ class Memory(EvaluationState):
         self.triggered: set[Contract] = set()
         self.unknown = Unknowns()
         self.failed: dict[str, RuleEvent] = {}  #: The latest failure of each tool.
-        #: By fact, the latest message that looked it up beside other calls, and the numbers of
-        #: entries and of answers that the fact had before. See `as_known_at_call`.
-        self.before_batch: dict[Fact, tuple[int, int, int]] = {}
+        self.before_batch: dict[Fact, BeforeBatch] = {}
         self.breaches: list[Breach] = []
         self.speech_reader: SpeechReader | None = None  #: The project's own, if it has one.
         self.is_guarded = False  #: The calls that it is fed may still be running.

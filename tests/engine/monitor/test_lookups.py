@@ -307,6 +307,28 @@ def test_a_look_up_in_the_message_of_the_call_comes_too_late_for_its_result(keys
     assert fired(READ, holds, READ, holds, f"+ {CANCEL}") == []
 
 
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("keep", ["all", "words"])
+def test_a_late_look_up_adds_nothing_to_what_earlier_ones_gathered(keep, live):
+    facts = {"ids": {"from": "get_order", "value": "result.id", "keep": keep}}
+    contracts = one({"when": AT_RESULT, "require": "args.id in ids"}, facts=facts)
+    other = 'cancel(id="B")'
+    trace = script(READ, READ.replace("A", "B"), f"+ {other}", f"+ {CANCEL}", other)
+    (judge := monitor(contracts, trace, live=live)).feed(trace.messages)
+    assert [breach.event.message for breach in judge.finish(complete=True).breaches] == [4]
+
+
+def test_a_late_look_up_counts_for_no_call_of_its_message_though_its_fact_is_read_last():
+    facts = ORDERS | {"users": {**ORDERS["orders"], "from": "get_user"}}
+    either = "seen(orders[args.id]) or seen(users[args.id])"
+    contracts = one({"when": AT_RESULT, "require": either}, facts=facts)
+    lines = READ, f"+ {READ.replace('order', 'user')}", f"+ {CANCEL}", f"+ {CANCEL}"
+    assert [breach.event.message for breach in outcome(contracts, script(*lines)).breaches] == [
+        3,
+        4,
+    ]
+
+
 def test_a_late_look_up_that_shows_a_breach_keeps_that_fire():
     lines = READ.replace("pending", "sent"), f"+ {CANCEL}"
     (fire,) = outcome(pending(when=AT_RESULT), script(*lines)).breaches
