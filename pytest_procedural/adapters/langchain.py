@@ -119,7 +119,7 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
 
     def _follow(self, state: Any) -> Guard:
         guard = self._guards.open(_conversation(state))
-        guard.follow(m for m in state["messages"] if not _is_injected(m))
+        guard.follow((m for m in state["messages"] if not _is_injected(m)), agent=_agent_name())
         return guard
 
     def _judge(

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any, Self
 
@@ -125,7 +126,8 @@ class GuardCapability(AbstractCapability[Any]):
             if isinstance(part, ToolReturnPart) and part.outcome == "denied"
         )
         pairs = zip_longest(messages, messages[1:])
-        guard.follow(message for message, following in pairs if not _asks_again(following))
+        sent = (message for message, following in pairs if not _asks_again(following))
+        guard.follow(sent, agent=_name(ctx))
         return guard
 
     def _propose(self, ctx: RunContext[Any], response: ModelResponse, held: set[str]) -> Decision:
@@ -170,14 +172,14 @@ class _HeldModel(WrapperModel):
                 return
             async for _ in stream:
                 pass
-        decision = await run_sync(guard.review, response := stream.get())
+        decision = await run_sync(partial(guard.review, agent=_name(ctx)), response := stream.get())
         yield CompletedStreamedResponse(
             response, model_request_parameters=parameters, replay_events=decision.allowed
         )
 
 
-def _name(ctx: RunContext[Any]) -> str | None:
-    return ctx.agent.name if ctx.agent else None
+def _name(ctx: RunContext[Any] | None) -> str | None:
+    return ctx.agent.name if ctx and ctx.agent else None
 
 
 def _asks_again(message: ModelMessage | None) -> bool:

@@ -187,3 +187,32 @@ def test_wrap_leaves_out_the_context():
 
     Agent(model_of(desk), tools=[get_order], deps_type=str).run_sync("ada", deps="private")
     assert guard.log()["messages"][0]["tool_calls"][0]["arguments"] == {"order_id": "P1"}
+
+
+def billing_only(folder, when):
+    rule = f"{{says: Billing., when: {{{when}}}, require: agent == 'billing'}}"
+    (pack := folder / "p.yaml").write_text(f"version: 1\npack: p\ncontracts:\n  who: {rule}\n")
+    return Guards(pack)
+
+
+@pytest.mark.parametrize(("name", "cancelled"), [("billing", ["P1"]), ("sales", [])])
+def test_a_new_process_knows_whose_call_was_approved(name, cancelled, tmp_path):
+    def agent(name):
+        guards, outputs = billing_only(tmp_path, "call: cancel_order"), [str, DeferredToolRequests]
+        return agent_of(desk, guards, requires_approval=True, output_type=outputs, name=name)
+
+    desk = Desk(lambda _: (step for step in ([cancel("P1")], "Done.")))
+    paused = agent("billing").run_sync("ada")
+    answers = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
+    agent(name).run_sync(message_history=paused.all_messages(), deferred_tool_results=answers)
+    assert desk.cancelled == cancelled
+
+
+def test_a_named_agents_reply_reaches_the_stream(tmp_path):
+    async def note(ctx, events):
+        shown.extend([e.part.content async for e in events if e.event_kind == "part_start"])
+
+    shown, desk = [], Desk(lambda _: (step for step in ["Done."]))
+    agent = agent_of(desk, billing_only(tmp_path, "message: agent"), name="billing")
+    agent.run_sync("ada", event_stream_handler=note)
+    assert shown == ["Done."]

@@ -36,7 +36,7 @@ class Follower:
         self._passed: Sequence[Any] = ()  #: The last history, before its last known message.
         self._seen: Counter[Hashable] = Counter()  #: The signatures of the agent's messages there.
 
-    def follow(self, history: Sequence[Any]) -> None:
+    def follow(self, history: Sequence[Any], agent: str | None) -> None:
         state, passed = self._state, self._passed
         goes_on = len(history) >= len(passed) and all(map(is_, history, passed))
         if state.stand_ins.has_unmet or not goes_on:  # Any message may hold an unmet credential.
@@ -57,7 +57,9 @@ class Follower:
             self._passed = history[:cut]
         elif skipped:  # The known message has gone, and an earlier one takes its place.
             self._passed, self._seen = (), Counter()
-            return self.follow(history)
+            return self.follow(history, agent)
+        if items and isinstance(last := items[-1], Message) and last.by == "agent" and last.calls:
+            items = (*items[:-1], replace(last, agent=last.agent or agent))
         return _take_new(history, items, start, known, state, self._tracker)
 
     def _last_known(self, items: Sequence[Item]) -> tuple[int, _AgentMessage | None]:

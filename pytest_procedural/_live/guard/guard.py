@@ -170,7 +170,7 @@ class Guard:
         """Whether what the agent says can be blocked, so that it must not be streamed unjudged."""
         return self._modes.judges_words
 
-    def review(self, message: Any) -> Decision:
+    def review(self, message: Any, *, agent: str | None = None) -> Decision:
         """Judge a message that the agent proposes, with all its calls. This changes nothing."""
         state = self._state
         with state.lock:
@@ -178,7 +178,7 @@ class Guard:
                 items = self._read_whole(message)
             except Exception as error:  # A message that cannot be read was not judged.
                 return Decision(state.failure(error, draft=None))
-            return Decision(state.review(items))
+            return Decision(state.review(_marked(items, agent) if agent else items))
 
     def _read_whole(self, message: Any) -> list[Item]:
         items = read_turn(message, self._state.length)
@@ -215,12 +215,15 @@ class Guard:
             for position, call in enumerate(draft.calls)
         ]
 
-    def follow(self, history: Iterable[Any]) -> None:
-        """Observe whatever is new in a framework's list of messages, which may come many times."""
+    def follow(self, history: Iterable[Any], *, agent: str | None = None) -> None:
+        """Observe whatever is new in a framework's list of messages, which may come many times.
+
+        `agent` names the author of a last message whose calls have yet to run.
+        """
         if isinstance(history, str | Mapping) or not isinstance(history, Iterable):
             raise InputError("follow", "give a list of messages.")
         with self._state.lock:
-            self._follower.follow([*history])
+            self._follower.follow([*history], agent)
 
     def propose(
         self, message: Any, *, agent: str | None = None, held: Collection[str] = ()
@@ -240,8 +243,7 @@ class Guard:
                         self.observe(message)
                 return decision
             count = len(message) if type(message) is list else 1
-            items = [_marked(i, agent, held) if isinstance(i, Message) else i for i in items]
-            return Decision(self._tracker.propose(items, count=count))
+            return Decision(self._tracker.propose(_marked(items, agent, held), count=count))
 
     def admit(
         self,
@@ -382,7 +384,11 @@ class Guard:
         return json.loads(json.dumps(log, default=msgspec.to_builtins))  # type: ignore[no-any-return]
 
 
-def _marked(message: Message, agent: str | None, held: Collection[str]) -> Message:
+def _marked(items: list[Item], agent: str | None, held: Collection[str] = ()) -> list[Item]:
+    return [_mark(item, agent, held) if isinstance(item, Message) else item for item in items]
+
+
+def _mark(message: Message, agent: str | None, held: Collection[str]) -> Message:
     calls = (
         msgspec.structs.replace(call, approval="pending")
         if call.tool in held and not call.approval
