@@ -74,7 +74,7 @@ def monitor(traces: Path, workload: Path, scratch: Path) -> Iterator[Row]:
         count += len(run.traces)
     for name, spent in ours.items():
         a, b = (f"{seconds / count * 1e6:,.0f} µs a trace" for seconds in (spent, theirs))
-        yield Row(name, a, b, f"{theirs / spent:.1f} times as fast", rows[name][1])
+        yield Row(name, a, b, f"{theirs / spent:.2f} times as fast", rows[name][1])
 
 
 def guard(traces: Path, scratch: Path, per_file: int = 12) -> Iterator[Row]:

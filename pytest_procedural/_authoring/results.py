@@ -95,12 +95,12 @@ def _stale_reads(fact: DeclaredFact, one: Replayed) -> Iterator[tuple[str, str]]
     """The writes that name all that a look-up named, between it and a contract that needs it."""
     plan, steps = one.plan, calls_with_results(one.trace)
     readers = [c for c in plan.contracts if fact in c.reads.facts and c in one.outcome.triggered]
-    for position, trigger in enumerate(steps if readers else ()):
+    worked = [s for s in (steps if readers else ()) if s.result and not s.result.failed]
+    for trigger in steps if readers else ():
         if not (contract := next((c for c in readers if covers(plan, c.when, trigger)), None)):
             continue
-        done = [s for s in steps[:position] if s.result and not s.result.failed]
         writes: list[CallAndResult] = []
-        for step in (step for step in reversed(done) if step.message < trigger.message):
+        for step in (step for step in reversed(worked) if step.message < trigger.message):
             tool = plan.toolbox.identify(plan.toolbox.unwrap(step.call).tool)
             if not covers(plan, fact.patterns, step):
                 writes += [step] if "writes" in plan.router.groups(tool) else []

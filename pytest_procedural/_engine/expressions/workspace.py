@@ -10,8 +10,8 @@ from pytest_procedural._engine.expressions.shell.effects import (
     files_in_patch,
     is_patch,
 )
-from pytest_procedural._engine.expressions.shell.line import Command, commands_in
 from pytest_procedural._engine.expressions.shell.matching import any_holds
+from pytest_procedural._engine.expressions.shell.words import Command
 from pytest_procedural._engine.expressions.values import NotProvided, Opaque, Unknown
 from pytest_procedural._traces.model import Call, Folders
 from pytest_procedural._traces.tool_names import tool_key
@@ -98,7 +98,7 @@ def commands(event: Event) -> list[Command]:
 def _commands(event: Event) -> list[Command]:
     """The commands of a call to a shell tool, or to an unknown tool that is given a command."""
     if (tool := tool_key(event.tool)) == "powershell":
-        return commands_in((tool,), _start_folder(event))
+        return _parsed((tool,), _start_folder(event))
     args = event.args if isinstance(event.args, dict) else {}
     if tool not in _SHELLS and (is_understood(tool) or tool in _NO_SHELLS):
         return []
@@ -117,7 +117,14 @@ def _commands(event: Event) -> list[Command]:
 
 def shell(event: Event, line: str | list[Any]) -> list[Command]:
     given, start = line if isinstance(line, str) else (*map(str, line),) or "", _start_folder(event)
-    return commands_in(given, start, checkout(event, start))
+    return _parsed(given, start, checkout(event, start))
+
+
+def _parsed(line: str | tuple[str, ...], *folders: str) -> list[Command]:
+    """Most agents run no shell, and are spared the import of its parser."""
+    from pytest_procedural._engine.expressions.shell.line import commands_in
+
+    return commands_in(line, *folders)
 
 
 def checkout(event: Event, text: str) -> str:

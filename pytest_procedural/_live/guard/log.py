@@ -23,7 +23,6 @@ from pytest_procedural._traces.readers.chat.conversation import (
 from pytest_procedural._traces.readers.chat.history import claimed_history
 from pytest_procedural._traces.readers.chat.journal import as_log, is_journal, without_torn_line
 from pytest_procedural._traces.readers.coercion import as_list, dig, plain
-from pytest_procedural._traces.readers.decoding import decode, read_bytes
 
 History = Iterable[Any] | Mapping[str, Any] | os.PathLike[str] | str
 
@@ -114,6 +113,9 @@ def open_history(history: History) -> tuple[LoadedHistory, Callable[[], str]]:
     if not isinstance(history, str | os.PathLike):
         return read_history(history, "history"), users_key
     path = Path(history)
+    # Most guards open no file, and are spared the import of every way to unpack one.
+    from pytest_procedural._traces.readers.decoding import decode, read_bytes
+
     file = decode(without_torn_line(read_bytes(path)), path)
     if file.errors:
         raise file.errors[0]

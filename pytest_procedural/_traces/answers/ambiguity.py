@@ -1,7 +1,7 @@
 """Answers such as `false` or `status: failed`, which may report a failure or describe a record."""
 
 import re
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any, Literal, NamedTuple
 
 from pytest_procedural._base.regex import LazyRegex
@@ -102,7 +102,8 @@ def _in_status(word: str) -> Ambiguity | None:
 
 
 def _in_text(text: str) -> Ambiguity | None:
-    lines = [_LINE.fullmatch(line.strip()) for line in text.splitlines()]
-    if all(lines) and (found := find_ambiguity({line[1]: line[2] for line in lines if line})):
+    lines = text.splitlines()
+    fields = [*takewhile(bool, map(_LINE.fullmatch, map(str.strip, lines)))]
+    if len(fields) == len(lines) and (found := find_ambiguity({f[1]: f[2] for f in fields if f})):
         return found
     return _in_status(_word(text.partition("\n")[0]))

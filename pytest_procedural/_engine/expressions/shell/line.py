@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,11 +22,14 @@ from pytest_procedural._engine.expressions.shell.expansion import Expander, one_
 from pytest_procedural._engine.expressions.shell.grammar import DECLARING, parse
 from pytest_procedural._engine.expressions.shell.launchers import launches
 from pytest_procedural._engine.expressions.shell.outputs import output_of
-from pytest_procedural._engine.expressions.shell.words import ShellWord, family, parse_options
+from pytest_procedural._engine.expressions.shell.words import (
+    Command,
+    ShellWord,
+    family,
+    parse_options,
+)
 from pytest_procedural._engine.expressions.values import Opaque
 
-#: A command as expressions see it.
-Command = dict[str, Any]
 #: The positions of the commands that are sure to have succeeded.
 _Succeeded = frozenset[int]
 

@@ -6,8 +6,12 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from pytest_procedural._engine.expressions.paths import matches_glob
-from pytest_procedural._engine.expressions.shell.line import Command
-from pytest_procedural._engine.expressions.shell.words import Options, ShellWord, parse_options
+from pytest_procedural._engine.expressions.shell.words import (
+    Command,
+    Options,
+    ShellWord,
+    parse_options,
+)
 from pytest_procedural._engine.expressions.values import Opaque, Unknown, preview
 
 _T = TypeVar("_T")

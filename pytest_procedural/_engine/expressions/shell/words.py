@@ -1,6 +1,6 @@
 """A command's words, parsed into its flags, their values and its arguments."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.expressions.values import Opaque
@@ -84,6 +84,8 @@ _ALIASES = {
 }
 
 _NUMBER_THEN_FLAGS = LazyRegex(r"(-\d+)([A-Za-z].*)")  # As in `perl -0pi`.
+#: A command as expressions see it.
+Command = dict[str, Any]
 
 
 class Options(NamedTuple):
