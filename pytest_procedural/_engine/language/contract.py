@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import Protocol
 
 from msgspec import Struct
@@ -120,7 +121,8 @@ def _through_facts(todo: list[_Use]) -> Iterator[_Use]:
         patterns, nodes = todo.pop()
         nodes = [*nodes, *(node for pattern in patterns for node in pattern.nodes)]
         yield patterns, nodes
-        for fact in reads_of(nodes).facts - visited:
+        # A set of facts has the order of their addresses, which differs from run to run.
+        for fact in sorted(reads_of(nodes).facts - visited, key=attrgetter("name")):
             assert isinstance(fact, DeclaredFact)
             visited.add(fact)
             todo += [(feed.patterns, feed.nodes) for feed in fact.feeds]

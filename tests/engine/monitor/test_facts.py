@@ -3,6 +3,7 @@ import random
 import pytest
 from kit import fires, monitor, one, outcome, script, told, verdict
 
+from pytest_procedural._engine.packs.selection import as_selection
 from pytest_procedural._traces.answers import parsing
 
 READS = [
@@ -242,3 +243,12 @@ def test_an_acknowledgement_leaves_what_was_known(answer, expected):
 def test_prose_is_not_a_record_that_lacks_an_optional_field(value, answer, expected):
     pack = requiring("not fact", {"from": "get", "value": value})
     assert verdict(pack, f"get() -> {answer}", "act()") == expected
+
+
+def test_the_sources_of_a_contract_have_one_order_in_every_run():
+    """Lint tries its mutants in this order, and stops after so many."""
+    facts = {name: {"from": f"get_{name}"} for name in "dhbfagce"}
+    pack = one({"when": {"call": "act"}, "require": " and ".join(facts)}, facts=facts)
+    (contract,) = as_selection(pack).contracts.values()
+    tools = [pattern.tools for pattern in contract.sources]
+    assert tools == [(f"get_{name}",) for name in "hgfedcba"]
