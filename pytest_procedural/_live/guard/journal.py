@@ -13,6 +13,7 @@ import msgspec
 
 from pytest_procedural._base.errors import InputError
 from pytest_procedural._base.json_data import Json
+from pytest_procedural._live.guard.overlap import Overlap
 from pytest_procedural._live.guard.stores.store import Store, StoreError
 from pytest_procedural._traces.masking.detection import STAND_IN_START
 from pytest_procedural._traces.masking.stand_ins import StandIns, in_contents
@@ -39,6 +40,7 @@ class GuardJournal:
         self._unsaved: list[Json] = []
         self._sent: list[bytes] = []  #: The lines of a failed save, which may have arrived.
         self._backlog: list[Json] = []  #: What was read, and is not replayed yet.
+        self._overlap = Overlap()
         self._is_replaying = False
         self._searched = 0  #: How many credentials the stored lines are known not to hold.
         self._header: Json = {}
@@ -95,7 +97,7 @@ class GuardJournal:
         try:
             self._hide_in_earlier_lines()
             entries = self._unsaved if self._count else [self._header, *self._unsaved]
-            self._sent = [*map(self._line, entries)]
+            self._sent = [self._line(self._overlap.outgoing(entry)) for entry in entries]
             self._lines.append(self._sent, after=self._count)
         except StoreError as error:
             self._fail(error)
@@ -136,7 +138,8 @@ class GuardJournal:
             return
         done, self._is_replaying = 0, True
         try:
-            for entry in self._backlog:
+            self._drop_overlap()
+            for entry in map(self._overlap.incoming, self._backlog):
                 self._replay(in_contents(entry, self._stand_ins.restore))
                 done += 1
         except (InputError, LookupError, TypeError, ValueError, AttributeError) as error:
@@ -145,6 +148,15 @@ class GuardJournal:
         finally:
             self._is_replaying = False
             del self._backlog[:done]
+
+    def _drop_overlap(self) -> None:
+        """What this guard has recorded too is neither replayed nor saved."""
+        if self._unsaved:
+            shared = dict(self._overlap.shared(self._backlog, self._unsaved, self._hidden))
+            for position in shared:
+                self._backlog[position] = {}
+            for position in sorted(shared.values(), reverse=True):
+                del self._unsaved[position]
 
     def _hide_in_earlier_lines(self) -> None:
         """A value may be said first, and show itself as a credential only when it is used."""
@@ -160,8 +172,11 @@ class GuardJournal:
                 self._keep(lines)
         self._searched = len(known)
 
+    def _hidden(self, entry: Json) -> Json:
+        return in_contents(entry, self._stand_ins.hide)  # type: ignore[no-any-return]
+
     def _line(self, entry: Json) -> bytes:
-        hidden = in_contents(entry, self._stand_ins.hide)
+        hidden = self._hidden(entry)
         return json.dumps(hidden, separators=(",", ":"), default=msgspec.to_builtins).encode()
 
     def _entry(self, line: bytes, number: int) -> Json:
