@@ -29,7 +29,7 @@ from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
-from pytest_procedural._engine.monitor.lookups import is_batched, note_batch, note_length
+from pytest_procedural._engine.monitor.lookups import note_answer, note_change
 from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
 
 _MOST_UNINDEXED = 128
@@ -70,10 +70,8 @@ class FactUpdater:
         if fact.keep == "first" and not fact.keyed and self._is_final(NO_KEY, event):
             return
         if self._shows and event.kind == "result" and event.memory.toolbox.effect(event) != "write":
-            if event.request and is_batched(event.request):
-                note_batch(fact, event.request)
-            for value in (NO_KEY, *map(str, field_values(event.args) if fact.keyed else ())):
-                event.memory.put(event.memory.answers[fact], value, event)
+            asked_for = map(str, field_values(event.args) if fact.keyed else ())
+            note_answer(fact, (NO_KEY, *asked_for), event)
         why_unknown: Exception | None = event.why_unknown
         if isinstance(why_unknown, AmbiguousResult) and event.kind == "result":
             nodes = [*self._feed.nodes, *filter(None, [self._condition])]
@@ -102,6 +100,7 @@ class FactUpdater:
         assert self._feed.key
         entries, key = event.memory.entries[self._fact], freeze(self._feed.key.run(event))
         if key is not None and key not in entries and not self._is_final(key, event):
+            note_change(self._fact, key, event)
             event.memory.put(entries, key, self._fact.empty())
             event.memory.put(event.memory.origins, (self._fact, key), event.origin)
 
@@ -179,6 +178,8 @@ class FactUpdater:
             value = deepcopy(value)  # It may share a list with a fact, which goes on growing.
         if keep == "sum" and type_of(value) != NUMBER:
             raise self._feed.value.bad_value(value, NUMBER)
+        if fact in memory.before_batch:
+            note_change(fact, key, event)
         if fact.window is not None:
             FactWindow.of(fact, memory).add(event, key, value)
         elif keep in ("latest", "first"):
@@ -193,7 +194,6 @@ class FactUpdater:
         else:
             if (kept := entries.get(key)) is None:
                 memory.put(entries, key, kept := fact.empty())
-            note_length(fact, key, len(kept if keep == "all" else kept.texts), event)
             if keep == "all":
                 memory.append(kept, value)
             else:

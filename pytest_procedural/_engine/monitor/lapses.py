@@ -42,11 +42,14 @@ class FactLapse:
         """The key None stands for every key."""
         memory, fact = event.memory, self._fact
         entries, unknown_keys = memory.entries[fact], memory.unknown_keys[fact]
+        noted = memory.before_batch.get(fact)  # What it holds lapses too.
         if fact.window is not None:
             window = FactWindow.of(fact, memory)
             for one in [one for one in window if key is None or _spelled(one) == _spelled(key)]:
                 window.forget(one, FailedUpdate(event, doubt) if doubt else None)
         for one in [one for one in entries if key is None or _spelled(one) == _spelled(key)]:
+            if noted:
+                memory.discard(noted.entries, one)
             memory.put(entries, one, MISSING)
             memory.put(memory.origins, (fact, one), event.origin)
             if doubt:
@@ -58,6 +61,8 @@ class FactLapse:
         answers = memory.answers[fact]
         for value in [*answers] if key is None else [NO_KEY, *_spelled(key)]:
             memory.discard(answers, value)
+            if noted:
+                memory.discard(noted.answers, value)
 
 
 def _spelled(key: Hashable) -> list[str]:

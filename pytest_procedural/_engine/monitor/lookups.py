@@ -1,7 +1,7 @@
 """Tells a look-up that the agent skipped from a value that the log fails to show."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
@@ -10,7 +10,13 @@ from pytest_procedural._engine.expressions.node import Node
 from pytest_procedural._engine.expressions.values import NeverShown, Unknown, Words, freeze
 from pytest_procedural._engine.language.facts import DeclaredFact
 from pytest_procedural._engine.monitor.elapsed import is_within
-from pytest_procedural._engine.monitor.memory import BeforeBatch, Lookup, RuleEvent
+from pytest_procedural._engine.monitor.memory import (
+    MISSING,
+    BeforeBatch,
+    Lookup,
+    Replaced,
+    RuleEvent,
+)
 from pytest_procedural._traces.tool_names import ToolName
 
 
@@ -71,52 +77,75 @@ def is_batched(call: RuleEvent) -> bool:
     return len(call.calls) > 1 and call.by == "agent" and not (call.turn and call.turn.in_order)
 
 
-def note_batch(fact: Fact, call: RuleEvent) -> None:
-    """Note how much a fact holds, before it learns from one of a message's several calls."""
+def note_answer(fact: Fact, values: Iterable[Hashable], result: RuleEvent) -> None:
+    """Note that a look-up of the fact was answered, and which values it asked for."""
+    memory, call, answers = result.memory, result.request, result.memory.answers[fact]
+    noted = _batch_of(fact, call) if call and is_batched(call) else None
+    for value in values:
+        if noted and value not in noted.answers:
+            memory.put(noted.answers, value, (answers.get(value, MISSING), None))
+        memory.put(answers, value, result)
+
+
+def _batch_of(fact: Fact, call: RuleEvent) -> BeforeBatch:
     memory = call.memory
-    if fact not in memory.before_batch or memory.before_batch[fact].message != call.message:
+    if (noted := memory.before_batch.get(fact)) is None or noted.message != call.message:
         if fact in memory.windows:
             memory.windows[fact].move_to(call)
-        sizes = len(memory.entries[fact]), len(memory.answers[fact])
-        memory.put(memory.before_batch, fact, BeforeBatch(call.message, sizes, {}))
+        memory.put(memory.before_batch, fact, noted := BeforeBatch(call.message, {}, {}))
+    return noted
 
 
-def note_length(fact: Fact, key: Hashable, length: int, event: RuleEvent) -> None:
-    """Note how long an entry is, before the first answer to such a message adds to it."""
-    noted, call = event.memory.before_batch.get(fact), event.request
-    if noted and call and noted.message == call.message and key not in noted.lengths:
-        event.memory.put(noted.lengths, key, length)
+def note_change(fact: DeclaredFact, key: Hashable, event: RuleEvent) -> None:
+    """Call this before an event changes an entry, since a late look-up may have to be hidden."""
+    memory, call = event.memory, event.request
+    if not (call and (noted := memory.before_batch.get(fact)) and noted.message == call.message):
+        return
+    if memory.answers[fact].get(NO_KEY) is not event:  # It is no look-up, and so counts at once.
+        if fact.keep == "latest":
+            memory.discard(noted.entries, key)
+    elif key not in noted.entries:
+        entry = memory.entries[fact].get(key, MISSING)
+        grows = entry is not MISSING and fact.keep in ("all", "words")
+        length = len(entry if fact.keep == "all" else entry.texts) if grows else None
+        memory.put(noted.entries, key, (entry, length))
 
 
 def looked_up_late(facts: Collection[Fact], result: RuleEvent) -> list[Fact]:
     """Those of the facts that were looked up in the message of the call that this answers."""
-    noted, call = result.memory.before_batch, result.request
+    memory, call = result.memory, result.request
     if call is None or not is_batched(call):
         return []
-    for fact in facts:
-        result.memory.current_entries(fact)  # A deferred update has noted nothing yet.
+    for fact in facts:  # Or an update that is still to be made would undo the hiding.
+        memory.current_entries(fact)
+        if fact in memory.windows:
+            memory.windows[fact].move_to(result)
+    noted = memory.before_batch
     return [fact for fact in facts if fact in noted and noted[fact].message == call.message]
 
 
 @contextmanager
 def as_known_at_call(late: Iterable[Fact], event: RuleEvent) -> Iterator[None]:
-    """Hides what those look-ups were the first to show, since the agent did not wait for them."""
+    """Hides what those look-ups showed, since the agent did not wait for them."""
     memory, noted = event.memory, event.memory.before_batch
-    hidden: list[tuple[dict[Hashable, Any], list[tuple[Hashable, Any]]]] = []
-    for fact in late:
-        entries, (_, sizes, lengths) = memory.entries[fact], noted[fact]
-        for mapping, size in zip((entries, memory.answers[fact]), sizes, strict=True):
-            hidden.append((mapping, [mapping.popitem() for _ in range(len(mapping) - size)]))
-        grown = [(key, entries[key]) for key in lengths if key in entries]
-        hidden.append((entries, grown))
-        entries.update((key, _first(lengths[key], kept)) for key, kept in grown)
-    memory.before_batch = {}
-    try:
+    with ExitStack() as hidden:
+        for fact in late:
+            _put_back(memory.entries[fact], noted[fact].entries, hidden)
+            _put_back(memory.answers[fact], noted[fact].answers, hidden)
+        memory.before_batch = {}
+        hidden.callback(setattr, memory, "before_batch", noted)
         yield
-    finally:
-        memory.before_batch = noted
-        for mapping, items in hidden:
-            mapping.update(reversed(items))
+
+
+def _put_back(mapping: dict[Hashable, Any], earlier: Replaced, until: ExitStack) -> None:
+    present = {key: mapping[key] for key in earlier if key in mapping}
+    until.callback(mapping.update, present)
+    for key in present:
+        value, length = earlier[key]
+        if value is MISSING:
+            del mapping[key]
+        else:
+            mapping[key] = value if length is None else _first(length, value)
 
 
 def _first(count: int, kept: list[Any] | Words) -> list[Any] | Words:

@@ -110,12 +110,16 @@ class Unknowns(dict[Contract, UnknownReason]):
             self[contract] = old._replace(writes=(*old.writes, *reason.writes))
 
 
+#: By key, an earlier value or `MISSING`, with its length if it is one that grows in place.
+Replaced = dict[Hashable, tuple[Any, int | None]]
+
+
 class BeforeBatch(NamedTuple):
-    """How much a fact held before the latest message that looked it up beside other calls."""
+    """What the look-ups replaced in a fact, in the latest message that made them beside others."""
 
     message: int
-    sizes: tuple[int, int]  #: The numbers of its entries and of its answers.
-    lengths: dict[Hashable, int]  #: Of the lists and the words that have grown since, by key.
+    entries: Replaced
+    answers: Replaced
 
 
 class Memory(EvaluationState):

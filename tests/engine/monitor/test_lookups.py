@@ -12,6 +12,7 @@ PENDING = 'orders[args.id].status == "pending"'
 ON_CANCEL = {"call": "cancel"}
 CANCEL = 'cancel(id="A")'
 READ = 'get_order(id="A") -> {"id": "A", "status": "pending"}'
+REOPEN = READ.replace("get_order", "reopen")
 
 
 def pending(facts=ORDERS, pack=None, **keys):
@@ -362,3 +363,32 @@ def test_the_remedy_for_a_missing_field_keeps_the_look_up_demanded():
     mended = pending(require=["seen(orders[args.id])", optional])
     assert verdict(mended, script(bare, CANCEL)) == "passed"
     assert verdict(mended, script(CANCEL)) == "violated"
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("more", [{}, {"within": "1h"}, {"until": "edit"}])
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ((READ.replace("pending", "sent"), READ, f"+ {CANCEL}"), "violated"),
+        ((READ, READ, f"+ {CANCEL}"), "passed"),
+        ((READ.replace("A", "B"), READ, '+ edit(id="B")', f"+ {CANCEL}"), "violated"),
+        ((READ.replace("pending", "sent"), READ, f"+ {REOPEN}", f"+ {CANCEL}"), "passed"),
+        ((READ.replace("A", "B"), f"+ {REOPEN}", f"+ {CANCEL}"), "passed"),
+    ],
+)
+def test_a_late_look_up_replaces_nothing_and_a_write_beside_it_does(lines, expected, more, live):
+    fact = {"from": ["get_order", "reopen"], "key": "args.id", "value": "result", **more}
+    tools = {name: {"effect": "write"} for name in ("reopen", "edit", "cancel")}
+    pack = {"tools": tools | {"get_order": {"effect": "read"}}}
+    contracts = pending({"orders": fact}, pack, when=AT_RESULT)
+    trace = script("time: 2026-03-01T15:00Z", *lines)
+    (judge := monitor(contracts, trace, live=live)).feed(trace.messages)
+    (contract,) = judge.plan.contracts
+    assert judge.finish(complete=True).verdict(contract) == expected
+
+
+def test_a_late_look_up_does_not_bring_back_an_entry_that_lapsed_beside_it():
+    facts = {"orders": {**ORDERS["orders"], "key": "args.id", "until": "edit"}}
+    lines = READ, READ, '+ edit(id="A")', f"+ {READ}", f"+ {CANCEL}"
+    assert verdict(pending(facts, when=AT_RESULT), script(*lines)) == "violated"
