@@ -297,6 +297,6 @@ def _with_a_guard(guard: Counterfactual) -> str:
     text = f"{plural(guard.stopped, 'trace')} would have been stopped"
     if guard.interrupted and guard.interrupted.of:
         text += f", among them {guard.interrupted.count} of the {guard.interrupted.of} successful"
-    after = f"{plural(guard.calls_after, 'call')} ({plural(guard.writes_after, 'write')})"
+    after = f"{plural(guard.calls_after, 'call')} ({plural(guard.writes_after, 'known write')})"
     text += f"; {after} came after the first block. Most blocked: {_counted(guard.contracts, 2)}"
     return f"{text}; tools: {_counted(guard.tools, 2)}" if guard.tools else text

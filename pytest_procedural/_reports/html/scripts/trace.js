@@ -131,7 +131,7 @@ function findings({ trace, fire: openFire, linkToFire, linkToUnknown }) {
         "p",
         { className: "aside" },
         `A guard would first have blocked message ${stop.message}. After it the agent made ` +
-          `${plural(stop.calls_after, "call")}, with ${plural(stop.writes_after, "write")}. ` +
+          `${plural(stop.calls_after, "call")}, with ${plural(stop.writes_after, "known write")}. ` +
           "What it would have done instead is not known.",
       ),
     trace.passed.length > 0 &&
