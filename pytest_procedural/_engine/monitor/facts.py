@@ -29,8 +29,20 @@ from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
-from pytest_procedural._engine.monitor.lookups import note_answer, note_change
-from pytest_procedural._engine.monitor.memory import MISSING, Handler, RuleEvent
+from pytest_procedural._engine.monitor.lookups import (
+    as_known_at_call,
+    batch_of,
+    looked_up_late,
+    note_answer,
+    note_entry,
+)
+from pytest_procedural._engine.monitor.memory import (
+    MISSING,
+    BeforeBatch,
+    Handler,
+    Memory,
+    RuleEvent,
+)
 
 _MOST_UNINDEXED = 128
 #: These answers say that a call worked, and nothing of any record.
@@ -48,7 +60,7 @@ class FactUpdater:
         self._fact, self._feed, self._live = fact, feed, live
         self._condition = _conditions(patterns)
         self._shows = feed in fact.showing_feeds
-        self._reads_facts = bool(reads_of(fact.nodes).facts)
+        self._reads_facts = reads_of(fact.nodes).facts
         self._optional_field = _optional_field(feed.value)
         self._is_one_list_for_a_key = (
             feed.lists_a_result
@@ -69,7 +81,7 @@ class FactUpdater:
         fact, loop = self._fact, self._feed.loop
         if fact.keep == "first" and not fact.keyed and self._is_final(NO_KEY, event):
             return
-        if self._shows and event.kind == "result" and event.memory.toolbox.effect(event) != "write":
+        if self._is_look_up(event):
             asked_for = map(str, field_values(event.args) if fact.keyed else ())
             note_answer(fact, (NO_KEY, *asked_for), event)
         why_unknown: Exception | None = event.why_unknown
@@ -95,12 +107,17 @@ class FactUpdater:
             else:
                 self._invalidate(NO_KEY, event, cause)
 
+    def _is_look_up(self, event: RuleEvent) -> bool:
+        toolbox = event.memory.toolbox
+        return self._shows and event.kind == "result" and toolbox.effect(event) != "write"
+
     def _start_entry(self, event: RuleEvent) -> None:
         """An empty list is an answer too."""
         assert self._feed.key
         entries, key = event.memory.entries[self._fact], freeze(self._feed.key.run(event))
         if key is not None and key not in entries and not self._is_final(key, event):
-            note_change(self._fact, key, event)
+            if (noted := batch_of(self._fact, event)) and self._is_look_up(event):
+                note_entry(self._fact, key, noted, event)
             event.memory.put(entries, key, self._fact.empty())
             event.memory.put(event.memory.origins, (self._fact, key), event.origin)
 
@@ -172,20 +189,49 @@ class FactUpdater:
                 memory.put(memory.unknown_keys[fact], key, FailedUpdate(event, cause))
 
     def _store(self, key: Hashable, value: Any, event: RuleEvent) -> None:
-        memory, fact, keep = event.memory, self._fact, self._fact.keep
-        entries, unknown_keys = memory.entries[fact], memory.unknown_keys[fact]
-        if self._reads_facts and type(value) in (list, dict, Words):
-            value = deepcopy(value)  # It may share a list with a fact, which goes on growing.
-        if keep == "sum" and type_of(value) != NUMBER:
-            raise self._feed.value.bad_value(value, NUMBER)
-        if fact in memory.before_batch:
-            note_change(fact, key, event)
+        memory, fact = event.memory, self._fact
+        value = self._checked(value)
+        if fact in memory.before_batch and (noted := batch_of(fact, event)):
+            self._store_without_late_look_ups(key, value, noted, event)
         if fact.window is not None:
             FactWindow.of(fact, memory).add(event, key, value)
-        elif keep in ("latest", "first"):
+        else:
+            self._keep(memory.entries[fact], key, value, memory)
+            if fact.keep in ("latest", "first") and key in memory.unknown_keys[fact]:
+                memory.put(memory.unknown_keys[fact], key, MISSING)
+        memory.put(memory.origins, (fact, key), event.origin)
+
+    def _store_without_late_look_ups(
+        self, key: Hashable, value: Any, noted: BeforeBatch, event: RuleEvent
+    ) -> None:
+        """Keeps up what the entry would be if the look-ups of this message had not been made."""
+        is_look_up = self._is_look_up(event)
+        if is_look_up or self._reads_facts:
+            note_entry(self._fact, key, noted, event)
+        if is_look_up or (entry := noted.entries.get(key)) is None:
+            return
+        try:
+            if self._reads_facts:
+                with as_known_at_call(looked_up_late(self._reads_facts, event), event):
+                    value = self._checked(self._feed.value.run(event))
+            if self._fact.keep != "first" or not entry:
+                self._keep(entry, key, value, event.memory)
+        except (Unknown, BadArgument):
+            event.memory.discard(entry, key)
+
+    def _checked(self, value: Any) -> Any:
+        if self._fact.keep == "sum" and type_of(value) != NUMBER:
+            raise self._feed.value.bad_value(value, NUMBER)
+        # It may share a list with a fact, which goes on growing.
+        is_shared = self._reads_facts and type(value) in (list, dict, Words)
+        return deepcopy(value) if is_shared else value
+
+    def _keep(
+        self, entries: dict[Hashable, Any], key: Hashable, value: Any, memory: Memory
+    ) -> None:
+        keep = self._fact.keep
+        if keep in ("latest", "first"):
             memory.put(entries, key, value)
-            if key in unknown_keys:
-                memory.put(unknown_keys, key, MISSING)
         elif keep in ("sum", "count"):
             try:
                 memory.put(entries, key, entries.get(key, 0) + (value if keep == "sum" else 1))
@@ -193,7 +239,7 @@ class FactUpdater:
                 raise Unknown("the sum is too large") from None
         else:
             if (kept := entries.get(key)) is None:
-                memory.put(entries, key, kept := fact.empty())
+                memory.put(entries, key, kept := self._fact.empty())
             if keep == "all":
                 memory.append(kept, value)
             else:
@@ -202,7 +248,6 @@ class FactUpdater:
                 is_due = self._live or len(kept.texts) - kept.indexed > _MOST_UNINDEXED
                 if memory.undo is None and is_due:
                     kept.index()
-        memory.put(memory.origins, (fact, key), event.origin)
 
 
 class FactDoubter(FactUpdater):

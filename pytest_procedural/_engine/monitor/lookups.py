@@ -1,7 +1,7 @@
 """Tells a look-up that the agent skipped from a value that the log fails to show."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from pytest_procedural._engine.expressions.event import ANY_KEY, NO_KEY, Event, Fact
@@ -80,80 +80,72 @@ def is_batched(call: RuleEvent) -> bool:
 def note_answer(fact: Fact, values: Iterable[Hashable], result: RuleEvent) -> None:
     """Note that a look-up of the fact was answered, and which values it asked for."""
     memory, call, answers = result.memory, result.request, result.memory.answers[fact]
-    noted = _batch_of(fact, call) if call and is_batched(call) else None
+    noted = batch_of(fact, result)
+    if noted is None and call and is_batched(call):
+        memory.put(memory.before_batch, fact, noted := BeforeBatch(call.message, {}, {}))
     for value in values:
         if noted and value not in noted.answers:
-            memory.put(noted.answers, value, (answers.get(value, MISSING), None))
+            memory.put(noted.answers, value, {value: answers[value]} if value in answers else {})
         memory.put(answers, value, result)
 
 
-def _batch_of(fact: Fact, call: RuleEvent) -> BeforeBatch:
-    memory = call.memory
-    if (noted := memory.before_batch.get(fact)) is None or noted.message != call.message:
-        if fact in memory.windows:
-            memory.windows[fact].move_to(call)
-        memory.put(memory.before_batch, fact, noted := BeforeBatch(call.message, {}, {}))
-    return noted
+def batch_of(fact: Fact, result: RuleEvent) -> BeforeBatch | None:
+    """What was noted of the fact, if it was looked up in the message of this result's call."""
+    noted, call = result.memory.before_batch.get(fact), result.request
+    return noted if noted and call and noted.message == call.message else None
 
 
-def note_change(fact: DeclaredFact, key: Hashable, event: RuleEvent) -> None:
-    """Call this before an event changes an entry, since a late look-up may have to be hidden."""
-    memory, call = event.memory, event.request
-    if not (call and (noted := memory.before_batch.get(fact)) and noted.message == call.message):
+def note_entry(fact: DeclaredFact, key: Hashable, noted: BeforeBatch, event: RuleEvent) -> None:
+    """Keep a copy of an entry that a late look-up is about to change."""
+    if key in noted.entries:
         return
-    if memory.answers[fact].get(NO_KEY) is not event:  # It is no look-up, and so counts at once.
-        if fact.keep == "latest":
-            memory.discard(noted.entries, key)
-    elif key not in noted.entries:
-        entry = memory.entries[fact].get(key, MISSING)
-        grows = entry is not MISSING and fact.keep in ("all", "words")
-        length = len(entry if fact.keep == "all" else entry.texts) if grows else None
-        memory.put(noted.entries, key, (entry, length))
+    if fact in (memory := event.memory).windows:
+        memory.windows[fact].move_to(event)
+    entry = memory.entries[fact].get(key, MISSING)
+    if isinstance(entry, Words):
+        texts, entry = entry.texts, Words()
+        entry.texts += texts
+    elif isinstance(entry, list) and fact.keep == "all":
+        entry = [*entry]
+    memory.put(noted.entries, key, {} if entry is MISSING else {key: entry})
 
 
 def looked_up_late(facts: Collection[Fact], result: RuleEvent) -> list[Fact]:
     """Those of the facts that were looked up in the message of the call that this answers."""
-    memory, call = result.memory, result.request
-    if call is None or not is_batched(call):
+    if result.request is None or not is_batched(result.request):
         return []
-    for fact in facts:  # Or an update that is still to be made would undo the hiding.
-        memory.current_entries(fact)
-        if fact in memory.windows:
-            memory.windows[fact].move_to(result)
-    noted = memory.before_batch
-    return [fact for fact in facts if fact in noted and noted[fact].message == call.message]
+    for fact in facts:
+        result.memory.current_entries(fact)  # A deferred update has noted nothing yet.
+    return [fact for fact in facts if batch_of(fact, result)]
 
 
 @contextmanager
-def as_known_at_call(late: Iterable[Fact], event: RuleEvent) -> Iterator[None]:
+def as_known_at_call(late: Collection[Fact], event: RuleEvent) -> Iterator[None]:
     """Hides what those look-ups showed, since the agent did not wait for them."""
     memory, noted = event.memory, event.memory.before_batch
-    with ExitStack() as hidden:
-        for fact in late:
-            _put_back(memory.entries[fact], noted[fact].entries, hidden)
-            _put_back(memory.answers[fact], noted[fact].answers, hidden)
-        memory.before_batch = {}
-        hidden.callback(setattr, memory, "before_batch", noted)
+    present = {fact: (memory.entries[fact], memory.answers[fact]) for fact in late}
+    for fact, (entries, answers) in present.items():
+        if fact in memory.windows:  # Or it would update the copy.
+            memory.windows[fact].move_to(event)
+        memory.entries[fact] = _as_it_was(entries, noted[fact].entries)
+        memory.answers[fact] = _as_it_was(answers, noted[fact].answers)
+    memory.before_batch = {}
+    try:
         yield
+    finally:
+        memory.before_batch = noted
+        for fact, (entries, answers) in present.items():
+            memory.entries[fact], memory.answers[fact] = entries, answers
 
 
-def _put_back(mapping: dict[Hashable, Any], earlier: Replaced, until: ExitStack) -> None:
-    present = {key: mapping[key] for key in earlier if key in mapping}
-    until.callback(mapping.update, present)
-    for key in present:
-        value, length = earlier[key]
-        if value is MISSING:
-            del mapping[key]
+def _as_it_was(mapping: dict[Hashable, Any], replaced: Replaced) -> dict[Hashable, Any]:
+    copy = mapping.copy()
+    for key in filter(mapping.__contains__, replaced):
+        if replaced[key]:
+            copy |= replaced[key]
         else:
-            mapping[key] = value if length is None else _first(length, value)
-
-
-def _first(count: int, kept: list[Any] | Words) -> list[Any] | Words:
-    if isinstance(kept, list):
-        return kept[:count]
-    words = Words()
-    words.texts += kept.texts[:count]
-    return words
+            del copy[key]
+    return copy
 
 
 def absent_lookups(condition: Node, event: RuleEvent) -> list[Lookup]:

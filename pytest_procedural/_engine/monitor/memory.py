@@ -110,12 +110,12 @@ class Unknowns(dict[Contract, UnknownReason]):
             self[contract] = old._replace(writes=(*old.writes, *reason.writes))
 
 
-#: By key, an earlier value or `MISSING`, with its length if it is one that grows in place.
-Replaced = dict[Hashable, tuple[Any, int | None]]
+#: By key, a mapping that has what the key would hold, or is empty if the key would be absent.
+Replaced = dict[Hashable, dict[Hashable, Any]]
 
 
 class BeforeBatch(NamedTuple):
-    """What the look-ups replaced in a fact, in the latest message that made them beside others."""
+    """A fact without the look-ups of the latest message that made them beside other calls."""
 
     message: int
     entries: Replaced

@@ -392,3 +392,37 @@ def test_a_late_look_up_does_not_bring_back_an_entry_that_lapsed_beside_it():
     facts = {"orders": {**ORDERS["orders"], "key": "args.id", "until": "edit"}}
     lines = READ, READ, '+ edit(id="A")', f"+ {READ}", f"+ {CANCEL}"
     assert verdict(pending(facts, when=AT_RESULT), script(*lines)) == "violated"
+
+
+def beside_a_late_look_up(fact, require, *lines):
+    tools = {"get": {"effect": "read"}, "put": {"effect": "write"}, "cancel": {"effect": "write"}}
+    contracts = one({"when": AT_RESULT, "require": require}, facts={"f": fact}, tools=tools)
+    return verdict(contracts, script("time: 2026-03-01T15:00Z", *lines, f"+ {CANCEL}"))
+
+
+@pytest.mark.parametrize("more", [{}, {"within": "1h"}])
+@pytest.mark.parametrize(
+    ("keep", "known"),
+    [("all", "f == [1, 10]"), ("sum", "f == 11"), ("count", "f == 2"), ("words", '"5" not in f')],
+)
+def test_a_write_after_a_late_look_up_adds_to_what_was_known(keep, known, more):
+    fact = {"from": ["get", "put"], "for": "n in result", "value": "n", "keep": keep, **more}
+    lines = "get() -> [1]", "get() -> [5]", "+ put() -> [10]"
+    present = "10 in f" if keep == "all" else '"10" in f' if keep == "words" else "f > 1"
+    assert beside_a_late_look_up(fact, present, *lines) == "passed"
+    assert beside_a_late_look_up(fact, f"not ({known})", *lines) == "violated"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "expected"),
+    [((), "violated"), (("get() -> 3",), "violated"), (("get() -> 9",), "passed")],
+)
+def test_a_value_that_is_worked_out_from_a_late_look_up_is_late_too(earlier, expected):
+    fact = [{"from": "get", "value": "result"}, {"from": "put", "value": "f - args.n"}]
+    assert beside_a_late_look_up(fact, "f > 0", *earlier, "get() -> 10", "+ put(n=5)") == expected
+
+
+def test_hiding_a_late_look_up_leaves_the_keys_in_their_order():
+    fact = {"from": ["get", "put"], "key": "args.id", "value": "result"}
+    lines = 'get(id="A") -> 1', '+ put(id="B") -> 2', f"+ {CANCEL}"
+    assert beside_a_late_look_up(fact, 'keys(f)[-1] == "B"', *lines) == "passed"
