@@ -152,7 +152,7 @@ class GuardJournal:
     def _drop_overlap(self) -> None:
         """What this guard has recorded too is neither replayed nor saved."""
         if self._unsaved:
-            shared = dict(self._overlap.shared(self._backlog, self._unsaved, self._hidden))
+            shared = self._overlap.shared(self._backlog, self._unsaved, self._hidden)
             for position in shared:
                 self._backlog[position] = {}
             for position in sorted(shared.values(), reverse=True):

@@ -4,14 +4,13 @@ One guard sees a turn happen, and the next reads it from the framework's history
 can tell the other, each makes an entry for it, and gives its calls names of its own.
 """
 
-import json
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pytest_procedural._base.json_data import Json
 
 #: The entries under these keys name one call.
 _ABOUT_A_CALL = ("decided", "stage", "mark")
+_SAID = ("role", "content", "tool_calls", "answer_lost")
 
 
 class Overlap:
@@ -29,49 +28,60 @@ class Overlap:
 
     def shared(
         self, arrived: Sequence[Json], unsaved: Sequence[Json], hide: Callable[[Json], Json]
-    ) -> Iterator[tuple[int, int]]:
-        """The positions in both lists of each event that is in both, whose calls become one."""
-        waiting: dict[str, list[int]] = defaultdict(list)
-        for position, entry in enumerate(unsaved):
-            if event := _event(hide(entry)):
-                waiting[event].append(position)
-        for position, entry in enumerate(arrived):
-            alike = waiting[_event(hide(self.incoming(entry)))]
-            own = next((at for at in alike if _is_one_event(entry, unsaved[at])), None)
-            if own is not None:
-                alike.remove(own)
-                names = zip(entry.get("refs", ()), unsaved[own].get("refs", ()), strict=False)
-                for stored, ours in names:
-                    self._ours[stored], self._stored[ours] = ours, stored
-                yield position, own
+    ) -> dict[int, int]:
+        """The position in `unsaved` of each event that has also arrived, by its position there.
+
+        Both lists start at the same point of the conversation, so one must continue the other.
+        If they differ anywhere, nothing is shared: to record an event twice is safer than to lose
+        one, or to take events out of their order.
+        """
+        positions: dict[int, int] = {}
+        ours = dict(self._ours)
+        for (there, theirs), (here, own) in zip(_events(arrived), _events(unsaved), strict=False):
+            if _content(hide(theirs)) != _content(hide(own)) or not _is_one(theirs, own, ours):
+                return {}
+            positions[there] = here
+            ours.update(zip(theirs.get("refs", ()), own.get("refs", ()), strict=False))
+        # Replayed after the shared events, one of these would undo what a later write did.
+        if any("mark" in e or "decided" in e for e in arrived[: max(positions, default=0)]):
+            return {}
+        if _is_running(arrived):  # Only the guard that runs it can say what became of it.
+            return {}
+        self._ours, self._stored = ours, {own: stored for stored, own in ours.items()}
+        return positions
 
 
-def _event(entry: Json) -> str:
-    """What every guard would record alike, so no time and no verdict. Empty for other entries."""
-    if _is_result(entry):
-        return json.dumps(entry["refs"])
+def _events(entries: Sequence[Json]) -> Iterator[tuple[int, Json]]:
+    """The entries that a history can show too, with their positions."""
+    return ((position, entry) for position, entry in enumerate(entries) if _content(entry))
+
+
+def _content(entry: Json) -> list[object]:
+    """What every guard would record alike, so no time and no verdict."""
     drafts = [(c["id"], c["tool"], c["args"]) for d in entry.get("blocked", ()) for c in d["calls"]]
-    messages = [
-        [(c["id"], c["name"], c["arguments"]) for c in message.get("tool_calls", ())]
-        or [message["role"], message.get("content")]
-        for message in entry.get("messages", ())
-    ]
-    return json.dumps([drafts, messages], sort_keys=True) if drafts or messages else ""
+    messages = [m for m in entry.get("messages", ()) if m["role"] != "system"]
+    return [*drafts, *({k: v for k, v in m.items() if k in _SAID} for m in messages)]
 
 
-def _is_one_event(first: Json, second: Json) -> bool:
+def _is_one(theirs: Json, own: Json, ours: Mapping[str, str]) -> bool:
     """Whether two entries that are alike are of one event, and not of an event and its repeat."""
-    if _is_result(first):
-        return True
-    if "blocked" in first:  # A history does not say which contracts stopped a draft.
-        return not all(entry["blocked"][0]["contracts"] for entry in (first, second))
-    return "history" in (first["origin"], second["origin"])
+    if "blocked" in theirs:  # A history does not say which contracts stopped a draft.
+        return not all(entry["blocked"][0]["contracts"] for entry in (theirs, own))
+    if _is_result(theirs):
+        return bool(_renamed(theirs, ours)["refs"] == own["refs"])
+    return "history" in (theirs["origin"], own["origin"])
+
+
+def _is_running(entries: Sequence[Json]) -> bool:
+    """Whether some call is made and started in these entries, and has no answer there."""
+    started = {e["stage"]["call"] for e in entries if e.get("stage", {}).get("to") == "started"}
+    made = {ref for entry in entries for ref in entry.get("refs", ())}
+    answered = {ref for entry in filter(_is_result, entries) for ref in entry["refs"]}
+    return bool(started & made - answered)
 
 
 def _is_result(entry: Json) -> bool:
-    """Whether it holds just the answer to a known call."""
-    roles = [message["role"] for message in entry.get("messages", ())]
-    return roles == ["tool"] and all(entry["refs"])
+    return any(message["role"] == "tool" for message in entry.get("messages", ()))
 
 
 def _renamed(entry: Json, names: Mapping[str, str]) -> Json:

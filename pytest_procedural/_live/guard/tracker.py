@@ -346,6 +346,11 @@ class CallTracker:
         with state.lock:
             running, attempt.running = attempt.running, None
             try:
+                is_late = attempt.answered and attempt.lost and not outcome
+                if past and attempt.stage == "started" and self._failed(attempt, text, error):
+                    outcome = "unknown"  # The framework gave up on it, and it may still be running.
+                elif is_late and self._failed(attempt, text, error) is False:
+                    state.mark(attempt, "done", text)
                 settled = attempt.lost or attempt.outcome != "unknown"
                 if outcome == "unknown" or (outcome and not settled and not attempt.answered):
                     state.mark(attempt, outcome, text if outcome == "failed" else "")
@@ -358,6 +363,10 @@ class CallTracker:
             finally:
                 if running:
                     running.set_result(None)
+
+    def _failed(self, attempt: Attempt, text: str, error: bool) -> bool | None:
+        result = Result(self._state.length, text, attempt.call.id, error)
+        return self._state.monitor.failed(attempt.call, result)
 
     def repeat(self, grant: Grant, request: WrappedCall) -> Attempt:
         """Note a duplicate whose first write has finished. Raises `Blocked` if that was lost."""

@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 from guard_samples import OPENING, bank, calls, logged_calls, pay, result, says, user
+from kit import one
 from redis_server import redis_server  # noqa: F401
 
 from pytest_procedural import Guards
@@ -107,3 +108,41 @@ def test_an_outage_of_redis_adds_no_message(redis_server):  # noqa: F811
     redis_server.start()
     for guard in (second, first, worker(redis_server.url)):
         assert len(guard.log()["messages"]) == len(history)
+
+
+@pytest.mark.parametrize("is_out", [False, True])
+def test_a_write_that_the_framework_gave_up_on_is_not_repeated(is_out, tmp_path):
+    history, first = [*OPENING, pay(5, "a")], worker(tmp_path)
+    first.follow(history)
+    running = first.admit("pay", {"account": "A", "amount": 5}, id="a")
+    history += result("Error: the tool call was cancelled", "a"), user("Well?")
+    with outage() if is_out else ExitStack():
+        (second := worker(tmp_path)).follow(history)
+        assert not second.review(pay(5, "b"))
+        running.finish("Paid.")
+    for guard in (second, first, worker(tmp_path)):
+        assert not guard.review(pay(5, "b"))
+    assert worker(tmp_path).review(pay(5, "b")).repeats == {0: "Paid."}
+
+
+def test_a_trimmed_history_loses_no_message_to_an_earlier_one_that_is_alike(tmp_path):
+    asked = says("Shall I close it?")
+    worker(tmp_path).follow([says("Shall I look?"), user("Yes."), asked])
+    with outage():
+        (late := worker(tmp_path)).follow([asked, user("Yes.")])
+    late.log()
+    said = [message["content"] for message in worker(tmp_path).log()["messages"]]
+    assert (said.count("Yes."), said[-1]) == (2, "Yes.")
+
+
+def test_what_was_settled_long_ago_does_not_undo_a_later_write(tmp_path):
+    tools = {"move": {"effect": "write", "idempotency": {"subject": "args.user"}}}
+    pack = one({"when": {"call": "move"}, "require": "true"}, tools=tools)
+    there, back = (calls("move", to, user="ada", to=to) for to in "XY")
+    history = [user("Hello."), there, result("Error: timed out", "X")]
+    (first := Guards(pack, logs=tmp_path).open("ada")).follow(history)
+    first.settle("move", {"user": "ada", "to": "X"}, outcome="done", result="Moved.")
+    first.follow(history := [*history, back, result("Moved.", "Y")])
+    with outage():
+        (second := Guards(pack, logs=tmp_path).open("ada")).follow(history)
+    assert second.review(back).repeats == {0: "Moved."}
