@@ -18,11 +18,8 @@ from pytest_procedural._engine.language.context import FormInputs, kinds_of
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.lookups import (
-    absent_lookups,
-    as_known_at_call,
-    looked_up_late,
-)
+from pytest_procedural._engine.monitor.late_lookups import as_known_at_call, looked_up_late
+from pytest_procedural._engine.monitor.lookups import absent_lookups
 from pytest_procedural._engine.monitor.memory import Breach, Handler, RuleEvent
 from pytest_procedural._engine.monitor.rule import MAYBE, YES, PatternFilter, Rule
 from pytest_procedural._traces.model import Gap

@@ -29,7 +29,7 @@ from pytest_procedural._engine.language.facts import DeclaredFact, Feed
 from pytest_procedural._engine.language.patterns import Pattern, reads_answer
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
 from pytest_procedural._engine.monitor.fact_window import FactWindow
-from pytest_procedural._engine.monitor.lookups import (
+from pytest_procedural._engine.monitor.late_lookups import (
     as_known_at_call,
     batch_of,
     looked_up_late,

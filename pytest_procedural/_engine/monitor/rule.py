@@ -12,13 +12,8 @@ from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.for_each import PatternFilter as PatternFilter
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.ambiguous_result import AmbiguousResult
-from pytest_procedural._engine.monitor.lookups import (
-    any_of,
-    as_known_at_call,
-    looked_up_late,
-    what_was_skipped,
-    who_is_at_fault,
-)
+from pytest_procedural._engine.monitor.late_lookups import as_known_at_call, looked_up_late
+from pytest_procedural._engine.monitor.lookups import any_of, what_was_skipped, who_is_at_fault
 from pytest_procedural._engine.monitor.memory import (
     Breach,
     Handler,

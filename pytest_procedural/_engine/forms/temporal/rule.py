@@ -27,7 +27,7 @@ from pytest_procedural._engine.forms.temporal.states import (
 from pytest_procedural._engine.language.contract import Contract
 from pytest_procedural._engine.language.patterns import Pattern
 from pytest_procedural._engine.monitor.elapsed import is_within, time_between
-from pytest_procedural._engine.monitor.lookups import is_batched
+from pytest_procedural._engine.monitor.late_lookups import is_batched
 from pytest_procedural._engine.monitor.memory import (
     MISSING,
     Breach,
