@@ -10,7 +10,6 @@ import ast
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -270,7 +269,7 @@ class Inference:
                 diagnostic = error(place, "outside-enum", text)
             elif not allowed and type(value) is str and value not in seen:
                 folded = {text.casefold(): text for text in seen}
-                for close in get_close_matches(value.casefold(), folded, n=1, cutoff=0.85):
+                if (close := closest(value.casefold(), folded, cutoff=0.85)) is not None:
                     text = f"{what} in the traces. Did you mean `{masked(folded[close])}`?"
                     only_case = close == value.casefold()
                     diagnostic = error(place, "outside-enum", text, sure=only_case)

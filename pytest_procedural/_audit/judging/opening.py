@@ -1,13 +1,12 @@
 """What is settled about a run as a whole, before any of its traces is judged."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
 from pytest_procedural._audit.judging.trace_result import imported_scores
 from pytest_procedural._audit.results.report import ContractCounts, LeftOut, RunReport
-from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.errors import InputError, closest
 from pytest_procedural._base.text import plural, printable
 from pytest_procedural._engine.expressions.event import Header
 from pytest_procedural._engine.language.contract import Contract
@@ -142,9 +141,10 @@ def _unchecked(plans: _Plans, traces: Sequence[Trace]) -> Iterator[str]:
     offered = {*map(tool_key, plans.offered)}
     for id, name in sorted(named):
         if name not in called and name not in offered:
-            for close in get_close_matches(name, sorted(called - known), n=1, cutoff=0.9):
-                if not (name.endswith(close) or close.endswith(name)):  # Such as lock and unlock.
-                    yield (
-                        f"{id} names the tool `{name}`, which was never called. Did you mean "
-                        f"`{close}`? If both exist, list the pack's `tools`."
-                    )
+            close = closest(name, called - known, cutoff=0.9)
+            # One name may end in another on purpose, as `unlock` does in `lock`.
+            if close and not (name.endswith(close) or close.endswith(name)):
+                yield (
+                    f"{id} names the tool `{name}`, which was never called. Did you mean "
+                    f"`{close}`? If both exist, list the pack's `tools`."
+                )

@@ -157,7 +157,7 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
             beside.append(part)
     figures += [
         figure("fires per trace", "count", _ByTask.fires_per_trace),
-        figure("unknowns per trace", "count", _ByTask.per_trace, of=_unknowns),
+        figure("unknowns per trace", "count", _ByTask.per_trace, of=lambda r: r.own_unknowns),
         figure("cost per trace", "dollars", _ByTask.per_trace, of=lambda r: r.cost),
         figure("duration per trace", "seconds", _ByTask.per_trace, of=lambda r: r.duration),
     ]
@@ -186,10 +186,6 @@ def compare(first: RunReport, second: RunReport, *, same_traces: bool = False) -
         went=went,
         lost=lost,
     )
-
-
-def _unknowns(result: TraceResult) -> int:
-    return sum(id not in result.echoes for id in result.unknown)
 
 
 def _turned_unknown(before: Sequence[TraceResult], after: Sequence[TraceResult]) -> set[str]:

@@ -89,6 +89,11 @@ class TraceResult:
     undecided: dict[str, int] = field(default_factory=dict)
 
     @property
+    def own_unknowns(self) -> int:
+        """How many of its unknown verdicts do more than echo a fire."""
+        return sum(id not in self.echoes for id in self.unknown)
+
+    @property
     def in_doubt(self) -> list[str]:
         """The unknown contracts, and those that fire in one place and are undecided in another."""
         return self.unknown + [id for id in self.violated if id in self.undecided]

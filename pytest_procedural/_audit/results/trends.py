@@ -91,7 +91,7 @@ def measure(run: RunReport) -> Measured:
         lambda r: r.clean,
         lambda r: r.success and r.clean if rewarded else None,
         lambda r: fires[r.task, r.trial],
-        lambda r: any(id not in r.echoes for id in r.unknown),
+        lambda r: r.own_unknowns > 0,
         lambda r: r.cost,
         lambda r: r.duration,
     ]

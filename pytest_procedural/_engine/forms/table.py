@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.errors import InputError, closest
 from pytest_procedural._base.place import Place
 from pytest_procedural._engine.forms.amounts.adds_up import AddsUpRule, adds_up
 from pytest_procedural._engine.forms.amounts.told import ToldRule, told
@@ -106,5 +105,5 @@ def _check_category(category: str | None, place: Place) -> None:
         cause = f"`{category}` has a meaning of its own to pytest. Choose another category."
         raise InputError(place, cause)
     is_own = category not in (None, *CATEGORIES)  # A pack may have categories of its own.
-    if is_own and (close := get_close_matches(str(category), CATEGORIES, n=1, cutoff=0.85)):
-        raise InputError(place, f"unknown category `{category}`. Did you mean `{close[0]}`?")
+    if is_own and (close := closest(str(category), CATEGORIES, cutoff=0.85)):
+        raise InputError(place, f"unknown category `{category}`. Did you mean `{close}`?")

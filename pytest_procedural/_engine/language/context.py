@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from fnmatch import fnmatchcase
 
-from msgspec import Struct, field, structs
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError, nearest
@@ -275,7 +275,7 @@ class Context(Struct, eq=False):
             if isinstance(event, str) and event not in (*self.events, "turn_end", "end"):
                 event = EventSpec(result=[event])
             if spec.for_ and isinstance(event, EventSpec):
-                event = structs.replace(event, any_key=True)
+                event = replace(event, any_key=True)
             events.append(event)
         per = PerKey(spec.key, place / "key", self) if spec.key else None
         patterns = self.patterns(events, place / "until", per)

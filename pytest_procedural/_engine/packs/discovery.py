@@ -11,10 +11,9 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 from pathlib import Path
 
-from pytest_procedural._base.errors import InputError
+from pytest_procedural._base.errors import InputError, closest
 from pytest_procedural._base.files import MAX_YAML_BYTES
 from pytest_procedural._base.regex import LazyRegex
 from pytest_procedural._engine.forms.table import FORMS
@@ -86,7 +85,7 @@ def _looks_like_pack(top_level: TopLevel, *, has_contract: bool) -> bool:
 def _pack_key(key: str, value: str, *, has_contract: bool) -> str | None:
     """The key of a pack that this one is, or is a typo for, if its value could be that key's."""
     keys = [field.encode_name for field in keys_of(PackSpec)]
-    close = next(iter(get_close_matches(key.lower(), keys, n=1, cutoff=0.75)), None)
+    close = closest(key.lower(), keys, cutoff=0.75)
     match close:
         case "version":
             fits = value.isdigit()

@@ -31,9 +31,8 @@ def mentions(
     if not (likely := [*filter(folded.__contains__, listed)]):
         return False
     words = _TOKEN.findall(folded)
-    if not (
-        wanted := [phrase for word in {*likely}.intersection(words) for phrase in listed[word]]
-    ):
+    wanted = [phrase for word in {*likely}.intersection(words) for phrase in listed[word]]
+    if not wanted:
         return False
     firsts = {phrase[0] for phrase in wanted}
     denied, at = False, 0

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Literal, get_args
 
-from msgspec import structs
 from msgspec.structs import replace
 
 from pytest_procedural._base.errors import InputError, nearest
@@ -101,7 +100,7 @@ class Modes:
 
     def add_tools(self, tools: Mapping[str, Json]) -> None:
         header = self.header
-        self.header = header = structs.replace(header, tools={**(header.tools or {}), **tools})
+        self.header = header = replace(header, tools={**(header.tools or {}), **tools})
         self.toolbox = self.selection.plan_for(header, header.domain, live=True).toolbox
 
     @property

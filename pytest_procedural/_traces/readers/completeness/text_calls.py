@@ -30,7 +30,7 @@ _TAGS = LazyRegex(
 #: What stands between these tags, unless they are being talked about inside backticks.
 CALL_BLOCK = LazyRegex(r"(?<!`)<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
 RESULT_BLOCK = LazyRegex(r"<tool_response>((?:(?!<tool_response>).)*?)</tool_response>", re.DOTALL)
-_ACTION = LazyRegex(r"action[ \d*]*:").search
+_ACTION = LazyRegex(r"action[ \d*]*:")
 _INLINE_CODE = LazyRegex(r"(?<!`)`[^`\n]+`(?!`)")
 _OPENING = LazyRegex(r'\{\s*"')
 #: A whole message that is `name(key=...)` or a list of such, as Llama writes its calls.
@@ -60,7 +60,9 @@ def _may_have_tags(text: str) -> bool:
     if "<" in text or "```" in text:
         return True
     lower = text.lower()
-    return "tool" in lower or "function" in lower or ("action" in lower and bool(_ACTION(lower)))
+    if "tool" in lower or "function" in lower:
+        return True
+    return "action" in lower and bool(_ACTION.search(lower))
 
 
 def unmarked(text: str, tools: Collection[str]) -> Iterator[str]:
