@@ -155,6 +155,7 @@ let:
 
   # The account
   line: lines[args.line_id]
+  may_be_suspended: not seen(line.status) or line.status == "Suspended"
   callers_number: >
     default(number_looked_up, [r.phone_number for r in values(customers) + values(lines) if r.phone_number in said][0])
   is_callers(record): record.phone_number == callers_number
@@ -697,7 +698,7 @@ contracts:
     source: Line Suspension
     rests_on: lift the suspension after
     category: transition_spec
-    when: {call: resume_line, if: 'default(line.status, "Suspended") == "Suspended"'}
+    when: {call: resume_line, if: may_be_suspended}
     require: seen(bills_listed) or len(bills_seen) > 0 or len(customers[args.customer_id].bill_ids) == 0
     explain: Line {args.line_id} was resumed without a look at any bill.
     hint: Call `get_bills_for_customer`, and check that none is overdue.
@@ -725,7 +726,7 @@ contracts:
       - len(overdue) == 0
       - len(awaiting_payment) == 0 or default(user_says_paid, false)
       - >
-        default(line.status, "Suspended") != "Suspended"
+        not may_be_suspended
         or all(bills[bill] != "Overdue" for bill in customers[args.customer_id].bill_ids)
     explain: Line {args.line_id} was resumed with {overdue + awaiting_payment} unpaid.
     hint: Have the user pay {overdue + awaiting_payment} first.

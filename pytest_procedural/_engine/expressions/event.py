@@ -120,6 +120,10 @@ class Fact(Struct, eq=False, kw_only=True):
         """What a fact that accumulates holds before its first event."""
         return [] if self.keep == "all" else Words() if self.keep == "words" else 0
 
+    def can_be_looked_up(self, event: Event) -> bool:
+        """Whether the agent is acting, and had a tool that would have shown the fact."""
+        return False
+
     def check_listed(self, event: Event, *key: Any) -> None:
         """Raises `NeverListed` if the fact is empty only because nobody asked for its list."""
 

@@ -31,6 +31,7 @@ from pytest_procedural._engine.expressions.values import (
     RECORD,
     TEXT,
     TYPES,
+    NeverShown,
     Unknown,
     check_comparable,
     freeze,
@@ -313,7 +314,7 @@ def _typed(node: Node, types: tuple[str, ...]) -> Emit:
     return emit
 
 
-def if_seen(w: Writer, node: Node) -> str:
+def if_seen(w: Writer, node: Node, *, demands_look_up: bool = False) -> str:
     """Writes the node's value, or None if it was never seen. A bad key still fires."""
     with w.block("try"):
         result = w.assign(w.value(node))
@@ -321,14 +322,31 @@ def if_seen(w: Writer, node: Node) -> str:
     with w.block(
         f"except {'(Unknown, MissingArgument)' if node.from_args else 'Unknown'} as cause"
     ):
+        if demands_look_up:
+            w.line(f"if {w.ref(_is_skipped_look_up)}(cause, e): raise")
         w.line(f"{result} = None")
         w.line("if m.absent is not None: m.note_absent(cause)")
     return result
 
 
+def _is_skipped_look_up(cause: Exception, event: Event) -> bool:
+    return isinstance(cause, NeverShown) and cause.args[0].can_be_looked_up(event)
+
+
+def _is_field_of_entry(node: Node) -> bool:
+    """Whether the node reads inside what a fact holds, as `cars[plate].recall` does."""
+    steps = 0
+    while node.record:
+        node, steps = node.record, steps + 1
+    return node.fact is not None and steps > (1 if node.fact.keyed else 0)
+
+
 def default(node: Node, otherwise: Node) -> Emit:
+    # An optional field does not make its record optional, unless another fact may stand in for it.
+    demands_look_up = _is_field_of_entry(node) and not otherwise.reads.facts
+
     def emit(w: Writer) -> str:
-        result = if_seen(w, node)
+        result = if_seen(w, node, demands_look_up=demands_look_up)
         with w.block(f"if {result} is None"):
             w.line(f"{result} = {w.value(otherwise)}")
         return result

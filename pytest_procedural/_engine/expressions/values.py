@@ -70,10 +70,7 @@ class NotStructured(Unknown):
 class Unseen(Unknown):
     """Raised with a record and the field that it lacks. Most are caught, and never formatted."""
 
-    remedy = (
-        "Check the field's name. If it may be absent, read it with `default`, "
-        "and use `seen` to demand the look-up of its record."
-    )
+    remedy = "Check the field's name. If it may be absent, read it with `default`."
 
     def __str__(self) -> str:
         record, field = self.args

@@ -75,8 +75,11 @@ class DeclaredFact(Fact, eq=False, dict=True):
                         if ToolName.of(name) != judged and memory.toolbox.may_look_up_with(name):
                             yield name
 
+    def can_be_looked_up(self, event: Event) -> bool:
+        return event.by == "agent" and any(self.tools_that_show(event))
+
     def check_listed(self, event: Event, *key: Any) -> None:
-        if not self.is_listing or event.by != "agent" or event.memory.unlisted_is_empty:
+        if not self.is_listing or event.memory.unlisted_is_empty:
             return
-        if NO_KEY not in event.memory.answers[self] and any(self.tools_that_show(event)):
+        if NO_KEY not in event.memory.answers[self] and self.can_be_looked_up(event):
             raise NeverListed(self, *key)

@@ -83,7 +83,7 @@ def test_what_the_trace_never_showed_is_unknown_under_not_as_well(expression):
         'orders["A"].note == null and orders["A"].total is not None',
         '"A" in orders and "B" not in orders and "b" in "abc" and [1, 2] in [[1, 2]]',
         'seen(orders["A"]) and not seen(orders["B"].total) and not seen(orders["A"].note)',
-        'default(orders["B"].total, 3) == 3 and default(args.tip, 0) == 0',
+        'default(orders["A"].tax, 3) == 3 and default(args.tip, 0) == 0',
         'any(item.n == 2 for item in orders["A"].items)',
         "[a * b for a, b in zip([1, 2], [3, 4]) if a > 1] == [8]",
         "[y for x in [[1], [2, 3]] for y in x] == [1, 2, 3]",

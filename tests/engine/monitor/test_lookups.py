@@ -356,13 +356,49 @@ def test_a_late_look_up_for_every_key_leaves_each_key_as_it_was(id, expected):
     assert verdict(contracts, *lines) == expected
 
 
-def test_the_remedy_for_a_missing_field_keeps_the_look_up_demanded():
-    bare = 'get_order(id="A") -> {"id": "A"}'
-    assert "use `seen` to demand the look-up" in reason(pending(), bare, CANCEL).remedy
-    optional = 'default(orders[args.id].status, "pending") == "pending"'
-    mended = pending(require=["seen(orders[args.id])", optional])
-    assert verdict(mended, script(bare, CANCEL)) == "passed"
-    assert verdict(mended, script(CANCEL)) == "violated"
+BARE = 'get_order(id="A") -> {"id": "A"}'
+
+
+def test_the_remedy_for_a_missing_field_is_default():
+    assert "read it with `default`" in reason(pending(), BARE, CANCEL).remedy
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"require": 'default(orders[args.id].status, "pending") == "pending"'},
+        {"require": "not default(orders[args.id].hold.active, false)"},
+        {"require": "not default(order.held, false)", "let": {"order": "orders[args.id]"}},
+        {"require": "not default(last.held, false)"},
+        {"require": "false", "when": {**ON_CANCEL, "if": "default(orders[args.id].held, false)"}},
+    ],
+)
+def test_default_covers_a_missing_field_and_not_a_skipped_look_up(keys):
+    contracts = pending({**ORDERS, "last": {"from": "get_order", "value": "result"}}, **keys)
+    assert verdict(contracts, BARE, CANCEL) in ("passed", "not_triggered")
+    for lines in ([CANCEL], ['get_order(id="A") -> Error: busy', CANCEL], [BARE, f"+ {CANCEL}"]):
+        (fire,) = map(to_fire, outcome(contracts, script(*lines)).breaches)
+        assert fire.unchecked
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "not default(default(orders[args.id], {}).held, false)",
+        "not (orders[args.id].held if seen(orders[args.id].held) else false)",
+        "default(refunds[args.id].amount, 0) == 0",
+        'default(orders[args.id].status, listed.status) == "pending"',
+    ],
+)
+def test_default_covers_a_record_that_the_agent_need_not_look_up(condition):
+    facts = {
+        **ORDERS,
+        "refunds": {"from": "refund", "key": "args.id", "value": "result"},
+        "listed": {"from": "get_latest", "value": "result"},
+    }
+    tools = {"refund": {"effect": "write"}, "get_order": {}, "get_latest": {}, "cancel": {}}
+    contracts = pending(facts, {"tools": tools}, require=condition)
+    assert verdict(contracts, READ.replace("get_order", "get_latest"), CANCEL) == "passed"
 
 
 @pytest.mark.parametrize("live", [False, True])
