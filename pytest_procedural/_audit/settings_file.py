@@ -4,11 +4,10 @@ import shlex
 import tomllib
 from argparse import ArgumentError, ArgumentParser
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_procedural._base.errors import InputError, nearest
+from pytest_procedural._base.errors import InputError, closest, nearest
 from pytest_procedural._base.files import read_text
 from pytest_procedural._base.options import OPTIONS, POLICY, flag
 
@@ -60,7 +59,7 @@ def _refuse_misspelt(names: Iterable[str], where: object) -> None:
     causes = []
     for name in (name for name in names if name not in known):
         plain = name.lower().replace("-", "_")
-        is_ours = get_close_matches(plain.partition("_")[0], ["procedural"], cutoff=0.85)
+        is_ours = closest(plain.partition("_")[0], ["procedural"], cutoff=0.85)
         if plain in known or is_ours:
             causes.append(f"There is no setting `{name}`.{nearest(plain, known)}")
     if causes:

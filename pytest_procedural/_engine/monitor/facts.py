@@ -60,7 +60,7 @@ class FactUpdater:
         self._fact, self._feed, self._live = fact, feed, live
         self._condition = _conditions(patterns)
         self._shows = feed in fact.showing_feeds
-        self._reads_facts = reads_of(fact.nodes).facts
+        self._facts_read = reads_of(fact.nodes).facts
         self._optional_field = _optional_field(feed.value)
         self._is_one_list_for_a_key = (
             feed.lists_a_result
@@ -70,7 +70,7 @@ class FactUpdater:
             and not _has_variable(feed.key)
         )
         # Offline, a fact that depends on its events alone is updated only when it is read.
-        at_once = live or self._reads_facts or fact.window is not None
+        at_once = live or self._facts_read or fact.window is not None
         self.handler: Handler = self._update if at_once else self._defer
 
     def _defer(self, event: RuleEvent) -> None:
@@ -206,13 +206,13 @@ class FactUpdater:
     ) -> None:
         """Keeps up what the entry would be if the look-ups of this message had not been made."""
         is_look_up = self._is_look_up(event)
-        if is_look_up or self._reads_facts:
+        if is_look_up or self._facts_read:
             note_entry(self._fact, key, noted, event)
         if is_look_up or (entry := noted.entries.get(key)) is None:
             return
         try:
-            if self._reads_facts:
-                with as_known_at_call(looked_up_late(self._reads_facts, event), event):
+            if self._facts_read:
+                with as_known_at_call(looked_up_late(self._facts_read, event), event):
                     value = self._checked(self._feed.value.run(event))
             if self._fact.keep != "first" or not entry:
                 self._keep(entry, key, value, event.memory)
@@ -223,7 +223,7 @@ class FactUpdater:
         if self._fact.keep == "sum" and type_of(value) != NUMBER:
             raise self._feed.value.bad_value(value, NUMBER)
         # It may share a list with a fact, which goes on growing.
-        is_shared = self._reads_facts and type(value) in (list, dict, Words)
+        is_shared = self._facts_read and type(value) in (list, dict, Words)
         return deepcopy(value) if is_shared else value
 
     def _keep(
